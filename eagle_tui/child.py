@@ -11,14 +11,16 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import IO, Any, NoReturn, cast
+from typing import IO, Any, NoReturn, TypeVar, cast
 
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
 from gguf_bridge.errors import BridgeError
+
+_T = TypeVar("_T")
 
 POLL_SECONDS = 0.02
 _CANCEL = "cancel"
@@ -35,6 +37,14 @@ class Job:
 
     emit: Callable[[Any], None] = lambda _event: None
     cancelled: Callable[[], bool] = lambda: False
+
+
+def until_cancelled(items: Iterable[_T], job: Job) -> Iterator[_T]:
+    """Raises CancelledError between two items."""
+    for item in items:
+        if job.cancelled():
+            raise CancelledError
+        yield item
 
 
 @dataclass(frozen=True)

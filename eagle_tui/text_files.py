@@ -1,5 +1,6 @@
-"""Reading a text file that the user names."""
+"""Reading a text file that the user names, and writing one whole or not at all."""
 
+import os
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
@@ -19,3 +20,14 @@ def read_text_file(path: Path, kind: str, limit: int, way_out: str = "Check the 
             f"The {kind} {path} is over the limit of {limit:,} characters. Use a smaller one."
         )
     return text
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A kill or a full disk leaves the earlier file as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_text(text, "utf-8", errors="replace", newline="\n")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

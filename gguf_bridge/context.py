@@ -25,6 +25,14 @@ class Sequence:
     tokens: list[int] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Tapped:
+    """A token's row of logits, and its state after every layer: NaN where none is exposed."""
+
+    row: int
+    states: NDArray[np.float32]
+
+
 def shared_length(first: list[int], second: list[int]) -> int:
     """The length of the common prefix."""
     pairs = enumerate(zip(first, second, strict=False))
@@ -34,7 +42,13 @@ def shared_length(first: list[int], second: list[int]) -> int:
 class Context:
     """Use from one thread. While `cancelled()` is true, decoding stops."""
 
-    def __init__(self, model: Model, max_sequences: int, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        max_sequences: int,
+        threads: int | None = None,
+        attention_callback: object = None,
+    ) -> None:
         self.model = model
         self.cancelled: Callable[[], bool] = lambda: False
         self.sequences: list[Sequence] = []
@@ -49,7 +63,9 @@ class Context:
         params.n_seq_max = max_sequences
         params.n_threads = params.n_threads_batch = threads or default_threads()
         params.kv_unified = True  # a fork then shares its source's cells, and costs nothing
-        params.cb_eval = self._tap.callback
+        params.cb_eval = attention_callback or self._tap.callback
+        if attention_callback:
+            params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         take_errors()
         self.pointer = llama.llama_init_from_model(model.pointer, params)
         if not self.pointer:
@@ -64,6 +80,10 @@ class Context:
     def close(self) -> None:
         llama.llama_batch_free(self._batch)
         llama.llama_free(self.pointer)
+
+    @property
+    def free_sequences(self) -> int:
+        return self._max_sequences - len(self.sequences)
 
     def fork(self, source: Sequence | None = None) -> Sequence:
         """A copy of `source`, or an empty sequence."""
@@ -100,20 +120,22 @@ class Context:
         """Decode one token for each sequence, in one batch. Logits row i is then the i-th's."""
         self._decode([(sequence, token, True) for sequence, token in tokens])
 
-    def tap(self, sequence: Sequence, token: int) -> NDArray[np.float32]:
-        """Decode one token, and return its state after every layer."""
-        with self._tap.armed() as states:
-            self.step([(sequence, token)])
-        return states
+    def tap(self, pieces: list[tuple[Sequence, list[int]]]) -> list[Tapped]:
+        """Decode the pieces in one batch, and return what the last token of each gave."""
+        entries = [
+            (sequence, token, index == len(tokens) - 1)
+            for sequence, tokens in pieces
+            for index, token in enumerate(tokens)
+        ]
+        rows = [row for row, (_, _, is_last) in enumerate(entries) if is_last]
+        with self._tap.armed(rows, len(entries)) as states:
+            self._decode(entries)
+        return [Tapped(*output) for output in zip(rows, states, strict=True)]
 
     def logits(self, row: int) -> NDArray[np.float32]:
         """A view of a row of llama.cpp's own logits, which the next decode overwrites."""
         pointer = llama.llama_get_logits_ith(self.pointer, row)
         return np.ctypeslib.as_array(pointer, (self.model.vocabulary.size,))
-
-    def last_logits(self, tokens: list[int]) -> NDArray[np.float32]:
-        """A copy of the logits for `tokens`, after the last token decoded."""
-        return self.logits(-1)[tokens]
 
     def _reusable(self, sequence: Sequence, tokens: list[int]) -> int:
         length = shared_length(sequence.tokens, tokens)

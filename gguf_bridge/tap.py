@@ -6,31 +6,34 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import NDArray
 
-from gguf_bridge.errors import HeadError
 from gguf_bridge.native import ggml_base, llama
 
 
 class LayerTap:
-    """A `cb_eval` callback that, while armed for a one-token decode, keeps every `l_out-N`."""
+    """A `cb_eval` callback that, while armed, keeps some tokens' rows of every `l_out-N`."""
 
     def __init__(self, layer_count: int, width: int) -> None:
         self.callback = llama.ggml_backend_sched_eval_callback(self._on_node)
         self._layers = {f"l_out-{layer}".encode(): layer for layer in range(layer_count)}
         self._shape = (layer_count, width)
         self._states: NDArray[np.float32] | None = None
+        self._rows_by_count: dict[int, list[int]] = {}
 
     @contextmanager
-    def armed(self) -> Iterator[NDArray[np.float32]]:
-        """Yield an array, layers by width, that the decode inside the block fills."""
+    def armed(self, outputs: list[int], token_count: int) -> Iterator[NDArray[np.float32]]:
+        """Yield an array, outputs by layers by width, that the decode inside the block fills.
+
+        `outputs` are the places in the batch of all the tokens that ask for logits.
+        """
         # A layer that is never copied stays NaN. That also covers an exception in the callback,
         # which ctypes swallows while the decode still reports success.
-        self._states = states = np.full(self._shape, np.nan, np.float32)
+        self._states = np.full((len(outputs), *self._shape), np.nan, np.float32)
+        # Most architectures compute their last layer for the outputs alone.
+        self._rows_by_count = {len(outputs): list(range(len(outputs))), token_count: outputs}
         try:
-            yield states
+            yield self._states
         finally:
             self._states = None
-        if not np.isfinite(states).all():
-            raise HeadError("llama.cpp does not expose the output of each of its layers")
 
     def _on_node(self, tensor: int, asking: bool, _data: int | None) -> bool:
         if self._states is None:
@@ -38,7 +41,8 @@ class LayerTap:
         layer = self._layers.get(ggml_base.ggml_get_name(tensor))
         if asking:
             return layer is not None
-        row = self._states[layer]
-        if ggml_base.ggml_nbytes(tensor) == row.nbytes:
-            ggml_base.ggml_backend_tensor_get(tensor, row.ctypes.data, 0, row.nbytes)
+        size = self._states[0, 0].nbytes
+        rows = self._rows_by_count.get(ggml_base.ggml_nbytes(tensor) / size, [])
+        for state, row in zip(self._states[:, layer], rows, strict=False):
+            ggml_base.ggml_backend_tensor_get(tensor, state.ctypes.data, row * size, size)
         return True  # False would skip the rest of the graph

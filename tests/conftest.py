@@ -1,6 +1,7 @@
 """Real weights are downloaded once into the user's cache; every test gets an empty EAGLE_HOME."""
 
 import os
+import shutil
 from contextlib import closing
 from functools import cache
 from unittest import mock
@@ -16,6 +17,8 @@ from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from tests.support.hub import StandInHub
+from tests.support.quiz import QUIZ_TOKENS, write_quiz
+from tests.support.shell import eagle
 from tests.support.tiny_models import write_tiny_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -41,6 +44,24 @@ def smollm():
         return model.path
 
     return path
+
+
+@pytest.fixture(scope="session")
+def calibrated_once(smollm, tmp_path_factory):
+    """The home, the question file and the output of one real calibration."""
+    folder = tmp_path_factory.mktemp("calibrated")
+    quiz = write_quiz(folder / "quiz.csv")
+    with mock.patch.dict(os.environ, EAGLE_HOME=str(folder / "home")):
+        done = eagle("calibrate", quiz, "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
+    assert done.returncode == 0, done.stderr
+    return folder / "home", quiz, done
+
+
+@pytest.fixture
+def calibrated(calibrated_once, home):
+    """This test's home holds that calibration. Returns its question file."""
+    shutil.copytree(calibrated_once[0], home)
+    return calibrated_once[1]
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ def open_chat(given: options.Given) -> None:
 
     # Textual is slow to import, and no other command needs it.
     from eagle_tui.ui.app import EagleApp
-    from eagle_tui.ui.chat_settings import REROLL_COUNT, ChatSettings
+    from eagle_tui.ui.chat_settings import ANSWERS_AT_ONCE, ChatSettings
 
     settings = ChatSettings(
-        options.engine_settings(given, max_candidates=REROLL_COUNT),
+        options.engine_settings(given, max_candidates=ANSWERS_AT_ONCE),
         options.answer_settings(given),
         options.score_settings(given),
         given["offline"],

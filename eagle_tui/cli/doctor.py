@@ -18,7 +18,7 @@ from eagle_tui.engine.probe import probe_build
 from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.models.store import Installed, default_model
+from eagle_tui.models.store import default_model, on_disk
 from eagle_tui.paths import home
 from eagle_tui.text import format_size
 
@@ -79,12 +79,7 @@ def _report_build() -> bool:
 
 
 def _report_model(name: str | None) -> bool:
-    if name is None:
-        model = default_model()
-    else:
-        reference = parse_reference(name)
-        path = reference.find()
-        model = Installed(reference, path) if path else None
+    model = default_model() if name is None else on_disk(parse_reference(name))
     if model is None:
         _line("Model", f"{name} is not on disk" if name else "none on disk")
         _line("Head check", "not run")

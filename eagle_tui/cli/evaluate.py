@@ -7,6 +7,7 @@ import click
 
 from eagle_tui.cli import options
 from eagle_tui.engine.settings import MAX_CANDIDATES
+from eagle_tui.evaluation.methods.names import METHODS
 
 
 @click.command("eval")
@@ -23,6 +24,14 @@ from eagle_tui.engine.settings import MAX_CANDIDATES
     type=click.IntRange(1, MAX_CANDIDATES),
     help="Sample N answers to each, and grade the most confident.",
 )
+@click.option(
+    "--methods",
+    metavar="LIST",
+    multiple=True,
+    help=f"Add, with commas between: {', '.join(METHODS)}; or all.",
+)
+@click.option("--third-turn", is_flag=True, help="Ask each question after two other exchanges.")
+@click.option("--no-profile", is_flag=True, help="Compute no meter, and leave no question out.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @options.model_options
 @options.sampling_options
@@ -30,7 +39,8 @@ from eagle_tui.engine.settings import MAX_CANDIDATES
 def evaluate(sources: tuple[str, ...], **given: Any) -> None:
     """Measure the scores on questions with known answers.
 
-    A FILE is JSONL, JSON, CSV or TSV; or triviaqa, gsm8k or mmlu, to download the paper's split.
+    A FILE is JSONL, JSON, CSV or TSV; built-in; or triviaqa, gsm8k or mmlu, to download the
+    paper's split.
     """
     # It brings in numpy, which the other commands start without.
     from eagle_tui.cli.evaluation_run import run_evaluation

@@ -9,6 +9,7 @@ import click
 
 from eagle_tui.cli import options
 from eagle_tui.cli.ask import ask
+from eagle_tui.cli.calibrate import calibrate
 from eagle_tui.cli.chat import open_chat
 from eagle_tui.cli.doctor import doctor
 from eagle_tui.cli.evaluate import evaluate
@@ -20,7 +21,7 @@ from eagle_tui.errors import CancelledError, EagleError, UsageError
 
 @click.group(
     invoke_without_command=True,
-    commands=[ask, score, evaluate, models, doctor],
+    commands=[ask, score, evaluate, calibrate, models, doctor],
     subcommand_metavar="[COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

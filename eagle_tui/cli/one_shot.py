@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +13,13 @@ from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, fetch_with_progress, say, show
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, Candidate, Event, Reply, ScoreRequest, Trace
+from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import Installed, default_model
+
+if TYPE_CHECKING:
+    from eagle_tui.engine.meter import Meter
 
 
 def run_request(
@@ -32,10 +37,12 @@ def run_request(
         info = engine.load(job)
         for warning in info.warnings:
             say(warning)
+        meter = _meter(request, model, settings)
         try:
             reply = engine.run(request, job)
         except ChildDiedError as error:
             raise EagleError(f"{error} Run it again, or choose a smaller model.") from error
+    reply = meter.judge(request.question, reply)
 
     if given["as_json"]:
         result = _candidate_fields(reply.best)
@@ -54,6 +61,18 @@ def run_request(
     if cancelled():
         raise click.exceptions.Exit(EXIT_INTERRUPTED)
     return reply
+
+
+def _meter(
+    request: AnswerRequest | ScoreRequest, model: Installed, engine: EngineSettings
+) -> "Meter":
+    # It brings in numpy, which `--help` and a refusal can do without.
+    from eagle_tui.engine.meter import find_meter
+    from eagle_tui.engine.profiles import setup_of
+
+    system = request.system if isinstance(request, ScoreRequest) else request.settings.system
+    setup = setup_of(model.weights, engine, system, request.scoring.prompt)
+    return find_meter(setup, request.scoring.layers)
 
 
 def chosen_model(given: options.Given) -> Installed:

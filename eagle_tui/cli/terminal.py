@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from eagle_tui.child import Job
 from eagle_tui.models.pull import Progress, ensure_model
 from eagle_tui.models.reference import Reference
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import Installed, on_disk
 from eagle_tui.text import printable
 
 EXIT_FAILURE = 1
@@ -45,8 +45,8 @@ def ctrl_c_cancels() -> Iterator[Callable[[], bool]]:
 
 
 def fetch_with_progress(reference: Reference, *, offline: bool) -> Installed:
-    if path := reference.find():
-        return Installed(reference, path)
+    if model := on_disk(reference):
+        return model
     with download_progress(reference.name) as job:
         return ensure_model(reference, job, offline=offline)
 

@@ -11,6 +11,17 @@ def default_layer_count(layers_in_model: int) -> int:
     return max(1, round(layers_in_model / 4))
 
 
+def softmax(logits: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Over the last axis."""
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def expected_share(distribution: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The expected digit as a share of the top one, over the last axis."""
+    return np.asarray(np.minimum(distribution @ np.linspace(0, 1, distribution.shape[-1]), 1))
+
+
 def eagle_score(
     layer_logits: NDArray[np.floating], k: int, maximum: int, prompt: str
 ) -> EagleScore:
@@ -18,11 +29,9 @@ def eagle_score(
     layer_count, digit_count = layer_logits.shape
     if not (1 <= k <= layer_count and 1 <= maximum < digit_count):
         raise ValueError(f"k={k} and maximum={maximum} do not fit {layer_logits.shape} logits")
-    mean = layer_logits[-k:, : maximum + 1].mean(axis=0, dtype=np.float64)
-    weights = np.exp(mean - mean.max())
-    distribution = weights / weights.sum()
+    distribution = softmax(layer_logits[-k:, : maximum + 1].mean(axis=0, dtype=np.float64))
     return EagleScore(
-        score=min(float(distribution @ np.arange(maximum + 1)), float(maximum)),
+        score=float(expected_share(distribution)) * maximum,
         max=maximum,
         prompt=prompt,
         distribution=tuple(distribution.tolist()),

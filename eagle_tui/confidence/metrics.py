@@ -23,10 +23,14 @@ class Estimate:
     high: float
 
 
+def bin_of(scores: Scores) -> NDArray[np.intp]:
+    """Ten equal bins, each closed at its upper edge."""
+    return np.searchsorted(np.arange(1, _BINS) / _BINS, scores)
+
+
 def ece(scores: Scores, correct: Labels) -> float:
-    """Expected calibration error over ten equal bins, each closed at its upper edge."""
-    bins = np.searchsorted(np.arange(1, _BINS) / _BINS, scores)
-    return float(np.abs(np.bincount(bins, weights=scores - correct)).sum() / len(scores))
+    """Expected calibration error."""
+    return float(np.abs(np.bincount(bin_of(scores), weights=scores - correct)).sum() / len(scores))
 
 
 def auroc(scores: Scores, correct: Labels) -> float:
@@ -47,7 +51,22 @@ def estimate(metric: Metric, scores: Scores, correct: Labels) -> Estimate | None
     """The metric with a seeded percentile interval, or None where it is undefined."""
     if not len(scores) or np.isnan(value := metric(scores, correct)):
         return None
+    return _bootstrap(value, lambda picks: metric(scores[picks], correct[picks]), len(scores))
+
+
+def mean_estimate(values: Scores) -> Estimate:
+    return _bootstrap(float(values.mean()), lambda picks: values[picks].mean(), len(values))
+
+
+def chance_ece(scores: Scores) -> float:
+    """The ECE that perfectly true scores would stay under 99 times in 100."""
     random = np.random.default_rng(0)
-    picks = (random.integers(len(scores), size=len(scores)) for _ in range(_RESAMPLES))
-    low, high = np.nanpercentile([metric(scores[p], correct[p]) for p in picks], [2.5, 97.5])
+    outcomes = (random.random(len(scores)) < scores for _ in range(_RESAMPLES))
+    return float(np.percentile([ece(scores, correct) for correct in outcomes], 99))
+
+
+def _bootstrap(value: float, figure: Callable[[NDArray[np.int64]], float], size: int) -> Estimate:
+    random = np.random.default_rng(0)
+    figures = [figure(random.integers(size, size=size)) for _ in range(_RESAMPLES)]
+    low, high = np.nanpercentile(figures, [2.5, 97.5])
     return Estimate(value, float(low), float(high))

@@ -5,14 +5,31 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+States = NDArray[np.float16]
+
 
 @dataclass(frozen=True)
 class Signals:
-    """Two values for each token written, and each layer's state where the score was read."""
+    """Three values for each token written, each layer's digits, and three pooled states.
+
+    A token's text is what it added to the answer: nothing, while the model thinks.
+    """
 
     token_logprobs: NDArray[np.float32]
     token_entropies: NDArray[np.float32]
-    states: NDArray[np.float32] | None
+    token_texts: NDArray[np.str_]
+    layer_logits: NDArray[np.float32]
+    question_states: States
+    answer_states: States
+    score_states: States
+
+
+def pooled(layer_states: NDArray[np.float32]) -> States:
+    """The mean of the middle layers, where probes do best, each at a root mean square of 1."""
+    first = len(layer_states) // 3
+    middle = layer_states[first : max(first + 1, 3 * len(layer_states) // 4)].astype(np.float64)
+    sizes = np.sqrt(np.mean(middle**2, axis=1, keepdims=True))
+    return np.asarray((middle / np.maximum(sizes, 1e-12)).mean(axis=0), np.float16)
 
 
 def token_certainty(logits: NDArray[np.float32], token: int) -> tuple[float, float]:
@@ -29,6 +46,6 @@ def likelihood(token_logprobs: NDArray[np.float32]) -> float:
     return float(np.exp(token_logprobs.mean(dtype=np.float64)))
 
 
-def self_evaluation(last_layer_logits: list[float], maximum: int) -> float:
+def self_evaluation(last_layer_logits: NDArray[np.float32], maximum: int) -> float:
     """Plain self-evaluation: the digit that the model would print, over the top score."""
     return float(np.argmax(last_layer_logits[: maximum + 1]) / maximum)

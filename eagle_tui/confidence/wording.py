@@ -1,5 +1,6 @@
 """The meter in words and characters, the same in the chat and in the shell."""
 
+from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.confidence.reading import Confidence, EagleScore
 
 _STOPS = 10
@@ -11,13 +12,32 @@ def scale(eagle: EagleScore) -> str:
     return f"├{'─' * position}●{'─' * (_STOPS - 1 - position)}┤"
 
 
+def frequency(probability: float) -> str:
+    """The bar is never full, since nothing is certain."""
+    tenths = int(probability * _STOPS + 0.5)
+    filled = min(tenths, _STOPS - 1)
+    words = {0: "under 1", _STOPS: "over 9"}.get(tenths, f"about {tenths}")
+    bar = "█" * filled + "░" * (_STOPS - filled)
+    return f"{bar} {NAMES[band_of(probability)]} · {words} in 10"
+
+
 def headline(confidence: Confidence) -> str:
-    eagle = confidence.eagle
-    if eagle is None:
+    if confidence.probability is not None:
+        return frequency(confidence.probability)
+    if confidence.reason_code == "declined":
+        return "declined"
+    if confidence.status == "uninformative":
+        return "no meter for this model"
+    if (eagle := confidence.eagle) is None:
         return "no score"
     return f"{scale(eagle)} not calibrated · self-rating {eagle.score:.1f} / {eagle.max}"
 
 
+def remark(confidence: Confidence) -> str:
+    """What goes under the headline, on a new line; or nothing."""
+    text = confidence.reason or confidence.covers
+    return f"\n{text}" if text else ""
+
+
 def describe(confidence: Confidence, suffix: str = "") -> str:
-    """The headline, and under it the reason."""
-    return f"{headline(confidence)}{suffix}\n{confidence.reason}"
+    return f"{headline(confidence)}{suffix}{remark(confidence)}"

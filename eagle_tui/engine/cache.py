@@ -1,7 +1,6 @@
 """Which sequences stay in the attention cache from one request to the next."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
@@ -11,8 +10,12 @@ from gguf_bridge.errors import CacheFullError
 
 _T = TypeVar("_T")
 
-# The history, a scoring turn and the reasoning that may come before it.
-SEQUENCES_BESIDE_CANDIDATES = 3
+_SCORED_AT_ONCE = 9
+
+
+def sequences_needed(candidates: int, *, can_rewind: bool) -> int:
+    """The history, the answers, and scoring turns with the reasoning that may come before one."""
+    return 2 + candidates + (min(candidates, _SCORED_AT_ONCE) if can_rewind else 1)
 
 
 class Cache:
@@ -37,6 +40,12 @@ class Cache:
         """Hold on to an answer until the next commit, or until its room is needed."""
         self._kept.append(sequence)
 
+    def forget(self, sequence: Sequence | None) -> None:
+        """Give up a kept answer, unless its room was needed already."""
+        if sequence in self._kept:
+            self._kept.remove(sequence)
+            self.context.drop(sequence)
+
     def read(
         self,
         sequence: Sequence,
@@ -49,16 +58,6 @@ class Cache:
         for offset in range(start, len(tokens), size):
             on_progress(Reading(offset - start, len(tokens) - start))
             self.with_room(partial(self.context.extend, sequence, tokens[offset : offset + size]))
-
-    @contextmanager
-    def scratch(self, tokens: list[int]) -> Iterator[Sequence]:
-        """A sequence that holds `tokens` for the length of the block."""
-        sequence = self.context.branch(tokens)
-        try:
-            self.read(sequence, tokens)
-            yield sequence
-        finally:
-            self.context.drop(sequence)
 
     def with_room(self, decode: Callable[[], _T]) -> _T:
         """Run `decode`, giving up kept answers for as long as it does not fit."""

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
@@ -10,12 +10,15 @@ from typing import cast
 from eagle_tui.child import POLL_SECONDS, Child, Job
 from eagle_tui.engine.messages import (
     AnswerRequest,
+    Attention,
+    AttentionRequest,
     BatchRequest,
     FitRequest,
     LoadRequest,
     ModelInfo,
     Reply,
     ScoreRequest,
+    TruthRequest,
 )
 from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
@@ -27,7 +30,13 @@ class Engine:
     Any thread may call; jobs run one at a time, each after the last has really ended.
     """
 
-    def __init__(self, path: Path, settings: EngineSettings) -> None:
+    def __init__(
+        self,
+        path: Path,
+        settings: EngineSettings,
+        on_load: Callable[[ModelInfo], None] = lambda _info: None,
+    ) -> None:
+        self._on_load = on_load
         self._load_request = LoadRequest(path, settings)
         self._lock = threading.Lock()
         self._child: Child | None = None
@@ -49,8 +58,14 @@ class Engine:
         """Do one request. After a cancel, the reply holds whatever was written."""
         return cast(Reply, self._call(request, job))
 
-    def run_batch(self, request: BatchRequest, job: Job) -> list[Reply]:
-        return cast(list[Reply], self._call(request, job))
+    def run_batch(self, request: BatchRequest, job: Job) -> None:
+        self._call(request, job)
+
+    def probability_true(self, request: TruthRequest, job: Job) -> float | None:
+        return cast(float | None, self._call(request, job))
+
+    def attention(self, request: AttentionRequest, job: Job) -> Attention | None:
+        return cast(Attention | None, self._call(request, job))
 
     def refusals(self, requests: tuple[AnswerRequest, ...], job: Job) -> list[str | None]:
         """For each request, why it does not fit the model, or None."""
@@ -108,6 +123,7 @@ class Engine:
         if info is None:
             self._info = info = self._wait_for_model(child, job)
             self.load_seconds = time.perf_counter() - self._started_at
+            self._on_load(info)
         return child, info
 
     def _wait_for_model(self, child: Child, job: Job) -> ModelInfo:

@@ -3,16 +3,24 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count, groupby, repeat
+
+import numpy as np
+from numpy.typing import NDArray
 
 from eagle_tui.confidence.signals import token_certainty
 from eagle_tui.engine.cache import Cache
 from eagle_tui.engine.messages import Delta, Finish
+from eagle_tui.engine.passages import Passage, read_passages
 from eagle_tui.engine.reply_text import ReplyText
 from gguf_bridge.context import Sequence
-from gguf_bridge.errors import BridgeError, CacheFullError
+from gguf_bridge.errors import CacheFullError
 from gguf_bridge.options import Sampling
 from gguf_bridge.sampler import Sampler
+
+# llama.cpp's CPU kernels multiply four rows at a time, and read the weights again for each odd one.
+_ROWS_AT_A_TIME = 4
 
 
 @dataclass(eq=False)
@@ -27,103 +35,103 @@ class Draft:
     text: ReplyText
     tokens: list[int] = field(default_factory=list)
     certainties: list[tuple[float, float]] = field(default_factory=list)
+    answer_pieces: list[str] = field(default_factory=list)
+    prompt_states: NDArray[np.float32] | None = None
+    sequence: Sequence | None = None
     finish: Finish = "cancelled"
 
 
-@dataclass
 class Generation:
-    """Writes drafts. Each sequence that it is done with goes to `release`, to keep or drop."""
+    """Writes drafts. The cache keeps the sequence of each that has ended. Close it after use."""
 
-    cache: Cache
-    release: Callable[[Sequence], None]
-    emit: Callable[[Delta], None] = lambda _delta: None
-    keeps_certainties: bool = False
-    prompt_read_at: float | None = field(default=None, init=False)
+    def __init__(self, cache: Cache, emit: Callable[[Delta], None] = lambda _delta: None) -> None:
+        self._cache = cache
+        self._emit = emit
+        self._samplers: dict[Draft, Sampler] = {}
+        self._waiting: list[Draft] = []
+        self._active: dict[Draft, Sequence] = {}
+        self.prompt_read_at: float | None = None
 
-    def run(self, drafts: list[Draft]) -> None:
-        """Finish every draft. If it raises, the drafts keep the text that they have."""
-        samplers = {d: Sampler(self.cache.context, d.sampling, d.seed) for d in drafts}
+    def run(self, drafts: list[Draft], pause: Callable[[], bool] = lambda: False) -> None:
+        """Write these, and any left from the last call, until all have ended or `pause()`."""
+        self._samplers |= {d: Sampler(self._cache.context, d.sampling, d.seed) for d in drafts}
+        self._waiting += drafts
+        self._start_waiting()
+        while (self._active or self._waiting) and not pause():
+            if self._active:
+                self._sample(self._step(), count())
+            else:  # those that were set aside because the cache could not hold them all
+                self._start_waiting()
+
+    def close(self) -> None:
+        """Unfinished drafts keep the text that they have."""
+        for draft in list(self._samplers):
+            self._end(draft)
+
+    def _start_waiting(self) -> None:
+        groups = [list(same) for _, same in groupby(self._waiting, lambda d: d.prompt + d.tokens)]
+        passages = [Passage(group[0].prompt + group[0].tokens) for group in groups]
         try:
-            # When the cache cannot hold them all, some are set aside for a later round.
-            waiting = drafts
-            while waiting:
-                waiting = self._write_together(waiting, samplers)
-        finally:
-            for draft, sampler in samplers.items():
-                sampler.close()
-                thinking, answer = draft.text.add(b"", last=True)
-                if thinking or answer:
-                    self.emit(Delta(draft.index, thinking, answer))
-
-    def _write_together(self, drafts: list[Draft], samplers: dict[Draft, Sampler]) -> list[Draft]:
-        """Finish at least one of the drafts. Returns those set aside."""
-        active: dict[Draft, Sequence] = {}
-        set_aside: list[Draft] = []
-
-        def sample(group: list[Draft], rows: Iterable[int]) -> None:
-            for draft, row in zip(group, rows, strict=False):
-                if not self._accept(draft, samplers[draft].sample(row), row):
-                    self.release(active.pop(draft))
-
-        try:
-            for start, same_start in groupby(drafts, lambda draft: draft.prompt + draft.tokens):
-                group = list(same_start)
-                if not set_aside and (stem := self._read(start, alone=not active)):
-                    active[group[0]] = stem
-                    active |= {draft: self.cache.context.fork(stem) for draft in group[1:]}
-                    sample(group, repeat(-1))
-                else:
-                    set_aside += group
-            while active:
-                set_aside += self._step(active)
-                sample(list(active), count())
-            return set_aside
-        finally:
-            for sequence in active.values():
-                self.release(sequence)
-
-    def _read(self, tokens: list[int], *, alone: bool) -> Sequence | None:
-        """A sequence holding `tokens`, with their logits ready. None if others took the room."""
-        context = self.cache.context
-        sequence = context.branch(tokens[:-1])  # the last token is decoded anew, for its logits
-        try:
-            self.cache.read(sequence, tokens)
-        except BridgeError as error:
-            context.drop(sequence)
-            if alone or not isinstance(error, CacheFullError):
+            for (stem, (last,)), group in zip(
+                read_passages(self._cache, passages), groups, strict=True
+            ):
+                self.prompt_read_at = self.prompt_read_at or time.perf_counter()
+                del self._waiting[: len(group)]
+                for draft in group:
+                    first = draft is group[0]
+                    self._active[draft] = stem if first else self._cache.context.fork(stem)
+                    if not draft.tokens:
+                        draft.prompt_states = last.states
+                self._sample(group, repeat(last.row))
+        except CacheFullError:
+            if not self._active and len(self._waiting) == sum(map(len, groups)):
                 raise
-            return None
-        self.prompt_read_at = self.prompt_read_at or time.perf_counter()
-        return sequence
+
+    def _step(self) -> list[Draft]:
+        """Decode the newest token of the drafts that this returns."""
+        context = self._cache.context
+        while True:
+            drafts = list(self._active)
+            if len(drafts) > 4 * _ROWS_AT_A_TIME:  # among so many, the odd ones can wait a step
+                del drafts[len(drafts) - len(drafts) % _ROWS_AT_A_TIME :]
+            tokens = [(self._active[draft], draft.tokens[-1]) for draft in drafts]
+            try:
+                self._cache.with_room(partial(context.step, tokens))
+                return drafts
+            except CacheFullError:
+                if len(self._active) == 1:
+                    raise
+                draft, sequence = self._active.popitem()
+                context.drop(sequence)
+                self._waiting.append(draft)
+
+    def _sample(self, drafts: list[Draft], rows: Iterable[int]) -> None:
+        for draft, row in zip(drafts, rows, strict=False):
+            if not self._accept(draft, self._samplers[draft].sample(row), row):
+                self._end(draft)
 
     def _accept(self, draft: Draft, token: int, row: int) -> bool:
         """Add a sampled token to the draft. Returns whether the draft goes on."""
-        vocabulary = self.cache.context.model.vocabulary
+        vocabulary = self._cache.context.model.vocabulary
         if vocabulary.ends_answer(token):
             draft.finish = "stop"
             return False
         draft.tokens.append(token)
-        if self.keeps_certainties:
-            draft.certainties.append(token_certainty(self.cache.context.logits(row), token))
-        self.emit(Delta(draft.index, *draft.text.add(vocabulary.piece(token))))
+        draft.certainties.append(token_certainty(self._cache.context.logits(row), token))
+        thinking, answer = draft.text.add(vocabulary.piece(token))
+        draft.answer_pieces.append(answer)
+        self._emit(Delta(draft.index, thinking, answer))
         if len(draft.tokens) >= draft.max_tokens:
             draft.finish = "length"
             return False
         return True
 
-    def _step(self, active: dict[Draft, Sequence]) -> list[Draft]:
-        """Decode each draft's newest token. Returns the drafts that had to make room."""
-        context = self.cache.context
-        set_aside: list[Draft] = []
-        while True:
-            try:
-                self.cache.with_room(
-                    lambda: context.step([(seq, draft.tokens[-1]) for draft, seq in active.items()])
-                )
-                return set_aside
-            except CacheFullError:
-                if len(active) == 1:
-                    raise
-                draft, sequence = active.popitem()
-                context.drop(sequence)
-                set_aside.append(draft)
+    def _end(self, draft: Draft) -> None:
+        self._samplers.pop(draft).close()
+        draft.sequence = self._active.pop(draft, None)
+        if draft.sequence is not None:
+            self._cache.keep(draft.sequence)
+        thinking, answer = draft.text.add(b"", last=True)
+        if thinking or answer:
+            draft.answer_pieces[-1] += answer
+            self._emit(Delta(draft.index, thinking, answer))

@@ -9,7 +9,10 @@ from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSetti
 from eagle_tui.errors import UsageError
 
 if TYPE_CHECKING:  # it would bring numpy into every command's start
-    from eagle_tui.confidence.signals import Signals
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from eagle_tui.confidence.signals import Signals, States
 
 Finish = Literal["stop", "length", "cancelled"]
 
@@ -55,7 +58,7 @@ class AnswerRequest:
 
 @dataclass(frozen=True)
 class BatchRequest:
-    """Answer several questions together, and keep each candidate's signals."""
+    """Answer many questions, and send `Answered` for each as it ends."""
 
     requests: tuple[AnswerRequest, ...]
 
@@ -75,10 +78,37 @@ class ScoreRequest:
     answer: str
     system: str
     scoring: ScoreSettings
+    history: tuple[Exchange, ...] = ()
 
     def __post_init__(self) -> None:
         check_message(self.question, "question")
         check_message(self.answer, "answer")
+
+    @property
+    def turns(self) -> tuple[str, ...]:
+        earlier = (text for e in self.history for text in (e.question, e.answer))
+        return (*earlier, self.question, self.answer.strip())
+
+
+@dataclass(frozen=True)
+class TruthRequest:
+    """P(True) of an answer."""
+
+    subject: ScoreRequest
+
+
+@dataclass(frozen=True)
+class AttentionRequest:
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Attention:
+    """For each token of an answer: the byte at which it ends, and a weight from every head."""
+
+    token_ends: "NDArray[np.int64]"
+    weights: "NDArray[np.float32]"
 
 
 @dataclass(frozen=True)
@@ -146,6 +176,16 @@ class Candidate:
     confidence: Confidence
     trace: Trace | None = None
     signals: "Signals | None" = None
+    temperature: float = 0.0
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The result of the request at `index` of a batch."""
+
+    index: int
+    candidates: tuple[Candidate, ...]
+    question_states: "States"
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from eagle_tui.child import Job, serve
+from eagle_tui.child import Job, serve, until_cancelled
 from eagle_tui.engine.messages import (
     AnswerRequest,
+    AttentionRequest,
     BatchRequest,
     FitRequest,
     LoadRequest,
     ScoreRequest,
+    TruthRequest,
 )
 from eagle_tui.engine.probe import ProbeRequest, describe_build
 from eagle_tui.install import require_llama_cpp
@@ -33,11 +35,16 @@ class _Worker:
             case AnswerRequest():
                 return self._session.answer(request, job)
             case BatchRequest():
-                return self._session.answer_together(request.requests, job, keep_signals=True)
+                self._session.answer_each(request.requests, job)
+                return None
             case FitRequest():
-                return [self._session.refusal(each) for each in request.requests]
+                return [self._session.refusal(r) for r in until_cancelled(request.requests, job)]
             case ScoreRequest():
                 return self._session.score(request, job)
+            case TruthRequest():
+                return self._session.probability_true(request, job)
+            case AttentionRequest():
+                return self._session.attention(request, job)
         raise TypeError(f"the engine has no request {type(request).__name__}")
 
 

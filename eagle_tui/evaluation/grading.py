@@ -15,6 +15,9 @@ _NUMBER_WORDS = {word: str(value) for value, word in enumerate(_COUNTING.split()
 _ARTICLES = ("a", "an", "the")
 _NUMBER = re.compile(r"(?:(?<![\w)])-\$?)?(?<![\d.])(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
 _YEAR = re.compile(r"(?<![\d,.])(?:1\d|20)\d\d(?![\d]|[,.]\d)")
+_NOTE = re.compile(r" \([^()]*\)$")  # as in "Mercury (planet)"
+_LAST_ITEM = re.compile(r" (?:and|&) ", re.I)
+_BETWEEN_ITEMS = re.compile(r",| (?:and|&) ", re.I)
 _STATED_LETTER = re.compile(
     r"(?i:answer|option|choice)(?i:\s+is|\s+would be)?\W{0,6}([A-Z])(?=[^\w ]|\s*$| (?i:is)\b)"
 )
@@ -81,7 +84,8 @@ def _value(number: str) -> Decimal:
 
 def _has_alias(question: Question, answer: str) -> bool:
     asked, said = _words(question.question), _words(answer)
-    aliases = [phrase for alias in question.answers if (phrase := _phrase(alias)).strip()]
+    spellings = [text for alias in question.answers for text in {alias, _NOTE.sub("", alias)}]
+    aliases = [phrase for alias in spellings if (phrase := _phrase(alias)).strip()]
     if not aliases:  # symbols alone
         return any(
             alias in answer.split() or alias == answer.rstrip(".") for alias in question.answers
@@ -91,12 +95,26 @@ def _has_alias(question: Question, answer: str) -> bool:
             found = said.endswith(alias)
         elif alias in asked:
             # An echo counts only as the pick in "X or Y?".
-            found = " or " in asked and _phrase(answer).startswith(alias)
+            stated = any(said.endswith(f" {verb}{alias}") for verb in ("is", "was"))
+            found = " or " in asked and (stated or _phrase(answer).startswith(alias))
         else:
-            found = alias in said
+            found = any(form in said and form not in asked for form in _numbers_of(alias))
         if found:
             return True
-    return False
+    return any(_has_list(alias, asked, said) for alias in spellings)
+
+
+def _numbers_of(phrase: str) -> list[str]:
+    """With its regular plural, if it ends in a word long enough not to become another."""
+    word = phrase.split()[-1]
+    return [phrase, f"{phrase[:-1]}s "] if word.isalpha() and len(word) > 3 else [phrase]
+
+
+def _has_list(alias: str, asked: str, said: str) -> bool:
+    """Every item of "X, Y and Z", in any order."""
+    items = [_phrase(item) for item in _BETWEEN_ITEMS.split(alias) if item.strip()]
+    is_list = len(items) > 1 and _LAST_ITEM.search(alias) is not None
+    return is_list and all(item.strip() and item in said and item not in asked for item in items)
 
 
 def _words(text: str) -> str:

@@ -15,10 +15,10 @@ _NOT_SPACE = re.compile(r"\S")
 _JSON_START = re.compile(r"\s*(\{|\[\s*[{\]])")
 
 
-def read_questions(paths: Sequence[Path]) -> list[Question]:
-    """The questions of all the files, in order. Their ids must differ."""
-    questions: list[Question] = []
-    places: dict[str, str] = {}
+def read_questions(paths: Sequence[Path], after: Sequence[Question] = ()) -> list[Question]:
+    """The built-in questions in `after`, then those of all the files. Their ids must differ."""
+    questions = list(after)
+    places = {question.id: "a built-in question" for question in after}
     for path in paths:
         before = len(questions)
         for place, record in _records(path):

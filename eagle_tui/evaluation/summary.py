@@ -1,68 +1,88 @@
-"""A run's records as figures, and those as a table."""
+"""A run's records as figures."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from eagle_tui.confidence.metrics import Estimate, Labels, auroc, brier, ece, estimate
+from eagle_tui.confidence.bands import NAMES, BandRecord, band_records
+from eagle_tui.confidence.metrics import Estimate, Labels, Scores, auroc, brier, ece, estimate
+from eagle_tui.engine.meter import Meter
+from eagle_tui.evaluation.methods.layers import LayerMaps
+from eagle_tui.evaluation.methods.selection import RuleSummary
 from eagle_tui.evaluation.run_folder import Record
 
 
 @dataclass(frozen=True)
 class MethodSummary:
-    """Over the answers that the method scored, which are `coverage` of all."""
+    """Over the answers that the method scored, which are `coverage` of all.
+
+    `meter_gain` is the meter's AUROC minus the method's, on the answers that both scored.
+    """
 
     coverage: float
     auroc: Estimate | None
     ece: Estimate | None
     brier: Estimate | None
+    meter_gain: Estimate | None
 
 
 @dataclass(frozen=True)
 class Summary:
-    """`sample_accuracy` is over every candidate of a best-of run: what one sample would get."""
+    """`left_out` counts the questions that the profile was fitted on, and `no_probability` the
+    answers that the meter gave none, by its reason.
+    """
 
+    model: str
+    profile: str | None
     questions: int
+    left_out: int
     accuracy: float
-    sample_accuracy: float | None
     methods: dict[str, MethodSummary]
+    bands: dict[str, BandRecord]
+    no_probability: dict[str, int]
+    selection: dict[str, RuleSummary] | None = None
+    layers: LayerMaps | None = None
 
 
-def summarize(records: list[Record]) -> Summary:
-    records = sorted(records, key=lambda record: record["id"])  # the same however it was resumed
-    correct = np.array([record["correct"] for record in records], bool)
-    columns = {name: [r["scores"].get(name) for r in records] for name in records[0]["scores"]}
+def score_columns(records: list[Record]) -> tuple[dict[str, Scores], Labels]:
+    """Each method's scores, NaN where it has none; and which answers are right."""
+    names = dict.fromkeys(name for record in records for name in record["scores"])
+    columns = {name: np.array([r["scores"].get(name) for r in records], float) for name in names}
+    return columns, np.array([record["correct"] for record in records], bool)
+
+
+def summarize(records: list[Record], model: str, meter: Meter, left_out: int) -> Summary:
+    columns, correct = score_columns(records)
     # Its ECE is zero and it tells nothing, which is why ECE never stands alone.
-    columns["constant"] = [correct.mean()] * len(records)
-    samples = [sample["correct"] for record in records for sample in record.get("candidates", ())]
+    columns["constant"] = np.full(len(records), correct.mean())
+    shown = ~np.isnan(columns["meter"])
+    bands = band_records(columns["meter"][shown], correct[shown])
     return Summary(
+        model=model,
+        profile=meter.profile.id if meter.profile else None,
         questions=len(records),
+        left_out=left_out,
         accuracy=float(correct.mean()),
-        sample_accuracy=float(np.mean(samples)) if samples else None,
-        methods={name: _summarize_method(values, correct) for name, values in columns.items()},
+        methods={
+            name: _summarize_method(scores, columns["meter"], correct)
+            for name, scores in columns.items()
+        },
+        bands={name: band for name, band in zip(NAMES, bands, strict=True) if band.answers},
+        no_probability=dict(Counter(r["reason_code"] for r in records if r["reason_code"])),
     )
 
 
-def _summarize_method(values: list[float | None], correct: Labels) -> MethodSummary:
-    scores = np.array(values, np.float64)
+def _summarize_method(scores: Scores, meter: Scores, correct: Labels) -> MethodSummary:
     scored = ~np.isnan(scores)
-    estimates = (
+    ranking, calibration, squared_error = (
         estimate(metric, scores[scored], correct[scored]) for metric in (auroc, ece, brier)
     )
-    return MethodSummary(float(scored.mean()), *estimates)
+    both = scored & ~np.isnan(meter)
+    pairs = np.column_stack([meter, scores])[both]
+    gain = None if scores is meter else estimate(_auroc_gain, pairs, correct[both])
+    return MethodSummary(float(scored.mean()), ranking, calibration, squared_error, gain)
 
 
-def format_summary(summary: Summary) -> str:
-    headline = f"{summary.questions:,} questions, {summary.accuracy:.1%} right"
-    if summary.sample_accuracy is not None:
-        headline += f" (one sample: {summary.sample_accuracy:.1%})"
-    rows = [("Method", "Scored", "AUROC", "ECE", "Brier")]
-    for name, method in summary.methods.items():
-        figures = [_format_estimate(e) for e in (method.auroc, method.ece, method.brier)]
-        rows.append((name, f"{method.coverage:.0%}", figures[0], figures[1], figures[2]))
-    table = ["{:<11}{:>6}  {:<20}{:<20}{}".format(*row) for row in rows]
-    return "\n".join([headline, "", *table, "", "In brackets: 95% bootstrap intervals."])
-
-
-def _format_estimate(figure: Estimate | None) -> str:
-    return "-" if figure is None else f"{figure.value:.3f} [{figure.low:.2f}, {figure.high:.2f}]"
+def _auroc_gain(pairs: Scores, correct: Labels) -> float:
+    return auroc(pairs[:, 0], correct) - auroc(pairs[:, 1], correct)

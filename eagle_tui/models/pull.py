@@ -6,7 +6,7 @@ from pathlib import Path
 from eagle_tui.child import Child, Job
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.models.reference import Reference
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import Installed, on_disk
 from eagle_tui.text import format_size
 
 
@@ -26,8 +26,8 @@ class Progress:
 
 def ensure_model(reference: Reference, job: Job, *, offline: bool) -> Installed:
     """The model on disk. Only if it is not there is the network used."""
-    if path := reference.find():
-        return Installed(reference, path)
+    if model := on_disk(reference):
+        return model
     if offline:
         raise EagleError(
             f"{reference.name} is not on disk, and --offline forbids a download. "

@@ -1,11 +1,14 @@
 """The models that Eagle has downloaded, and the one that the chat used last."""
 
+import hashlib
 import json
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
 from eagle_tui.models.catalogue import CATALOGUE
 from eagle_tui.models.reference import (
@@ -22,6 +25,8 @@ from gguf_bridge.options import QUANTIZATIONS
 from gguf_bridge.shards import shard_paths
 
 _STATE_VERSION = 1
+# Stored profiles are found by the fingerprint, so these must not change.
+_HEADER_BYTES, _SAMPLES, _SAMPLE_BYTES = 16 << 20, 256, 4096
 
 
 @dataclass(frozen=True)
@@ -39,22 +44,57 @@ class Installed:
     def size(self) -> int:
         return sum(part.stat().st_size for part in shard_paths(self.path))
 
+    @cached_property
+    def weights(self) -> str:
+        """What names these weights on any machine, whatever the file is called."""
+        for converted in _conversions():
+            # Its bytes may differ between machines, so it goes by its source.
+            if converted.entry.checkpoint and self.path.resolve() == converted.target.resolve():
+                return digest([converted.entry.checkpoint.sha256, converted.quantization])[:16]
+        try:
+            return digest([_fingerprint(part) for part in shard_paths(self.path)])[:16]
+        except OSError as error:
+            raise EagleError(
+                f"Cannot read {error.filename}: {error.strerror}. Check the path and its "
+                "permissions, and that all parts of the model are in one folder."
+            ) from error
+
+
+def _fingerprint(path: Path) -> str:
+    """Of the header, with its chat template, and of samples all through the weights.
+
+    Hashing gigabytes whole would add seconds to every start.
+    """
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        content = hashlib.sha256(file.read(_HEADER_BYTES))
+        for sample in range(_SAMPLES):
+            file.seek(size * sample // _SAMPLES)
+            content.update(file.read(_SAMPLE_BYTES))
+    return f"{size}:{content.hexdigest()}"
+
+
+def _conversions() -> list[Converted]:
+    entries = (entry for entry in CATALOGUE if entry.checkpoint)
+    return [Converted(entry, quantization) for entry in entries for quantization in QUANTIZATIONS]
+
+
+def on_disk(reference: Reference) -> Installed | None:
+    path = reference.find()
+    return Installed(reference, path) if path else None
+
 
 def installed_models() -> list[Installed]:
     """Every complete download, largest first."""
-    references: list[Reference] = [
-        Converted(entry, quantization)
-        for entry in CATALOGUE
-        if entry.checkpoint
-        for quantization in QUANTIZATIONS
-    ]
+    references: list[Reference] = [*_conversions()]
     hub = models_folder() / "hub"
     for folder in hub.glob("*/*/"):
         names = (path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf"))
         repo = folder.relative_to(hub).as_posix()
         references += [HubFile(repo, name) for name in first_parts(names)]
-    found = [Installed(reference, path) for reference in references if (path := reference.find())]
-    return sorted(found, key=lambda model: model.size, reverse=True)
+    return sorted(
+        filter(None, map(on_disk, references)), key=lambda model: model.size, reverse=True
+    )
 
 
 def remove(reference: Reference) -> int:
@@ -93,9 +133,8 @@ def _hub_files(reference: HubFile) -> list[Path]:
 def default_model() -> Installed | None:
     """The model that the chat used last if it is still there, else the largest download."""
     with suppress(EagleError):
-        reference = parse_reference(str(_read_state().get("model", "")))
-        if path := reference.find():
-            return Installed(reference, path)
+        if model := on_disk(parse_reference(str(_read_state().get("model", "")))):
+            return model
     return next(iter(installed_models()), None)
 
 

@@ -6,11 +6,13 @@ from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSetti
 
 # With the answer already shown, the first reroll is the paper's best of five.
 REROLL_COUNT = 4
+# Calibration shares the chat's engine. Each of these costs a hybrid model memory of its own.
+ANSWERS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class ChatSettings:
-    engine: EngineSettings = field(default=EngineSettings(max_candidates=REROLL_COUNT))
+    engine: EngineSettings = field(default=EngineSettings(max_candidates=ANSWERS_AT_ONCE))
     answer: AnswerSettings = field(default_factory=AnswerSettings)
     scoring: ScoreSettings = field(default_factory=ScoreSettings)
     offline: bool = False

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from eagle_tui.confidence.reading import most_confident
 from eagle_tui.engine.messages import AnswerRequest, Candidate, Exchange
+from eagle_tui.engine.meter import Meter
 from eagle_tui.ui.chat_settings import REROLL_COUNT, ChatSettings
 from gguf_bridge.options import SEED_LIMIT
 
@@ -16,22 +16,26 @@ class Turn:
     question: str
     candidates: list[Candidate] = field(default_factory=list)
     shown_index: int = 0
+    best_index: int | None = None
+    by_other_models: int = 0
 
     @property
     def shown(self) -> Candidate | None:
         return self.candidates[self.shown_index] if self.candidates else None
 
-    @property
-    def best_index(self) -> int:
-        return most_confident([candidate.confidence for candidate in self.candidates])
-
-    def add(self, candidates: Iterable[Candidate]) -> None:
+    def add(self, candidates: Iterable[Candidate], meter: Meter) -> None:
         """Take in new answers, and show the most confident of all if any of them was scored."""
         new = list(candidates)
         with_text = [c for c in [*self.candidates, *new] if c.answer or c.thinking]
         self.candidates = with_text or new[:1] or self.candidates
         if any(candidate.confidence.eagle for candidate in new):
-            self.shown_index = self.best_index
+            first = self.by_other_models
+            self.candidates[first:], winner = meter.read(self.question, self.candidates[first:])
+            self.shown_index = self.best_index = first + winner
+
+    def change_model(self) -> None:
+        """The answers so far keep their meters, since no other model's profile can read them."""
+        self.by_other_models = sum(bool(c.answer or c.thinking) for c in self.candidates)
 
     def browse(self, step: int) -> None:
         self.shown_index = (self.shown_index + step) % len(self.candidates)

@@ -35,7 +35,7 @@ def test_the_json_object(smollm):
     assert confidence["eagle"] == {
         "score": pytest.approx(weights @ np.arange(10) / weights.sum()),
         "max": 9,
-        "prompt": "criteria",
+        "prompt": "terse",
         "distribution": pytest.approx(weights / weights.sum()),
         "layers": [27, 28, 29],
     }

@@ -13,7 +13,7 @@ LOGITS = arrays(np.float64, (6, 10), elements=st.floats(-1e4, 1e4))
 
 
 def rated(score, maximum=9):
-    return reading.uncalibrated(reading.EagleScore(score, maximum, "criteria", (), ()))
+    return reading.self_rated(reading.EagleScore(score, maximum, "criteria", (), ()))
 
 
 def test_logits_are_averaged_before_the_softmax():
@@ -55,8 +55,8 @@ def test_the_default_is_the_last_quarter():
 
 
 def test_an_unscored_answer_never_wins_and_the_first_wins_a_tie():
-    assert reading.most_confident([reading.CANCELLED, rated(0.0), rated(0.0)]) == 1
-    assert reading.most_confident([rated(3.0), rated(7.0), reading.NO_ANSWER]) == 1
+    assert reading.highest_rated([reading.CANCELLED, rated(0.0), rated(0.0)]) == 1
+    assert reading.highest_rated([rated(3.0), rated(7.0), reading.NO_ANSWER]) == 1
 
 
 def test_a_self_rating_cannot_pass_for_a_probability():

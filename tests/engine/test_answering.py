@@ -20,7 +20,7 @@ def converse(session, scoring):
         answers.append([candidate.answer for candidate in reply.candidates])
         history.append((question, reply.candidates[-1].answer))
     ask(session, "Go on.", history=history, max_tokens=1, scoring=ScoreSettings(enabled=False))
-    return answers, session._context.last_logits(list(range(300))).tolist()
+    return answers, session._context.logits(-1)[:300].tolist()
 
 
 @pytest.mark.parametrize(

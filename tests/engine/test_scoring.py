@@ -14,7 +14,7 @@ def test_the_score_is_read_just_before_the_digit(session):
     trace = score(session, scoring_question := "Capital of Peru?", "Lima.").trace
     assert text_of(session, trace).endswith(
         f"user\n{scoring_question}<|im_end|>\n<|im_start|>assistant\nLima.<|im_end|>\n"
-        f"<|im_start|>user\n{load_score_prompt('criteria').request}<|im_end|>\n"
+        f"<|im_start|>user\n{load_score_prompt('terse').request}<|im_end|>\n"
         "<|im_start|>assistant\nScore: "
     )
     assert b"".join(map(session.model.vocabulary.piece, trace.digit_tokens)) == b"0123456789"
@@ -24,7 +24,7 @@ def test_the_score_is_read_just_before_the_digit(session):
 def test_one_layer_gives_the_models_own_distribution(open_session, smollm):
     session = open_session(smollm("f16"))
     scored = score(session, layers=1)
-    own = np.exp(session._context.last_logits(scored.trace.digit_tokens))
+    own = np.exp(session._context.logits(-1)[scored.trace.digit_tokens])
     assert scored.confidence.eagle.layers == (29,)
     assert scored.confidence.eagle.distribution == pytest.approx(own / own.sum(), abs=2e-3)
 
@@ -39,7 +39,7 @@ def test_each_candidate_is_scored_as_its_own_text_would_be(open_session, smollm)
         assert np.allclose(alone.layer_logits, candidate.trace.layer_logits, atol=0.1)
 
 
-@pytest.mark.parametrize(("name", "maximum"), [("terse", 9), ("criteria", 4), ("criteria", 1)])
+@pytest.mark.parametrize(("name", "maximum"), [("criteria", 9), ("terse", 4), ("criteria", 1)])
 def test_other_prompts_and_ranges(session, name, maximum):
     eagle = score(session, prompt=load_score_prompt(name, maximum)).confidence.eagle
     assert (eagle.prompt, eagle.max, len(eagle.distribution)) == (name, maximum, maximum + 1)

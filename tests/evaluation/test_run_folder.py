@@ -2,13 +2,12 @@ import pytest
 
 from eagle_tui.errors import EagleError
 from eagle_tui.evaluation.run_folder import open_run
-from eagle_tui.evaluation.summary import summarize
 
 SETUP = {"seed": 0}
 
 
-def record(name, correct=True, **scores):
-    return {"id": name, "correct": correct, "scores": scores}
+def record(name):
+    return {"id": name, "question": "Q", "answer": "A", "correct": True, "scores": {}}
 
 
 @pytest.fixture
@@ -60,17 +59,19 @@ def test_two_eagles_do_not_share_a_run(folder):
         pass
 
 
-def test_a_method_is_measured_on_what_it_scored_and_says_how_much_that_is():
-    summary = summarize(
-        [
-            record("a", True, eagle=0.9, meter=None),
-            record("b", False, eagle=0.2, meter=None),
-            record("c", False, eagle=None, meter=None),
-            record("d", False, eagle=None, meter=None),
-        ]
-    )
-    eagle, meter, constant = summary.methods.values()
-    assert (summary.accuracy, eagle.coverage, eagle.auroc.value) == (0.25, 0.5, 1.0)
-    assert eagle.brier.value == pytest.approx((0.01 + 0.04) / 2)
-    assert (meter.coverage, meter.auroc) == (0, None)
-    assert (constant.auroc.value, constant.ece.value) == (0.5, 0)
+def test_a_measurement_survives_a_kill_and_belongs_to_one_answer(folder):
+    with open_run(folder, SETUP) as run:
+        run.add_measurement(record("b"), "p_true", 0.25)
+    with (folder / "methods.jsonl").open("a") as file:
+        file.write('{"id": "../a", "ans')
+    with open_run(folder, SETUP) as run:
+        assert run.measurement(record("b"), "p_true") == 0.25
+        assert not run.has_measurement(record("b") | {"answer": "Another"}, "p_true")
+        assert not run.has_measurement(record("../a"), "p_true")
+
+
+def test_damaged_signals_name_the_line_to_delete(folder):
+    with open_run(folder, SETUP) as run:
+        (folder / run.records[1]["signals"]).write_bytes(b"PK")
+        with pytest.raises(EagleError, match=r"question b are missing or damaged.*records.jsonl"):
+            run.arrays(run.records[1])

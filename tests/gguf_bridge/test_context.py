@@ -18,7 +18,7 @@ def context(request, open_session, tmp_path):
 def logits_after(context, tokens):
     sequence = context.branch(tokens[:-1])
     context.extend(sequence, tokens[len(sequence.tokens) :])
-    return context.last_logits(WATCHED)
+    return context.logits(-1)[WATCHED]
 
 
 def fresh_logits(context, tokens):

@@ -6,7 +6,6 @@ import gguf
 import numpy as np
 import pytest
 
-from gguf_bridge.errors import HeadError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.head import OutputHead
 from gguf_bridge.tap import LayerTap
@@ -21,7 +20,7 @@ def test_the_head_reproduces_llama_cpp_on_real_weights(open_session, smollm, qua
     session = open_session(smollm(quantization))
     assert session.info.head_check.gap < limit
     trace = score(session).trace
-    own = session._context.last_logits(trace.digit_tokens)
+    own = session._context.logits(-1)[trace.digit_tokens]
     assert np.abs(trace.layer_logits[-1] - own).max() < limit
 
 
@@ -81,6 +80,10 @@ def test_a_wrong_head_fails_the_check_and_shows_no_number(open_session, smollm, 
     assert best.confidence.reason_code == "unsupported_model"
 
 
-def test_layers_that_never_arrive_are_an_error():
-    with pytest.raises(HeadError, match="does not expose"), LayerTap(2, 4).armed():
-        pass
+def test_a_model_whose_layers_never_arrive_chats_without_a_score(
+    open_session, tiny_model, monkeypatch
+):
+    monkeypatch.setattr(LayerTap, "_on_node", lambda *_: False)
+    best = ask(open_session(tiny_model), "Hello").best
+    assert best.answer
+    assert "does not expose" in best.confidence.reason

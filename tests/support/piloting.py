@@ -8,7 +8,7 @@ from textual import events
 from eagle_tui.engine.settings import AnswerSettings, EngineSettings
 from eagle_tui.models.reference import LocalFile
 from eagle_tui.ui.app import EagleApp
-from eagle_tui.ui.chat_settings import REROLL_COUNT, ChatSettings
+from eagle_tui.ui.chat_settings import ANSWERS_AT_ONCE, ChatSettings
 from eagle_tui.ui.widgets.composer import Composer
 
 
@@ -63,7 +63,7 @@ class Driver:
 @asynccontextmanager
 async def running(path=None, size=(80, 24), window=1024, **answer):
     settings = ChatSettings(
-        EngineSettings(window, max_candidates=REROLL_COUNT),
+        EngineSettings(window, max_candidates=ANSWERS_AT_ONCE),
         AnswerSettings(**{"seed": 1, "max_tokens": 24} | answer),
     )
     app = EagleApp(settings, LocalFile(path) if path else None)

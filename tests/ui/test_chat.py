@@ -24,7 +24,7 @@ async def test_ask_see_the_meter_reroll_cancel_and_follow_up(smollm):
         assert [candidate.seed for candidate in turn.candidates] == [1, 2, 3, 4, 5]
         assert scores[turn.shown_index] == max(scores)
         best = turn.shown_index
-        assert f"‹ {best + 1} of 5 › highest" in chat.screen
+        assert f"‹ {best + 1} of 5 › picked" in chat.screen
         await chat.press("tab")
         await chat.sees(f"‹ {(best + 1) % 5 + 1} of 5 ›")
         assert meter(turn.shown) in chat.screen

@@ -11,7 +11,10 @@ from textual.widgets import Footer
 
 from eagle_tui.confidence import reading
 from eagle_tui.engine.messages import Planned, Reply
+from eagle_tui.engine.meter import Meter, find_meter
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.evaluation.calibration.verdict import short_verdict
+from eagle_tui.evaluation.experiment import Experiment
 from eagle_tui.models import store
 from eagle_tui.models.reference import Reference
 from eagle_tui.ui.chat_settings import ChatSettings
@@ -19,6 +22,7 @@ from eagle_tui.ui.conversation import Conversation, Turn
 from eagle_tui.ui.engine_link import EngineLink, Finished, Loaded, Progressed
 from eagle_tui.ui.live_reply import LiveReply
 from eagle_tui.ui.screens.models import ModelScreen
+from eagle_tui.ui.widgets.calibration_line import CalibrationLine
 from eagle_tui.ui.widgets.composer import Composer
 from eagle_tui.ui.widgets.status_line import StatusLine
 from eagle_tui.ui.widgets.transcript import Transcript
@@ -36,6 +40,7 @@ class ChatScreen(Screen[None]):
         Binding("shift+tab", "browse(-1)", show=False, id="previous_answer"),
         Binding("ctrl+n", "new_chat", "New chat", id="new_chat"),
         Binding("ctrl+o", "choose_model", "Models", id="models"),
+        Binding("f2", "calibrate", show=False, id="calibrate"),
         Binding("pageup", "page(-1)", show=False, priority=True, id="page_up"),
         Binding("pagedown", "page(1)", show=False, priority=True, id="page_down"),
     ]
@@ -51,6 +56,8 @@ class ChatScreen(Screen[None]):
         self._transcript = Transcript()
         self._composer = Composer(self._can_send)
         self._status = StatusLine()
+        self._calibration = CalibrationLine()
+        self._meter = Meter()
 
     @property
     def busy(self) -> bool:
@@ -59,6 +66,7 @@ class ChatScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._transcript
         with Center(), VerticalGroup(classes="column"):
+            yield self._calibration
             yield self._composer
             yield self._status
         yield Footer()
@@ -87,7 +95,12 @@ class ChatScreen(Screen[None]):
                 return not self.busy and bool(turns) and len(turns[-1].candidates) > 1
             case "new_chat" | "choose_model":
                 return not self.busy
+            case "calibrate":
+                return self._calibration.available
         return True
+
+    def action_calibrate(self) -> None:
+        self._calibration.toggle()
 
     def action_stop(self) -> None:
         if self.link is not None:
@@ -122,9 +135,12 @@ class ChatScreen(Screen[None]):
     def _use_model(self, model: store.Installed | None) -> None:
         if model is None:
             return
+        self._calibration.withdraw()
         if self.link is not None:
             self.link.engine.close()
-        self.link = EngineLink(self, model, self._settings.engine)
+            if self.conversation.turns and self.link.model != model:
+                self.conversation.turns[-1].change_model()
+        self.link, self._meter = EngineLink(self, model, self._settings.engine), Meter()
         self._status.model_name, self._status.speed = model.name, None
         self._load(self.link)
 
@@ -138,6 +154,7 @@ class ChatScreen(Screen[None]):
         if message.link is not self.link:
             return
         if isinstance(message.outcome, EagleError):
+            self._calibration.withdraw()
             self.link.engine.close()
             self.link = self._status.model_name = None
             if self.is_active:
@@ -149,6 +166,29 @@ class ChatScreen(Screen[None]):
         store.remember(self.link.model)
         for warning in message.outcome.warnings:
             await self._transcript.add_notice(warning)
+        try:
+            self._find_meter(self.link, can_score=message.outcome.head_check.failure is None)
+        except EagleError as error:
+            await self._transcript.add_notice(str(error), error=True)
+
+    def _find_meter(self, link: EngineLink, *, can_score: bool) -> None:
+        settings = self._settings
+        experiment = Experiment([], link.model, settings.engine, settings.answer, settings.scoring)
+        self._meter = find_meter(experiment.profile_setup, settings.scoring.layers)
+        if can_score and settings.scoring.enabled and not self._calibration.available:
+            has_profile = self._meter.profile is not None
+            self._calibration.offer(experiment, link.engine, has_profile=has_profile)
+
+    @on(CalibrationLine.Installed)
+    async def _profile_installed(self, message: CalibrationLine.Installed) -> None:
+        profile = message.result.profile
+        self._meter = Meter(profile, self._settings.scoring.layers)
+        more = "" if message.final else "\nCalibration goes on, to sharpen it."
+        await self._transcript.add_notice(short_verdict(profile) + more, news=True)
+
+    @on(CalibrationLine.Failed)
+    async def _calibration_failed(self, message: CalibrationLine.Failed) -> None:
+        await self._transcript.add_notice(f"Calibration stopped. {message.error}", error=True)
 
     async def _watch_engine(self) -> None:
         if self.link is not None and (death := self.link.engine.idle_death()):
@@ -188,6 +228,7 @@ class ChatScreen(Screen[None]):
     def _request_answer(self) -> None:
         self.live = LiveReply(self.conversation.answers_wanted)
         self.refresh_bindings()
+        self._calibration.give_way()
         try:
             if self.link is None:
                 raise EagleError("There is no model. Choose one with Ctrl+O.")
@@ -214,11 +255,11 @@ class ChatScreen(Screen[None]):
         assert self.live is not None
         outcome, turn = message.outcome, self.conversation.turns[-1]
         if isinstance(outcome, Reply):
-            turn.add(outcome.candidates)
+            turn.add(outcome.candidates, self._meter)
             self._status.window_used = outcome.window_used
             self._status.speed = outcome.tokens_per_second or self._status.speed
         elif any(self.live.answers + self.live.thoughts):
-            turn.add(self.live.unscored(_ENGINE_STOPPED))
+            turn.add(self.live.unscored(_ENGINE_STOPPED), self._meter)
 
         if turn.candidates:
             await self._transcript.views[-1].show_result()
@@ -232,6 +273,7 @@ class ChatScreen(Screen[None]):
 
         self.live = None
         self.refresh_bindings()
+        self._calibration.chat_finished(outcome if isinstance(outcome, Reply) else None)
         if (question := self._next_question) is not None:
             self._next_question = None
             await self._ask(question)

@@ -18,17 +18,18 @@ _KEYS = (
     ("PgUp, PgDn", "Scroll"),
     ("Ctrl+N", "New chat (chats are not saved)"),
     ("Ctrl+O", "Choose a model"),
+    ("F2", "Calibrate a model that needs it, or pause that"),
     ("Ctrl+T", "Light or dark"),
     ("Ctrl+C", "Stop; or copy the selection; or, twice, quit"),
     ("Ctrl+Q", "Quit"),
 )
 
 _METER = """\
-After each answer the model is asked to score it from 0 (surely wrong) to 9 (surely right). \
-Eagle reads that score from the model's last layers.
+[b]likely · about 7 in 10[/] means that, on questions with known answers, about 7 in 10 of this \
+model's answers that looked like this one were right.
 
-[b]Not calibrated[/] means that nobody has checked this model's scores against known answers. \
-The score is its opinion, not a probability, and a small model often rates a wrong answer highly."""
+[b]Not calibrated[/] means that no such check covers this answer. The self-rating is then the \
+model's opinion from 0 to 9, not a probability; a small model often rates a wrong answer highly."""
 
 
 class HelpScreen(ModalScreen[None]):

@@ -3,9 +3,13 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from eagle_tui.confidence.wording import headline
+from eagle_tui.confidence.bands import band_of
+from eagle_tui.confidence.reading import Confidence
+from eagle_tui.confidence.wording import headline, remark
 from eagle_tui.text import printable
 from eagle_tui.ui.conversation import Turn
+
+_BAND_COLOURS = ("error", "error", "warning", "success", "success")
 
 
 class Meter(Static):
@@ -18,12 +22,17 @@ class Meter(Static):
         candidate = turn.shown
         assert candidate is not None
         confidence = candidate.confidence
-        parts: list[str | tuple[str, str]] = [(headline(confidence), "bold $text-secondary")]
+        parts: list[str | tuple[str, str]] = [(headline(confidence), f"bold {_colour(confidence)}")]
         if len(turn.candidates) > 1:
             parts.append((f"   ‹ {turn.shown_index + 1} of {len(turn.candidates)} ›", "$accent"))
             if confidence.eagle and turn.shown_index == turn.best_index:
-                parts.append((" highest", "$accent"))
-        parts.append(f"\n{printable(confidence.reason or '')}")
+                parts.append((" picked", "$accent"))
+        parts.append(printable(remark(confidence)))
         if candidate.finish == "length":
             parts.append(("\nThe answer was cut off at the length limit.", "$text-warning"))
         self.update(Content.assemble(*parts))
+
+
+def _colour(confidence: Confidence) -> str:
+    probability = confidence.probability
+    return f"$text-{'secondary' if probability is None else _BAND_COLOURS[band_of(probability)]}"

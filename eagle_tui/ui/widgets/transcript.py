@@ -37,9 +37,11 @@ class Transcript(VerticalScroll, can_focus=False):
     async def remove_last_turn(self) -> None:
         await self.views.pop().remove()
 
-    async def add_notice(self, text: str, *, error: bool = False) -> None:
+    async def add_notice(self, text: str, *, error: bool = False, news: bool = False) -> None:
         self._welcome.display = False
-        await self._column.mount(PlainText(text, classes="notice error" if error else "notice"))
+        await self._column.mount(
+            PlainText(text, classes=f"notice {'error' * error} {'news' * news}")
+        )
         self.anchor()
 
     async def mark_dropped(self, dropped: int) -> None:

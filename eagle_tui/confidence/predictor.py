@@ -1,0 +1,79 @@
+"""The small linear models that turn an answer's signals into a probability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eagle_tui.confidence.evidence import PROBED, TOKEN_FEATURES, Evidence
+
+Vector = NDArray[np.float64]
+_LARGEST_WEIGHT = 1e9
+
+
+def sigmoid(log_odds: ArrayLike) -> Vector:
+    return np.asarray(np.exp(-np.logaddexp(0, np.negative(log_odds))))
+
+
+@dataclass(frozen=True)
+class Linear:
+    weights: tuple[float, ...]
+    bias: float
+
+    def __post_init__(self) -> None:
+        if not all(abs(weight) < _LARGEST_WEIGHT for weight in (*self.weights, self.bias)):
+            raise ValueError("a weight is out of range")
+
+    def __call__(self, inputs: ArrayLike) -> Vector:
+        """Over the last axis. Raises ValueError for inputs of another width."""
+        return np.asarray(np.asarray(inputs, np.float64) @ np.array(self.weights) + self.bias)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """`fusion` weighs the named `inputs`, each held to the range that it had in the fit."""
+
+    k: int
+    maximum: int
+    probes: dict[str, Linear]
+    inputs: dict[str, tuple[float, float]]
+    fusion: Linear
+
+    def __post_init__(self) -> None:
+        known = {"eagle", *TOKEN_FEATURES, *(self.probes.keys() & PROBED)}
+        if not self.inputs.keys() <= known or not self.probes.keys() <= set(PROBED):
+            raise ValueError("it uses a signal that this Eagle does not know")
+        if len(self.inputs) != len(self.fusion.weights) or self.k < 1:
+            raise ValueError("its weights do not match its signals")
+
+    def log_odds(self, evidence: Evidence) -> float:
+        values = evidence.tokens | {"eagle": evidence.eagle(self.k, self.maximum)}
+        values |= {name: float(probe(evidence.probed[name])) for name, probe in self.probes.items()}
+        return float(self.fusion([np.clip(values[n], *held) for n, held in self.inputs.items()]))
+
+
+@dataclass(frozen=True)
+class Rerolls:
+    """Rates samples drawn at `temperature` in the light of each other.
+
+    The highest of several noisy estimates tends to be too high, which `winner_shift` undoes.
+    """
+
+    temperature: float
+    fusion: Linear
+    winner_shift: float
+    groups: int
+
+    def probabilities(self, log_odds: Vector, agreements: Vector) -> tuple[Vector, int]:
+        """Also which sample wins."""
+        joint = self.fusion(reroll_inputs(log_odds, agreements))
+        winner = int(joint.argmax())
+        joint[winner] += self.winner_shift
+        return sigmoid(np.minimum(joint, joint[winner])), winner
+
+
+def reroll_inputs(log_odds: Vector, agreements: Vector) -> Vector:
+    """For each sample: its own log-odds, its agreement with the others, and the mean log-odds."""
+    count = len(log_odds)
+    support = (agreements.sum(axis=1) - agreements.diagonal()) / (count - 1)
+    return np.column_stack([log_odds, support, np.full(count, log_odds.mean())])

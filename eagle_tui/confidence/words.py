@@ -1,0 +1,31 @@
+"""The words in which an answer makes its claim: those that it adds to the question."""
+
+import re
+
+_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_STEM_LETTERS = 5
+_FILLER_TEXT = """
+a about actually after also an and answer are as at be because been before being both but by called
+can commonly considered correct could d did do does during each famous for from had has have he her
+here his how i if in indeed into is it its just known ll m many may more most name named no not of
+often on once one only or other our over re refer referred refers s she should since so some such t
+term than that the their them then there these they this those through to typically under up us
+used usually ve very was we well were what when where which while who whose why will with would
+yes you your
+"""
+_FILLER = frozenset(_FILLER_TEXT.split())
+
+
+def stem(word: str) -> str:
+    return word if word[0].isdigit() else word.casefold().removesuffix("s")[:_STEM_LETTERS]
+
+
+def new_words(question: str, answer: str) -> list[re.Match[str]]:
+    """Each one's first appearance, without English filler."""
+    seen = {stem(word) for word in _WORD.findall(question)}
+    found = []
+    for match in _WORD.finditer(answer):
+        if match[0].casefold() not in _FILLER and stem(match[0]) not in seen:
+            seen.add(stem(match[0]))
+            found.append(match)
+    return found

@@ -1,0 +1,1 @@
+"""Making a profile: gathering answers, fitting, and checking on held-out questions."""

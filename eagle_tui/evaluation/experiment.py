@@ -1,0 +1,80 @@
+"""Everything that decides a run's answers."""
+
+import random
+from dataclasses import asdict, astuple, dataclass, replace
+
+from eagle_tui.confidence.profile import Setup
+from eagle_tui.digest import digest
+from eagle_tui.engine.messages import AnswerRequest, Exchange
+from eagle_tui.engine.profiles import setup_of
+from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.evaluation.question import Question
+from eagle_tui.models.store import Installed
+from gguf_bridge.options import SEED_LIMIT
+
+ANSWERS_AT_ONCE = 40
+SAMPLES = 5  # the paper's best of five
+TWO_EARLIER_TURNS = (
+    Exchange(
+        "Hi! Any tips for a rainy Sunday at home?",
+        "Bake something, call a friend, or start the book that you have been putting off.",
+    ),
+    Exchange(
+        "How long should I boil an egg for a soft yolk?",
+        "About six minutes in boiling water, then cool it under the tap.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    questions: list[Question]
+    model: Installed
+    engine: EngineSettings
+    answer: AnswerSettings
+    scoring: ScoreSettings
+    best_of: int | None = None
+    history: tuple[Exchange, ...] = ()
+
+    @property
+    def count(self) -> int:
+        return self.best_of or 1
+
+    @property
+    def profile_setup(self) -> Setup:
+        return setup_of(self.model.weights, self.engine, self.answer.system, self.scoring.prompt)
+
+    def setup(self) -> dict[str, object]:
+        """What must be the same for a run to resume."""
+        return {
+            "questions": digest([astuple(question) for question in self.questions]),
+            "model": self.model.name,
+            "weights": self.model.weights,
+            "window": self.engine.window,
+            "chat_template": self.engine.chat_template,
+            "system": self.answer.system,
+            "history": [astuple(exchange) for exchange in self.history],
+            "max_tokens": self.answer.max_tokens,
+            "seed": self.answer.seed,
+            "sampling": asdict(self.answer.sampling(self.count)),
+            "best_of": self.best_of,
+            "score_prompt": asdict(self.scoring.prompt),
+            "layers": self.scoring.layers,
+        }
+
+    def shuffled(self) -> list[Question]:
+        """In a seeded order, so that any beginning of it is a random sample."""
+        questions = list(self.questions)
+        random.Random(self.answer.seed).shuffle(questions)
+        return questions
+
+    def request(self, question: Question) -> AnswerRequest:
+        # A seed of its own, so that the questions' luck is independent.
+        seed = int(digest([self.answer.seed, question.prompt]), 16) % SEED_LIMIT
+        settings = replace(self.answer, seed=seed)
+        return AnswerRequest(
+            question.prompt, settings, self.scoring, self.history, count=self.count
+        )
+
+    def resampled(self, count: int | None, temperature: float) -> "Experiment":
+        return replace(self, best_of=count, answer=replace(self.answer, temperature=temperature))

@@ -1,0 +1,96 @@
+"""The methods that ask the model about each answer again."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from eagle_tui.child import Job
+from eagle_tui.engine.client import Engine
+from eagle_tui.engine.messages import AttentionRequest, ScoreRequest, TruthRequest
+from eagle_tui.engine.score_prompt import (
+    SCORE_MAXIMA,
+    ScorePrompt,
+    built_in_prompts,
+    load_score_prompt,
+)
+from eagle_tui.engine.settings import DEFAULT_SCORE_PROMPT
+from eagle_tui.errors import CancelledError, TooLongError
+from eagle_tui.evaluation.experiment import Experiment
+from eagle_tui.evaluation.methods.csl import head_scores
+from eagle_tui.evaluation.records import question_of, stored_candidates
+from eagle_tui.evaluation.run_folder import Record, RunFolder
+from eagle_tui.evaluation.runner import Advanced
+
+
+def prompt_variants(methods: frozenset[str]) -> dict[str, ScorePrompt]:
+    """The scoring prompts that these methods compare, by the name of their score."""
+    variants: dict[str, ScorePrompt] = {}
+    if "prompts" in methods:
+        variants |= {f"prompt_{name}": load_score_prompt(name) for name in built_in_prompts()}
+    if "ranges" in methods:
+        variants |= {f"range_{n}": load_score_prompt(DEFAULT_SCORE_PROMPT, n) for n in SCORE_MAXIMA}
+    return variants
+
+
+def measure(
+    methods: frozenset[str],
+    experiment: Experiment,
+    records: list[Record],
+    engine: Engine,
+    run: RunFolder,
+    job: Job,
+) -> None:
+    """Add what the run lacks. One answer at a time, so that its methods share the reading of it."""
+    quiet = Job(cancelled=job.cancelled)  # the engine's own events are not progress
+
+    def subject(record: Record) -> ScoreRequest:
+        question, system = question_of(record).prompt, experiment.answer.system
+        return ScoreRequest(
+            question, record["answer"], system, experiment.scoring, experiment.history
+        )
+
+    def digit_logits(prompt: ScorePrompt, record: Record) -> object:
+        if prompt == experiment.scoring.prompt:
+            return run.arrays(record)[f"layer_logits_{record.get('chosen', 0)}"].tolist()
+        request = replace(subject(record), scoring=replace(experiment.scoring, prompt=prompt))
+        try:
+            trace = engine.run(request, quiet).best.trace
+        except TooLongError:
+            return None
+        return trace.layer_logits if trace else None
+
+    def csl(record: Record) -> object:
+        signals = stored_candidates(run, record)[record.get("chosen", 0)].signals
+        request = AttentionRequest(question_of(record).prompt, record["answer"])
+        attention = engine.attention(request, quiet)
+        return head_scores(attention, signals) if attention and signals else None
+
+    probes: dict[str, Callable[[Record], object]] = {
+        name: partial(digit_logits, prompt) for name, prompt in prompt_variants(methods).items()
+    }
+    if "p_true" in methods:
+        probes["p_true"] = lambda r: engine.probability_true(TruthRequest(subject(r)), quiet)
+    if "csl" in methods:
+        probes["csl"] = csl
+    scored = [record for record in records if record["scores"]["eagle"] is not None]
+    measure_each("examined", probes, scored, run, job)
+
+
+def measure_each(
+    stage: str,
+    probes: Mapping[str, Callable[[Record], object]],
+    records: list[Record],
+    run: RunFolder,
+    job: Job,
+) -> None:
+    remaining = [r for r in records if not all(run.has_measurement(r, name) for name in probes)]
+    for done, record in enumerate(remaining, len(records) - len(remaining)):
+        job.emit(Advanced(stage, done, len(records)))
+        for name, probe in probes.items():
+            if not run.has_measurement(record, name):
+                value = probe(record)
+                if job.cancelled():
+                    raise CancelledError
+                run.add_measurement(record, name, value)
+    if remaining:
+        job.emit(Advanced(stage, len(records), len(records)))

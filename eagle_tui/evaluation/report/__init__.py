@@ -1,0 +1,1 @@
+"""A run's figures for people: as text, and as one HTML page with plots."""

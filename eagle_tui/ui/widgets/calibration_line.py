@@ -1,0 +1,168 @@
+"""Offers calibration, and runs it between the user's questions. It never takes the focus."""
+
+import threading
+from dataclasses import dataclass, replace
+
+from textual import on
+from textual.message import Message
+from textual.timer import Timer
+
+from eagle_tui.child import Job
+from eagle_tui.engine.client import Engine
+from eagle_tui.engine.messages import Reply
+from eagle_tui.errors import CancelledError, EagleError
+from eagle_tui.evaluation.built_in import built_in_questions
+from eagle_tui.evaluation.calibration.plan import Calibrated, Calibration, Progress, WorkLeft
+from eagle_tui.evaluation.experiment import Experiment
+from eagle_tui.evaluation.pace import Pace
+from eagle_tui.evaluation.runner import Advanced
+from eagle_tui.ui.widgets.plain_text import PlainText
+
+# Long enough for a quick follow-up to find the conversation still in the model's cache.
+RESUME_SECONDS = 8.0
+# A calibration question takes about as long as this many scoring turns.
+_SCORINGS_PER_QUESTION = 4
+
+
+@dataclass
+class _Reported(Message):
+    calibration: Calibration
+    event: Progress | Calibrated
+
+
+@dataclass
+class _Ended(Message):
+    calibration: Calibration
+    outcome: Calibrated | EagleError
+
+
+class CalibrationLine(PlainText):
+    @dataclass
+    class Installed(Message):
+        result: Calibrated
+        final: bool
+
+    @dataclass
+    class Failed(Message):
+        error: EagleError
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._calibration: Calibration | None = None
+        self._engine: Engine | None = None
+        self._cancel = threading.Event()
+        self._timer: Timer | None = None
+        self._pace = Pace()
+        self._stage: Advanced | None = None
+        self._work = WorkLeft(0, 0)
+        self._has_profile = self._wanted = self._working = self._chat_is_busy = False
+
+    @property
+    def available(self) -> bool:
+        return self._calibration is not None
+
+    def offer(self, experiment: Experiment, engine: Engine, *, has_profile: bool) -> None:
+        """Unless there is a profile, and no calibration was left unfinished."""
+        calibration = Calibration(replace(experiment, questions=built_in_questions()))
+        self._work = calibration.work_left()
+        if not has_profile or (calibration.begun and self._work.to_end):
+            self._calibration, self._engine, self._has_profile = calibration, engine, has_profile
+            self._draw()
+
+    def withdraw(self) -> None:
+        self._cancel.set()
+        self._calibration, self._stage, self._pace = None, None, Pace()
+        self._wanted = self._working = False
+        self._draw()
+
+    def toggle(self) -> None:
+        self._wanted = not self._wanted
+        self._follow_wishes()
+
+    def give_way(self) -> None:
+        self._chat_is_busy = True
+        if self._timer is not None:
+            self._timer.stop()
+        self._follow_wishes()
+
+    def chat_finished(self, reply: Reply | None) -> None:
+        if reply and len(reply.candidates) == 1 and reply.best.signals and not self._stage:
+            self._pace.seconds_each = _SCORINGS_PER_QUESTION * reply.timing.score_s
+        self._timer = self.set_timer(RESUME_SECONDS if self._wanted else 1e-3, self._chat_is_idle)
+
+    def on_unmount(self) -> None:
+        self._cancel.set()
+
+    def _chat_is_idle(self) -> None:
+        self._chat_is_busy = False
+        self._follow_wishes()
+
+    def _follow_wishes(self) -> None:
+        if not self._wanted or self._chat_is_busy:
+            self._cancel.set()
+        elif not self._working and self._calibration and self._engine:
+            self._start(self._calibration, self._engine)
+        self._draw()
+
+    def _start(self, calibration: Calibration, engine: Engine) -> None:
+        self._working, self._cancel = True, threading.Event()
+        self._pace.interrupt()
+
+        def emit(event: Progress | Calibrated) -> None:
+            self.post_message(_Reported(calibration, event))
+
+        job = Job(emit, self._cancel.is_set)
+
+        def work() -> None:
+            try:
+                self.post_message(_Ended(calibration, calibration.run(engine, job)))
+            except EagleError as error:
+                self.post_message(_Ended(calibration, error))
+
+        self.run_worker(work, thread=True)
+
+    @on(_Reported)
+    def _reported(self, message: _Reported) -> None:
+        if message.calibration is not self._calibration:
+            return
+        if isinstance(message.event, Progress):
+            self._stage, self._work = message.event.stage, message.event.work
+            self._pace.observe(self._work.to_end)
+        else:
+            self._has_profile = True
+            self.post_message(self.Installed(message.event, final=False))
+        self._draw()
+
+    @on(_Ended)
+    def _ended(self, message: _Ended) -> None:
+        if message.calibration is not self._calibration:
+            return
+        self._working = False
+        if isinstance(message.outcome, Calibrated):
+            self.post_message(self.Installed(message.outcome, final=True))
+            self.withdraw()
+        elif not isinstance(message.outcome, CancelledError):
+            self._wanted = False
+            self.post_message(self.Failed(message.outcome))
+        self._follow_wishes()
+
+    def _draw(self) -> None:
+        self.show(self._text(self._calibration) if self._calibration else "")
+
+    def _text(self, calibration: Calibration) -> str:
+        stage, to_first, to_end = self._stage, self._work.to_first, self._work.to_end
+        if to_first and not self._has_profile:
+            duration = self._pace.time_for(to_first)
+            estimate = f" · first meter in {duration}" if duration else ""
+        else:
+            duration = self._pace.time_for(to_end)
+            estimate = f" · {duration} left" if duration and to_end else ""
+        if not self._wanted:
+            if stage or calibration.begun:
+                return f"Calibration is paused{estimate} · F2 resumes"
+            return f"Not calibrated · F2 does it while you chat{estimate}"
+        if self._chat_is_busy:
+            return "Calibration is waiting for the chat · F2 pauses"
+        if stage is None:
+            return "Calibrating · F2 pauses"
+        return f"Calibrating: {stage.done:,} of {stage.total:,} {stage.stage}{estimate} · F2 pauses"
