@@ -6,12 +6,16 @@ from typing import Any
 import click
 
 from eagle_tui.cli import options
+from eagle_tui.evaluation.calibration.sizes import MOST_QUESTIONS
 
 
 @click.command()
 @click.argument("sources", metavar="[FILE...]", nargs=-1)
 @click.option(
-    "--limit", metavar="N", type=click.IntRange(1), help="Ask a random N of the questions."
+    "--limit",
+    metavar="N",
+    type=click.IntRange(1, MOST_QUESTIONS),
+    help="Ask a random N of the questions.",
 )
 @click.option("--show", is_flag=True, help="Print the verdict of the profile in use, and its path.")
 @click.option("--install", metavar="PROFILE", type=Path, help="Use a profile made elsewhere.")

@@ -12,10 +12,11 @@ import psutil
 from eagle_tui import install
 from eagle_tui.child import Job
 from eagle_tui.cli import options
+from eagle_tui.cli.one_shot import meter_for
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.probe import probe_build
-from eagle_tui.engine.settings import EngineSettings
+from eagle_tui.engine.settings import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import default_model, on_disk
@@ -96,6 +97,9 @@ def _report_model(name: str | None) -> bool:
     check = info.head_check
     if check.failure is None:
         _line("Head check", f"passed: within {check.gap:.2g} of llama.cpp's own logits")
+        meter = meter_for(model, EngineSettings(), DEFAULT_SYSTEM, ScoreSettings())
+        found = meter.profile and f"{meter.profile.id}; `eagle calibrate --show` has its record"
+        _line("Profile", found or f"none. {meter.lack.reason}")
     else:
         _line("Head check", f"failed: {check.failure}. It can chat, but without a meter.")
     _line("Offline", "ready: this model needs no network")

@@ -13,7 +13,7 @@ from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, fetch_with_progress, say, show
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, Candidate, Event, Reply, ScoreRequest, Trace
-from eagle_tui.engine.settings import EngineSettings
+from eagle_tui.engine.settings import EngineSettings, ScoreSettings
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import Installed, default_model
@@ -37,7 +37,7 @@ def run_request(
         info = engine.load(job)
         for warning in info.warnings:
             say(warning)
-        meter = _meter(request, model, settings)
+        meter = meter_for(model, settings, given["system"], request.scoring)
         try:
             reply = engine.run(request, job)
         except ChildDiedError as error:
@@ -63,16 +63,14 @@ def run_request(
     return reply
 
 
-def _meter(
-    request: AnswerRequest | ScoreRequest, model: Installed, engine: EngineSettings
+def meter_for(
+    model: Installed, engine: EngineSettings, system: str, scoring: ScoreSettings
 ) -> "Meter":
     # It brings in numpy, which `--help` and a refusal can do without.
     from eagle_tui.engine.meter import find_meter
     from eagle_tui.engine.profiles import setup_of
 
-    system = request.system if isinstance(request, ScoreRequest) else request.settings.system
-    setup = setup_of(model.weights, engine, system, request.scoring.prompt)
-    return find_meter(setup, request.scoring.layers)
+    return find_meter(setup_of(model.weights, engine, system, scoring.prompt), scoring.layers)
 
 
 def chosen_model(given: options.Given) -> Installed:

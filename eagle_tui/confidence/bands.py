@@ -19,6 +19,10 @@ class BandRecord:
     answers: int
     right: int
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.right <= self.answers:
+            raise ValueError("a band's record does not add up")
+
     def supports(self, band: int) -> bool:
         """Whether enough answers fell in the band, and were right about as often as it says."""
         if self.answers < _FEWEST_ANSWERS:

@@ -38,7 +38,7 @@ def unavailable(reason_code: str, reason: str) -> Confidence:
 
 
 NO_PROFILE = uncalibrated(
-    "no_profile", "This model has not been checked against known answers: `eagle calibrate` does."
+    "no_profile", "Not yet checked against known answers. `eagle calibrate` does that."
 )
 CANCELLED = unavailable("cancelled", "Stopped before the answer was scored.")
 NO_ANSWER = unavailable("no_answer", "The model gave no answer to score.")

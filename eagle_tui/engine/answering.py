@@ -2,7 +2,7 @@
 
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing
 
 import numpy as np
@@ -60,14 +60,16 @@ class Answering:
 
 
 def answer_rolling(
-    answerings: Iterable[Answering],
+    waiting: deque[tuple[int, Answering]],
     cache: Cache,
     scorer: Scorer,
     width: int,
     emit: Callable[[Answered], None],
 ) -> None:
-    """Keep up to `width` answers under way: a token costs far less in a full batch."""
-    waiting = deque(enumerate(answerings))
+    """Keep up to `width` answers under way: a token costs far less in a full batch.
+
+    It empties `waiting`, so that no finished answer stays in memory.
+    """
     under_way: dict[int, Answering] = {}
     shared = min(len(sequence.tokens) for sequence in cache.context.sequences)
     lengths = deque([_FIRST_GUESS_TOKENS], maxlen=100)

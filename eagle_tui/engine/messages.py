@@ -153,8 +153,7 @@ class Delta:
 
 @dataclass(frozen=True)
 class Scoring:
-    done: int
-    total: int
+    answers: int
 
 
 Event = Planned | Reading | Delta | Scoring

@@ -44,11 +44,11 @@ _FOREIGN = uncalibrated(
     "foreign_answer", "The profile holds only for answers that the model writes."
 )
 _NOT_COVERED = uncalibrated(
-    "not_covered", "This is unlike the questions with known answers that the meter was checked on."
+    "not_covered", "This is unlike the factual questions that the meter was checked on."
 )
 _CUT_OFF = uncalibrated("cut_off", "The meter was checked on whole answers only.")
 _NO_REROLLS = uncalibrated(
-    "rerolls_not_measured", "The profile has not been checked on rerolls: `eagle calibrate` does."
+    "rerolls_not_measured", "Rerolls have not been checked yet. A longer calibration does that."
 )
 _UNSUPPORTED_BAND = uncalibrated(
     "unsupported_band", "Too few of the checked answers were like this one to give a frequency."

@@ -73,10 +73,10 @@ class Scorer:
         if self.head_check.failure is not None:
             return dict.fromkeys(results, _unsupported(self.head_check.failure))
         waiting: dict[ScoreTask, Passage] = {}
+        if results:
+            emit(Scoring(len(results)))
         with suppress(DecodeCancelledError):
-            for done, task in enumerate(results):
-                if not done or task.settings.prompt.reasoning_tokens:
-                    emit(Scoring(done, len(results)))
+            for task in results:
                 try:
                     waiting[task] = self._passage(task)
                 except HeadError as error:

@@ -1,6 +1,7 @@
 """One loaded model, answering and scoring. Everything that Eagle shows comes through here."""
 
 import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
@@ -95,10 +96,10 @@ class Session:
     def answer_each(self, requests: Sequence[messages.AnswerRequest], job: Job) -> None:
         """Emit `Answered` for each request as it ends. A cancel loses those under way."""
         self._context.cancelled = job.cancelled
-        answerings = [self._begin(request) for request in until_cancelled(requests, job)]
+        waiting = deque(enumerate(map(self._begin, until_cancelled(requests, job))))
         with suppress(DecodeCancelledError):
-            self._read_shared([answering.plan.history for answering in answerings])
-            answer_rolling(answerings, self._cache, self._scorer, self._max_candidates, job.emit)
+            self._read_shared([answering.plan.history for _, answering in waiting])
+            answer_rolling(waiting, self._cache, self._scorer, self._max_candidates, job.emit)
 
     def refusal(self, request: messages.AnswerRequest) -> str | None:
         """Why the question does not fit the window, if it does not."""

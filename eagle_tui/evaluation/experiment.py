@@ -77,4 +77,6 @@ class Experiment:
         )
 
     def resampled(self, count: int | None, temperature: float) -> "Experiment":
-        return replace(self, best_of=count, answer=replace(self.answer, temperature=temperature))
+        """With another seed, or the first sample would share the graded answer's luck."""
+        answer = replace(self.answer, temperature=temperature, seed=(self.answer.seed or 0) + 1)
+        return replace(self, best_of=count, answer=answer)

@@ -68,7 +68,7 @@ def stored_candidates(run: RunFolder, record: Record) -> list[Candidate]:
         candidates.append(
             Candidate(
                 sample["answer"],
-                sample.get("thinking"),
+                sample["thinking"],
                 sample["finish"],
                 sample["seed"],
                 confidence,

@@ -20,6 +20,17 @@ Record = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
 _MANIFEST, _RECORDS, _MEASUREMENTS = "run.json", "records.jsonl", "methods.jsonl"
+_RECORD_FIELDS = {
+    "id",
+    "question",
+    "answers",
+    "answer",
+    "correct",
+    "finish",
+    "seed",
+    "scores",
+    "thinking",
+}
 
 
 class RunFolder:
@@ -28,7 +39,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.setup = _read_manifest(path)
-        self.records = _read_lines(path / _RECORDS, {"id", "question", "correct", "scores"})
+        self.records = _read_lines(path / _RECORDS, _RECORD_FIELDS)
         lines = _read_lines(path / _MEASUREMENTS, {"id", "answer", "method", "value"})
         self._measurements = {(m["id"], m["answer"], m["method"]): m["value"] for m in lines}
 

@@ -24,8 +24,8 @@ class LiveReply:
                 self.activity = f"Reading {done / total:.0%}" if done else "Reading"
             case Delta():
                 self._add(event)
-            case Scoring(done, total):
-                self.activity = f"Scoring {done + 1} of {total}" if total > 1 else "Scoring"
+            case Scoring(answers):
+                self.activity = f"Scoring {answers} answers" if answers > 1 else "Scoring"
 
     def unscored(self, why: Confidence) -> list[Candidate]:
         """The text so far, for when no reply will come."""

@@ -7,7 +7,8 @@ SETUP = {"seed": 0}
 
 
 def record(name):
-    return {"id": name, "question": "Q", "answer": "A", "correct": True, "scores": {}}
+    asked = {"id": name, "question": "Q", "answers": ["A"], "seed": 1, "thinking": None}
+    return asked | {"answer": "A", "finish": "stop", "correct": True, "scores": {}}
 
 
 @pytest.fixture

@@ -11,9 +11,8 @@ from eagle_tui.confidence.predictor import Vector, sigmoid
 from eagle_tui.confidence.profile import FORMAT_VERSION, Check, Profile, Setup
 from eagle_tui.errors import EagleError
 from eagle_tui.evaluation.calibration.examples import Asked
+from eagle_tui.evaluation.calibration.sizes import FEWEST_GROUPS, FEWEST_QUESTIONS
 
-FEWEST_QUESTIONS = 100
-FEWEST_GROUPS = 40
 _FEWEST_OF_EACH = 20
 _FOLDS = 5
 # The AUROC's whole 95% interval must lie above the first to pass, or below the second to give up.

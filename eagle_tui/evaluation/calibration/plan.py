@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from eagle_tui.child import Job
-from eagle_tui.confidence.profile import Profile
+from eagle_tui.confidence.profile import Profile, question_hash
 from eagle_tui.digest import digest
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.meter import Meter, find_meter
@@ -14,22 +15,24 @@ from eagle_tui.engine.settings import AnswerSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.evaluation.built_in import uncovered_prompts
 from eagle_tui.evaluation.calibration.checking import (
-    FEWEST_GROUPS,
-    FEWEST_QUESTIONS,
     NoProfileError,
     make_profile,
 )
 from eagle_tui.evaluation.calibration.examples import Asked, read_asked
+from eagle_tui.evaluation.calibration.sizes import (
+    FEWEST_GROUPS,
+    FEWEST_QUESTIONS,
+    FIRST_PROFILE_QUESTIONS,
+    MOST_GROUPS,
+    MOST_QUESTIONS,
+    QUESTIONS_PER_GROUP,
+)
 from eagle_tui.evaluation.experiment import SAMPLES, Experiment
 from eagle_tui.evaluation.question import Question
 from eagle_tui.evaluation.run_folder import RunFolder, is_run, open_run
 from eagle_tui.evaluation.runner import Advanced, answer_questions, check_fit, unanswered
 from eagle_tui.paths import home
 
-FIRST_PROFILE_QUESTIONS = 300
-MOST_QUESTIONS = 5000
-_MOST_GROUPS = 120
-_QUESTIONS_PER_GROUP = 6
 # In the time that one question takes.
 _UNCOVERED_COST, _GROUP_COST = 0.25, 4.0
 _MUST_MATCH = ("weights", "chat_template", "system", "score_prompt")
@@ -62,7 +65,7 @@ class _Stage:
     questions: list[Question]
     cost: float
 
-    @property
+    @cached_property
     def path(self) -> Path:
         setup = setup_name(self.experiment.profile_setup)
         return home() / "calibration" / setup / digest(self.experiment.setup())[:12]
@@ -87,8 +90,8 @@ class Calibration:
         seeded = replace(experiment.answer, seed=experiment.answer.seed or 0)
         scoring = replace(experiment.scoring, layers=None, enabled=True)
         self._experiment = experiment = replace(experiment, answer=seeded, scoring=scoring)
-        questions = experiment.shuffled()[: min(limit or MOST_QUESTIONS, MOST_QUESTIONS)]
-        groups = min(len(questions) // _QUESTIONS_PER_GROUP, _MOST_GROUPS)
+        questions = experiment.shuffled()[: limit or MOST_QUESTIONS]
+        groups = min(len(questions) // QUESTIONS_PER_GROUP, MOST_GROUPS)
         prompts = [Question(str(n), text, ()) for n, text in enumerate(uncovered_prompts())]
         # Only the state after each of these prompts is wanted.
         reading = replace(
@@ -122,11 +125,15 @@ class Calibration:
         """Emits `Progress`; and `Calibrated` for early profiles, unless there was one already."""
         require_enough(len(self._singles.questions))
         if remaining := self._singles.remaining():
+            if failure := engine.load(job).head_check.failure:
+                raise EagleError(f"This model cannot be scored: {failure}. Choose another.")
             check_fit(self._experiment, remaining, engine, job)
         self._work(self._uncovered, engine, job)
         for stage in (self._first, self._groups):
             self._work(stage, engine, job)
-            if self._singles.remaining() and self._improves_on(self._installed(), stage):
+            if not (stage.questions and self._singles.remaining()):
+                continue
+            if self._improves_on(self._installed(), stage):
                 with suppress(NoProfileError):
                     profile = self._fit(self._singles.asked(), self._groups.asked())
                     if profile.informative:
@@ -174,11 +181,11 @@ class Calibration:
         return find_meter(self._experiment.profile_setup, None).profile
 
     def _improves_on(self, installed: Profile | None, stage: _Stage) -> bool:
-        """Whether an early profile would replace nothing, or only this calibration's first."""
+        """Whether an early profile would replace nothing, or add rerolls to this one's first."""
         if installed is None:
             return True
-        own = {asked.question for asked in self._first.asked()}
-        return stage is self._groups and not installed.rerolls and set(installed.questions) == own
+        own = {question_hash(question.prompt) for question in self._singles.questions}
+        return stage is self._groups and not installed.rerolls and set(installed.questions) <= own
 
     def _fit(self, singles: list[Asked], groups: list[Asked]) -> Profile:
         experiment, run = self._experiment, RunFolder(self._uncovered.path)

@@ -64,8 +64,10 @@ class CalibrationLine(PlainText):
     def offer(self, experiment: Experiment, engine: Engine, *, has_profile: bool) -> None:
         """Unless there is a profile, and no calibration was left unfinished."""
         calibration = Calibration(replace(experiment, questions=built_in_questions()))
+        if has_profile and not calibration.begun:
+            return
         self._work = calibration.work_left()
-        if not has_profile or (calibration.begun and self._work.to_end):
+        if self._work.to_end or not has_profile:
             self._calibration, self._engine, self._has_profile = calibration, engine, has_profile
             self._draw()
 
