@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from eagle_tui.engine.score_prompt import ScorePrompt, load_score_prompt
 from gguf_bridge.options import Sampling
 
-# Calibration depends on this text: see docs/method.md before changing it.
+# Profiles belong to this exact text, so a change voids every user's.
 DEFAULT_SYSTEM = (
     "You are a helpful assistant. Answer directly and concisely. "
     "Give the answer first, and add detail only when it is needed."

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.preprocessing import StandardScaler
 
 from eagle_tui.confidence.evidence import PROBED, TOKEN_FEATURES
-from eagle_tui.confidence.metrics import Labels, auroc
+from eagle_tui.confidence.metrics import Labels, brier
 from eagle_tui.confidence.predictor import (
     Linear,
     Predictor,
@@ -35,7 +35,8 @@ def fit_predictor(examples: Sequence[Example], maximum: int) -> Predictor:
         np.array([each.eagle(k, maximum) for each in evidence])
         for k in range(1, len(evidence[0].layer_logits) + 1)
     ]
-    k = 1 + int(np.argmax([auroc(scores, correct) for scores in by_k]))
+    # Not by AUROC: the k that ranks best can put every answer near the top score.
+    k = 1 + int(np.argmin([brier(scores, correct) for scores in by_k]))
 
     columns = {name: np.array([each.tokens[name] for each in evidence]) for name in TOKEN_FEATURES}
     columns["eagle"] = by_k[k - 1]
