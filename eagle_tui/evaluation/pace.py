@@ -1,24 +1,34 @@
 """How long the rest of some work will take."""
 
 import time
+from collections.abc import Callable
 
-_LEAST_WORK = 8  # answers end in bursts, so the first few say little
+_SHORTEST_SAMPLE_SECONDS = 5.0
+_BURST_SECONDS = 0.5
 
 
 class Pace:
-    def __init__(self) -> None:
+    """Times from the first results on: until then, a whole batch is being filled."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._observed = False
         self._start: tuple[float, float] | None = None
         self.seconds_each: float | None = None
 
     def observe(self, work_left: float) -> None:
-        now = time.monotonic()
-        began, work_then = self._start = self._start or (now, work_left)
-        if work_then - work_left >= _LEAST_WORK:
-            self.seconds_each = (now - began) / (work_then - work_left)
+        """Call it as the work begins, and after each result."""
+        now = self._clock()
+        if not self._observed:
+            self._observed = True
+        elif self._start is None or now - self._start[0] < _BURST_SECONDS:
+            self._start = self._start[0] if self._start else now, work_left
+        elif now - self._start[0] >= _SHORTEST_SAMPLE_SECONDS and work_left < self._start[1]:
+            self.seconds_each = (now - self._start[0]) / (self._start[1] - work_left)
 
     def interrupt(self) -> None:
         """The time until the next observation is not spent on the work."""
-        self._start = None
+        self._observed, self._start = False, None
 
     def time_for(self, work: float) -> str | None:
         """Rounded, in words."""

@@ -68,8 +68,10 @@ async def test_a_first_profile_is_used_while_calibration_goes_on(
         assert "likely · " in chat.screen
 
 
-async def test_a_calibrated_model_is_not_offered_calibration(calibrated, smollm):
-    async with running(smollm(), max_tokens=QUIZ_TOKENS) as chat:
+async def test_a_profile_from_the_users_own_questions_is_not_offered_a_replacement(
+    calibrated, smollm
+):
+    async with running(smollm(), window=4096, max_tokens=QUIZ_TOKENS) as chat:
         await chat.ask("What is the capital of Ukraine?")
         assert " in 10" in chat.screen
         assert "F2" not in chat.screen

@@ -121,6 +121,12 @@ class Calibration:
     def begun(self) -> bool:
         return is_run(self._uncovered.path)
 
+    def would_extend(self, profile: Profile) -> bool:
+        """Whether the profile is an early one of this calibration, and not made on others."""
+        if not is_run(self._singles.path):
+            return False
+        return set(profile.questions) < {question_hash(q.prompt) for q in self._singles.questions}
+
     def run(self, engine: Engine, job: Job) -> Calibrated:
         """Emits `Progress`; and `Calibrated` for early profiles, unless there was one already."""
         require_enough(len(self._singles.questions))
@@ -184,8 +190,7 @@ class Calibration:
         """Whether an early profile would replace nothing, or add rerolls to this one's first."""
         if installed is None:
             return True
-        own = {question_hash(question.prompt) for question in self._singles.questions}
-        return stage is self._groups and not installed.rerolls and set(installed.questions) <= own
+        return stage is self._groups and not installed.rerolls and self.would_extend(installed)
 
     def _fit(self, singles: list[Asked], groups: list[Asked]) -> Profile:
         experiment, run = self._experiment, RunFolder(self._uncovered.path)

@@ -176,8 +176,7 @@ class ChatScreen(Screen[None]):
         experiment = Experiment([], link.model, settings.engine, settings.answer, settings.scoring)
         self._meter = find_meter(experiment.profile_setup, settings.scoring.layers)
         if can_score and settings.scoring.enabled and not self._calibration.available:
-            has_profile = self._meter.profile is not None
-            self._calibration.offer(experiment, link.engine, has_profile=has_profile)
+            self._calibration.offer(experiment, link.engine, self._meter.profile)
 
     @on(CalibrationLine.Installed)
     async def _profile_installed(self, message: CalibrationLine.Installed) -> None:

@@ -8,6 +8,7 @@ from textual.message import Message
 from textual.timer import Timer
 
 from eagle_tui.child import Job
+from eagle_tui.confidence.profile import Profile
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import Reply
 from eagle_tui.errors import CancelledError, EagleError
@@ -61,14 +62,12 @@ class CalibrationLine(PlainText):
     def available(self) -> bool:
         return self._calibration is not None
 
-    def offer(self, experiment: Experiment, engine: Engine, *, has_profile: bool) -> None:
-        """Unless there is a profile, and no calibration was left unfinished."""
+    def offer(self, experiment: Experiment, engine: Engine, profile: Profile | None) -> None:
+        """Unless there is a profile that it would replace rather than sharpen."""
         calibration = Calibration(replace(experiment, questions=built_in_questions()))
-        if has_profile and not calibration.begun:
-            return
-        self._work = calibration.work_left()
-        if self._work.to_end or not has_profile:
-            self._calibration, self._engine, self._has_profile = calibration, engine, has_profile
+        if profile is None or calibration.would_extend(profile):
+            self._calibration, self._engine = calibration, engine
+            self._work, self._has_profile = calibration.work_left(), profile is not None
             self._draw()
 
     def withdraw(self) -> None:
