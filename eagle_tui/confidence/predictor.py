@@ -30,26 +30,39 @@ class Linear:
 
 
 @dataclass(frozen=True)
+class Input:
+    """A signal, and the range that it had in the fit. It is held to that range."""
+
+    name: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Predictor:
-    """`fusion` weighs the named `inputs`, each held to the range that it had in the fit."""
+    """`fusion` weighs the `inputs`, in their order."""
 
     k: int
     maximum: int
     probes: dict[str, Linear]
-    inputs: dict[str, tuple[float, float]]
+    inputs: tuple[Input, ...]
     fusion: Linear
 
     def __post_init__(self) -> None:
         known = {"eagle", *TOKEN_FEATURES, *(self.probes.keys() & PROBED)}
-        if not self.inputs.keys() <= known or not self.probes.keys() <= set(PROBED):
+        if not set(self.names) <= known or not self.probes.keys() <= set(PROBED):
             raise ValueError("it uses a signal that this Eagle does not know")
         if len(self.inputs) != len(self.fusion.weights) or self.k < 1:
             raise ValueError("its weights do not match its signals")
 
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.inputs]
+
     def log_odds(self, evidence: Evidence) -> float:
         values = evidence.tokens | {"eagle": evidence.eagle(self.k, self.maximum)}
         values |= {name: float(probe(evidence.probed[name])) for name, probe in self.probes.items()}
-        return float(self.fusion([np.clip(values[n], *held) for n, held in self.inputs.items()]))
+        return float(self.fusion([np.clip(values[i.name], i.low, i.high) for i in self.inputs]))
 
 
 @dataclass(frozen=True)

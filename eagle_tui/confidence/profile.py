@@ -84,7 +84,7 @@ def question_hash(question: str) -> str:
 
 
 def encode_profile(profile: Profile) -> str:
-    return msgspec.json.encode(profile).decode() + "\n"
+    return msgspec.json.encode(profile, order="deterministic").decode() + "\n"
 
 
 def decode_profile(text: str) -> Profile:

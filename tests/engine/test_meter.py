@@ -149,7 +149,7 @@ def edited(**changes):
         (edited(bounds=[0, 7]), "not probabilities"),
         (edited(scope={"weights": [1e300], "bias": 0}), "out of range"),
         (edited(scope={"weights": [float("nan")], "bias": 0}), "malformed"),
-        (edited(predictor=json.loads(edited())["predictor"] | {"inputs": {"x": [0, 1]}}), "signal"),
+        (edited().replace("first_doubt", "from_a_later_eagle"), "signal"),
     ],
     ids=range(7),
 )

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -35,7 +36,7 @@ def test_the_probabilities_are_true_of_unseen_answers_and_the_check_said_so(fitt
 
 
 def test_signals_that_tell_something_are_kept_and_noise_only_by_rare_chance(fitted):
-    kept = fitted.predictor.inputs.keys()
+    kept = set(fitted.predictor.names)
     assert {"answer", "first_doubt"} <= kept
     assert len(kept & {"eagle", "digits", "question", "score"}) <= 1
 
@@ -55,8 +56,8 @@ def test_the_scope_tells_fitted_questions_from_others(fitted):
     assert all(fitted.scope(states) < 0 for states in uncovered(200))
 
 
-def test_a_profile_survives_its_file(fitted):
-    copy = decode_profile(encode_profile(fitted))
+def test_a_profile_survives_its_file_even_with_its_keys_sorted(fitted):
+    copy = decode_profile(json.dumps(json.loads(encode_profile(fitted)), sort_keys=True, indent=2))
     assert (copy, copy.id) == (fitted, fitted.id)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from eagle_tui.confidence.bands import BandRecord
 from eagle_tui.confidence.evidence import evidence_of
 from eagle_tui.confidence.metrics import Estimate
-from eagle_tui.confidence.predictor import Linear, Predictor, Rerolls
+from eagle_tui.confidence.predictor import Input, Linear, Predictor, Rerolls
 from eagle_tui.confidence.profile import Check, Profile, Setup
 from eagle_tui.confidence.reading import EagleScore, self_rated
 from eagle_tui.confidence.signals import Signals
@@ -49,7 +49,7 @@ def profile(**changes):
         temperatures=(0.0, 0.3),
         thinking=(False,),
         bounds=(0.0, 0.999),
-        predictor=Predictor(2, 9, {}, {"first_doubt": (-9.0, 9.0)}, Linear((-1.0,), 0.0)),
+        predictor=Predictor(2, 9, {}, (Input("first_doubt", -9.0, 9.0),), Linear((-1.0,), 0.0)),
         scope=Linear((1.0,) + (0.0,) * (WIDTH - 1), 0.0),
         rerolls=Rerolls(1.0, Linear((1.0, 2.0, 0.0), 0.0), -0.5, 50),
         questions=(),

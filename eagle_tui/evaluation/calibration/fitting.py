@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from eagle_tui.confidence.evidence import PROBED, TOKEN_FEATURES
 from eagle_tui.confidence.metrics import Labels, brier
 from eagle_tui.confidence.predictor import (
+    Input,
     Linear,
     Predictor,
     Rerolls,
@@ -48,7 +49,7 @@ def fit_predictor(examples: Sequence[Example], maximum: int) -> Predictor:
         k=k,
         maximum=maximum,
         probes={name: probe for name, probe in probes.items() if name in kept},
-        inputs={name: (float(columns[name].min()), float(columns[name].max())) for name in kept},
+        inputs=tuple(Input(n, float(columns[n].min()), float(columns[n].max())) for n in kept),
         fusion=_fit_logistic(np.column_stack([columns[name] for name in kept]), correct),
     )
 

@@ -43,7 +43,7 @@ def verdict(profile: Profile) -> str:
         f"Brier {check.brier:.3f} (a constant gets {accuracy * (1 - accuracy):.3f}).",
     ]
     if profile.informative:
-        signals = ", ".join(dict.fromkeys(_SIGNAL_NAMES[name] for name in predictor.inputs))
+        signals = ", ".join(dict.fromkeys(_SIGNAL_NAMES[name] for name in predictor.names))
         rerolls = f"were fitted on {profile.rerolls.groups} questions" if profile.rerolls else None
         lines += [
             f"Signals kept: {signals}. The EAGLE score has k = {predictor.k}.",
