@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 _SHORTEST_SAMPLE_SECONDS = 5.0
 _BURST_SECONDS = 0.5
+_FEWEST_RESULTS = 16  # a batch gives its first few in a trickle
 
 
 class Pace:
@@ -13,6 +14,7 @@ class Pace:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._observed = False
+        self._results = 0
         self._start: tuple[float, float] | None = None
         self.seconds_each: float | None = None
 
@@ -23,8 +25,13 @@ class Pace:
             self._observed = True
         elif self._start is None or now - self._start[0] < _BURST_SECONDS:
             self._start = self._start[0] if self._start else now, work_left
-        elif now - self._start[0] >= _SHORTEST_SAMPLE_SECONDS and work_left < self._start[1]:
-            self.seconds_each = (now - self._start[0]) / (self._start[1] - work_left)
+            self._results = 0
+        else:
+            self._results += 1
+            seconds, work = now - self._start[0], self._start[1] - work_left
+            enough = self._results >= _FEWEST_RESULTS and seconds >= _SHORTEST_SAMPLE_SECONDS
+            if enough and work > 0:
+                self.seconds_each = seconds / work
 
     def interrupt(self) -> None:
         """The time until the next observation is not spent on the work."""

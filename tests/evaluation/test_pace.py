@@ -20,3 +20,11 @@ def test_neither_filling_the_batch_nor_a_pause_counts_towards_the_pace():
         "about 20 min",
         "about 2.5 hours",
     ]
+
+
+def test_a_first_trickle_of_results_gives_no_estimate():
+    times = iter((0, 30, 45, 60))
+    pace = Pace(lambda: next(times))
+    for left in (1000, 999, 998, 997):
+        pace.observe(left)
+    assert pace.time_for(997) is None
