@@ -27,6 +27,8 @@ def main(profile_path: Path, folders: tuple[Path, ...]) -> None:
     for run in map(RunFolder, folders):
         asked = (read_asked(run, record) for record in run.records)
         examples = [e for each in asked if each.question not in fitted for e in each.examples]
+        if not examples:
+            raise click.ClickException(f"{run.path} has no rated answer that the fit did not see.")
         correct = np.array([example.correct for example in examples])
         odds = [profile.predictor.log_odds(example.evidence) for example in examples]
         claimed = sigmoid(odds).clip(*profile.bounds)
