@@ -18,7 +18,7 @@ def run_evaluation(sources: tuple[str, ...], given: options.Given) -> None:
     experiment = replace(
         experiment_for(questions_from(sources, given), given),
         best_of=given["best_of"],
-        history=TWO_EARLIER_TURNS if given["third_turn"] else (),
+        histories=(TWO_EARLIER_TURNS if given["third_turn"] else (),),
     )
     layers = given["layers"]
     meter = (

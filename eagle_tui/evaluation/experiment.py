@@ -28,13 +28,15 @@ TWO_EARLIER_TURNS = (
 
 @dataclass(frozen=True)
 class Experiment:
+    """Each question is asked after one of the `histories`."""
+
     questions: list[Question]
     model: Installed
     engine: EngineSettings
     answer: AnswerSettings
     scoring: ScoreSettings
     best_of: int | None = None
-    history: tuple[Exchange, ...] = ()
+    histories: tuple[tuple[Exchange, ...], ...] = ((),)
 
     @property
     def count(self) -> int:
@@ -53,7 +55,7 @@ class Experiment:
             "window": self.engine.window,
             "chat_template": self.engine.chat_template,
             "system": self.answer.system,
-            "history": [astuple(exchange) for exchange in self.history],
+            "history": [astuple(exchange) for history in self.histories for exchange in history],
             "max_tokens": self.answer.max_tokens,
             "seed": self.answer.seed,
             "sampling": asdict(self.answer.sampling(self.count)),
@@ -68,12 +70,15 @@ class Experiment:
         random.Random(self.answer.seed).shuffle(questions)
         return questions
 
+    def history(self, question: Question) -> tuple[Exchange, ...]:
+        return self.histories[int(digest(question.prompt), 16) % len(self.histories)]
+
     def request(self, question: Question) -> AnswerRequest:
         # A seed of its own, so that the questions' luck is independent.
         seed = int(digest([self.answer.seed, question.prompt]), 16) % SEED_LIMIT
         settings = replace(self.answer, seed=seed)
         return AnswerRequest(
-            question.prompt, settings, self.scoring, self.history, count=self.count
+            question.prompt, settings, self.scoring, self.history(question), count=self.count
         )
 
     def resampled(self, count: int | None, temperature: float) -> "Experiment":

@@ -88,6 +88,17 @@ def test_stored_runs_give_the_same_profile_without_new_answers(calibrated, smoll
     assert "differs in: system" in eagle("calibrate", run, "-m", smollm(), "--system", "Hi").stderr
 
 
+def test_runs_of_first_turns_only_have_some_questions_asked_again_in_a_chat(
+    calibrated, smollm, home
+):
+    setup_file = quiz_run(home) / "run.json"
+    setup = json.loads(setup_file.read_text())
+    assert setup["history"]
+    setup_file.write_text(json.dumps(setup | {"history": []}))
+    done = eagle("calibrate", setup_file.parent, "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
+    assert (done.returncode, "30 of 30 asked again as later turns" in done.stderr) == (0, True)
+
+
 def test_a_failed_calibration_leaves_the_old_profile(calibrated, smollm, home, tmp_path):
     before = profile_files(home)
     run = quiz_run(home)

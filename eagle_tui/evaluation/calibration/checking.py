@@ -40,7 +40,7 @@ def make_profile(
     from eagle_tui.evaluation.calibration.fitting import fit_predictor, fit_rerolls, fit_scope
 
     hashes = tuple(sorted({asked.question for asked in (*singles, *groups)}))
-    # A repeated question would be checked by a fit that has seen it.
+    # A repeated question would be checked by a fit that has seen it, so its last answer stands.
     rated = sorted(
         {a.question: a for a in singles if a.examples}.values(), key=lambda a: a.question
     )

@@ -14,6 +14,7 @@ from eagle_tui.engine.profiles import install_profile, setup_name
 from eagle_tui.engine.settings import AnswerSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.evaluation.built_in import uncovered_prompts
+from eagle_tui.evaluation.built_in.chats import CHATS
 from eagle_tui.evaluation.calibration.checking import (
     NoProfileError,
     make_profile,
@@ -23,12 +24,15 @@ from eagle_tui.evaluation.calibration.sizes import (
     FEWEST_GROUPS,
     FEWEST_QUESTIONS,
     FIRST_PROFILE_QUESTIONS,
+    MOST_ASKED_AGAIN,
     MOST_GROUPS,
     MOST_QUESTIONS,
     QUESTIONS_PER_GROUP,
+    QUESTIONS_PER_LATER_TURN,
 )
 from eagle_tui.evaluation.experiment import SAMPLES, Experiment
 from eagle_tui.evaluation.question import Question
+from eagle_tui.evaluation.records import question_of
 from eagle_tui.evaluation.run_folder import RunFolder, is_run, open_run
 from eagle_tui.evaluation.runner import Advanced, answer_questions, check_fit, unanswered
 from eagle_tui.paths import home
@@ -36,6 +40,7 @@ from eagle_tui.paths import home
 # In the time that one question takes.
 _UNCOVERED_COST, _GROUP_COST = 0.25, 4.0
 _MUST_MATCH = ("weights", "chat_template", "system", "score_prompt")
+_HISTORIES = (*CHATS, *[()] * (len(CHATS) * (QUESTIONS_PER_LATER_TURN - 1)))
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,8 @@ class Calibration:
     def __init__(self, experiment: Experiment, limit: int | None = None) -> None:
         seeded = replace(experiment.answer, seed=experiment.answer.seed or 0)
         scoring = replace(experiment.scoring, layers=None, enabled=True)
-        self._experiment = experiment = replace(experiment, answer=seeded, scoring=scoring)
+        experiment = replace(experiment, answer=seeded, scoring=scoring, histories=_HISTORIES)
+        self._experiment = experiment
         questions = experiment.shuffled()[: limit or MOST_QUESTIONS]
         groups = min(len(questions) // QUESTIONS_PER_GROUP, MOST_GROUPS)
         prompts = [Question(str(n), text, ()) for n, text in enumerate(uncovered_prompts())]
@@ -152,7 +158,8 @@ class Calibration:
         singles: list[Asked] = []
         groups: list[Asked] = []
         setup = self._experiment.setup()
-        for run in map(RunFolder, folders):
+        runs = [RunFolder(folder) for folder in folders]
+        for run in runs:
             if differing := [key for key in _MUST_MATCH if run.setup.get(key) != setup[key]]:
                 raise EagleError(
                     f"The run in {run.path} differs in: {', '.join(differing)}. Give the -m and "
@@ -164,7 +171,24 @@ class Calibration:
                 raise EagleError(f"The run in {run.path} has another temperature. Leave it out.")
         require_enough(len(singles))
         self._work(self._uncovered, engine, job)
+        single_runs = [run for run in runs if (run.setup["best_of"] or 1) == 1]
+        if not any(run.setup["history"] for run in single_runs):
+            again = self._as_later_turns(single_runs, singles[0].temperature)
+            self._work(again, engine, job)
+            singles += again.asked()  # the fit takes a question's last answer
         return self._install(self._fit(singles, groups))
+
+    def _as_later_turns(self, runs: list[RunFolder], temperature: float) -> _Stage:
+        stored = (question_of(record) for run in runs for record in run.records[:MOST_QUESTIONS])
+        by_hash = {question_hash(question.prompt): question for question in stored}
+        count = min(len(by_hash) // QUESTIONS_PER_LATER_TURN, MOST_ASKED_AGAIN)
+        # Two runs may use the same id.
+        questions = [replace(by_hash[key], id=key) for key in sorted(by_hash)[:count]]
+        answer = replace(self._experiment.answer, temperature=temperature)
+        experiment = replace(self._experiment, questions=questions, answer=answer, histories=CHATS)
+        # Neighbours in a batch then share the reading of their history.
+        ordered = sorted(questions, key=lambda question: CHATS.index(experiment.history(question)))
+        return _Stage("asked again as later turns", experiment, ordered, 1)
 
     def _work(self, stage: _Stage, engine: Engine, job: Job) -> None:
         remaining = len(stage.remaining())

@@ -44,10 +44,9 @@ def measure(
     quiet = Job(cancelled=job.cancelled)  # the engine's own events are not progress
 
     def subject(record: Record) -> ScoreRequest:
-        question, system = question_of(record).prompt, experiment.answer.system
-        return ScoreRequest(
-            question, record["answer"], system, experiment.scoring, experiment.history
-        )
+        question, system = question_of(record), experiment.answer.system
+        history = experiment.history(question)
+        return ScoreRequest(question.prompt, record["answer"], system, experiment.scoring, history)
 
     def digit_logits(prompt: ScorePrompt, record: Record) -> object:
         if prompt == experiment.scoring.prompt:
