@@ -35,10 +35,14 @@ def test_the_probabilities_are_true_of_unseen_answers_and_the_check_said_so(fitt
     assert fitted.check.auroc.low > 0.8
 
 
-def test_signals_that_tell_something_are_kept_and_noise_only_by_rare_chance(fitted):
-    kept = set(fitted.predictor.names)
-    assert {"answer", "first_doubt"} <= kept
-    assert len(kept & {"eagle", "digits", "question", "score"}) <= 1
+def test_signals_that_tell_something_are_kept_and_noise_only_by_rare_chance():
+    noise_kept = 0
+    for seed in range(12):
+        examples = [each.examples[0] for each in asked(400, seed)]
+        kept = set(fitting.fit_predictor(examples, 9).names)
+        assert {"answer", "first_doubt"} <= kept
+        noise_kept += len(kept & {"eagle", "digits", "question", "score"})
+    assert noise_kept <= 6  # of 48
 
 
 def test_the_winner_of_five_is_as_often_right_as_it_claims(fitted):

@@ -17,6 +17,7 @@ _FEWEST_OF_EACH = 20
 _FOLDS = 5
 # The AUROC's whole 95% interval must lie above the first to pass, or below the second to give up.
 _INFORMATIVE, _UNINFORMATIVE = 0.55, 0.65
+_FEWEST_TO_GIVE_UP = 250
 _TRUE_ENOUGH_ECE = 0.05
 _USUAL_SHARE = 0.05
 _TEMPERATURE_SLACK = 0.3
@@ -121,7 +122,8 @@ def _is_informative(probabilities: Vector, correct: Labels) -> bool:
     assert ranking is not None
     if ranking.low > _INFORMATIVE and brier(probabilities, correct) < correct.var():
         return True
-    if ranking.high < _UNINFORMATIVE:
+    # From few answers the fit may learn nothing, although there is something to learn.
+    if ranking.high < _UNINFORMATIVE and len(correct) >= _FEWEST_TO_GIVE_UP:
         return False
     raise NoProfileError(
         f"No profile: {len(correct)} answers are too few to say whether a meter would work for "

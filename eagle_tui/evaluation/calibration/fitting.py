@@ -24,7 +24,8 @@ _RIDGE_PER_INPUT = (0.1, 0.3, 1, 3, 10, 30)
 # Inverse penalties. The fusion has many inputs that say much the same; the rerolls have three.
 _FUSION_C, _REROLLS_C = 0.1, 1.0
 _INNER_FOLDS = 5
-_LEAST_GAIN = 0.0005  # in log loss: what a signal must add on held-out answers to be kept
+# What a signal must add to the held-out answers' total log-likelihood. Noise does 1 time in 20.
+_LEAST_GAIN = 1.0
 _FITTED_QUESTIONS_IN_SCOPE = 99  # per cent
 _WINNER_SHIFT_SPREAD = 0.3  # the prior's standard deviation, in log-odds
 
@@ -113,9 +114,12 @@ def _worthwhile(columns: dict[str, Vector], correct: Labels) -> list[str]:
         log_odds = np.empty(len(correct))
         for held in (folds == fold for fold in range(_INNER_FOLDS)):
             log_odds[held] = _fit_logistic(inputs[~held], correct[~held])(inputs[held])
-        return float(np.logaddexp(0, np.where(correct, -log_odds, log_odds)).mean())
+        return float(np.logaddexp(0, np.where(correct, -log_odds, log_odds)).sum())
 
-    kept = [TOKEN_FEATURES, ("eagle",), *((name,) for name in PROBED)]
+    # Left-out outputs of a probe that learnt nothing can lean against the label. Its outputs on
+    # new answers do not, so the fusion must not learn from that.
+    learnt = [n for n in PROBED if columns[n][correct].mean() > columns[n][~correct].mean()]
+    kept = [TOKEN_FEATURES, ("eagle",), *((name,) for name in learnt)]
     current = loss(kept)
     while len(kept) > 1:
         without = [[other for other in kept if other != signal] for signal in kept]
