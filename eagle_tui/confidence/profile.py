@@ -43,6 +43,7 @@ class Check:
 class Profile:
     """`scope` is positive for the kind of question that it was fitted on. No probability outside
     `bounds` is shown. `thinking` lists whether the fitted answers thought, did not, or both.
+    `word_problems` is whether enough worked ones were fitted, and were rated truly.
     """
 
     version: int
@@ -52,6 +53,7 @@ class Profile:
     check: Check
     temperatures: tuple[float, float]
     thinking: tuple[bool, ...]
+    word_problems: bool
     bounds: tuple[float, float]
     predictor: Predictor
     scope: Linear

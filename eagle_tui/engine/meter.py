@@ -19,6 +19,7 @@ from eagle_tui.confidence.reading import (
     highest_rated,
     uncalibrated,
 )
+from eagle_tui.confidence.word_problems import works_a_word_problem
 from eagle_tui.engine.messages import Candidate, Reply
 from eagle_tui.engine.profiles import find_profile, profiles_of_same_weights, read_profile
 from eagle_tui.errors import EagleError
@@ -47,6 +48,9 @@ _NOT_COVERED = uncalibrated(
     "not_covered", "This is unlike the factual questions that the meter was checked on."
 )
 _CUT_OFF = uncalibrated("cut_off", "The meter was checked on whole answers only.")
+_WORD_PROBLEM = uncalibrated(
+    "word_problem", "The meter has not passed a check on word problems. Check the steps yourself."
+)
 _NO_REROLLS = uncalibrated(
     "rerolls_not_measured", "Rerolls have not been checked yet. A longer calibration does that."
 )
@@ -163,10 +167,12 @@ def _apply(
     if not coldest_covered <= hottest <= hottest_covered:
         return [_changed("temperature", "temperature")] * len(rivals), winner
     pairs = zip(rivals, probabilities, strict=True)
-    return [_verdict(profile, rival, float(probability)) for rival, probability in pairs], winner
+    return [_verdict(profile, question, rival, float(share)) for rival, share in pairs], winner
 
 
-def _verdict(profile: Profile, candidate: Candidate, probability: float) -> Confidence:
+def _verdict(
+    profile: Profile, question: str, candidate: Candidate, probability: float
+) -> Confidence:
     if bool(candidate.thinking) not in profile.thinking:
         return _changed("thinking", "setting of thinking")
     if (
@@ -174,6 +180,8 @@ def _verdict(profile: Profile, candidate: Candidate, probability: float) -> Conf
         > _LONG_PROGRAM_LINES
     ):
         return _NOT_COVERED
+    if not profile.word_problems and works_a_word_problem(question, candidate.answer):
+        return _WORD_PROBLEM
     if (shown := profile.shown(probability)) is None:
         return _UNSUPPORTED_BAND
     covers = _COVERS_MAIN_ANSWER if len(candidate.answer.split()) > _LONG_ANSWER_WORDS else None

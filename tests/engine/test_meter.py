@@ -64,6 +64,28 @@ def test_an_answer_that_the_profile_cannot_vouch_for_says_why(answer, changes, s
     assert " in 10" not in describe(confidence)
 
 
+STORY = (
+    "A baker sells 12 rolls in the morning and twice as many in the afternoon. "
+    "How many rolls does she sell in the whole day?"
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "checked", "code"),
+    [
+        (STORY, "She sells 12 + 24 = 36 rolls.", False, "word_problem"),
+        (STORY, "They bring 36*2=$72.", False, "word_problem"),
+        (STORY, "She sells 12 + 24 = 36 rolls.", True, None),
+        ("What is 12 + 24?", "12 + 24 = 36", False, None),
+        ("Which city, " + "of all these, " * 9 + "is Peru's capital?", "Lima", False, None),
+    ],
+)
+def test_a_worked_word_problem_needs_a_profile_checked_on_them(question, answer, checked, code):
+    [judged], _ = Meter(profile(word_problems=checked)).read(question, [candidate(answer)])
+    assert judged.confidence.reason_code == code
+    assert (judged.confidence.probability is None) == (code is not None)
+
+
 def test_on_a_long_answer_the_meter_says_what_it_covers():
     [confidence], _ = read(candidate("Lima " + "and so on " * 30))
     assert confidence.status == "calibrated"

@@ -71,6 +71,17 @@ def test_a_hot_temperature_is_covered_only_if_the_meter_stayed_true_at_it(fitted
     assert fit(asked(200), much_worse).temperatures == (0, 0.3)
 
 
+@pytest.mark.parametrize(
+    ("count", "bias", "covered"), [(99, 0, False), (120, 0, True), (120, -2, False)]
+)
+def test_word_problems_are_covered_only_if_enough_were_rated_truly(count, bias, covered):
+    worked = [
+        replace(each, examples=[replace(each.examples[0], word_problem=True)])
+        for each in asked(count, seed=1, bias=bias)
+    ]
+    assert fit(asked(600) + worked).word_problems is covered
+
+
 def test_noise_is_found_uninformative():
     profile = fit(asked(400, strength=0))
     assert not profile.informative

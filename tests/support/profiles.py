@@ -48,6 +48,7 @@ def profile(**changes):
         check=Check(500, 250, Estimate(0.8, 0.7, 0.9), 0.02, 0.15, bands),
         temperatures=(0.0, 0.3),
         thinking=(False,),
+        word_problems=False,
         bounds=(0.0, 0.999),
         predictor=Predictor(2, 9, {}, (Input("first_doubt", -9.0, 9.0),), Linear((-1.0,), 0.0)),
         scope=Linear((1.0,) + (0.0,) * (WIDTH - 1), 0.0),
@@ -67,7 +68,7 @@ def asked(count, seed=0, strength=2.0, bias=0.0, samples=1, temperature=0.3):
             held.answer_states[0] = in_state
             log_odds = bias + strength * (in_tokens + in_state) / np.sqrt(2)
             right = random.random() < 1 / (1 + np.exp(-log_odds))
-            examples.append(Example(evidence_of("Q", held), right, False))
+            examples.append(Example(evidence_of("Q", held), right, False, False))
         questions.append(Asked(f"{seed}-{number}", temperature, examples, np.eye(samples)))
     return questions
 

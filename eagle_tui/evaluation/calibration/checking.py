@@ -11,7 +11,11 @@ from eagle_tui.confidence.predictor import Vector, sigmoid
 from eagle_tui.confidence.profile import FORMAT_VERSION, Check, Profile, Setup
 from eagle_tui.errors import EagleError
 from eagle_tui.evaluation.calibration.examples import Asked
-from eagle_tui.evaluation.calibration.sizes import FEWEST_GROUPS, FEWEST_QUESTIONS
+from eagle_tui.evaluation.calibration.sizes import (
+    FEWEST_GROUPS,
+    FEWEST_QUESTIONS,
+    FEWEST_WORD_PROBLEMS,
+)
 
 _FEWEST_OF_EACH = 20
 _FOLDS = 5
@@ -81,6 +85,10 @@ def make_profile(
         if _is_true(sigmoid(np.concatenate(log_odds)), samples_right):
             hottest = max(temperature, rerolls.temperature)
     thinks = np.array([example.thinks for example in examples])
+    worked = np.array([example.word_problem for example in examples])
+    word_problems = int(worked.sum()) >= FEWEST_WORD_PROBLEMS and _is_true(
+        probabilities.clip(*bounds)[worked], correct[worked]
+    )
     return Profile(
         version=FORMAT_VERSION,
         model=model,
@@ -89,6 +97,7 @@ def make_profile(
         check=check,
         temperatures=(max(0.0, temperature - _TEMPERATURE_SLACK), hottest),
         thinking=tuple(mode for mode in (False, True) if (thinks == mode).mean() >= _USUAL_SHARE),
+        word_problems=word_problems,
         bounds=bounds,
         predictor=fit_predictor(examples, maximum),
         scope=fit_scope([example.evidence.probed["question"] for example in examples], uncovered),

@@ -9,6 +9,7 @@ from eagle_tui.confidence.agreement import agreements
 from eagle_tui.confidence.declining import declines
 from eagle_tui.confidence.evidence import Evidence, evidence_of
 from eagle_tui.confidence.profile import question_hash
+from eagle_tui.confidence.word_problems import works_a_word_problem
 from eagle_tui.evaluation.grading import is_correct
 from eagle_tui.evaluation.records import question_of, stored_candidates
 from eagle_tui.evaluation.run_folder import Record, RunFolder
@@ -19,6 +20,7 @@ class Example:
     evidence: Evidence
     correct: bool
     thinks: bool
+    word_problem: bool
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,10 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
     ]
     examples = [
         Example(
-            evidence_of(question.prompt, signals), is_correct(question, c.answer), bool(c.thinking)
+            evidence_of(question.prompt, signals),
+            is_correct(question, c.answer),
+            bool(c.thinking),
+            works_a_word_problem(question.prompt, c.answer),
         )
         for c, signals in rated
     ]

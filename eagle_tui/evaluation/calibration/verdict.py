@@ -48,5 +48,6 @@ def verdict(profile: Profile) -> str:
         lines += [
             f"Signals kept: {signals}. The EAGLE score has k = {predictor.k}.",
             f"Rerolls {rerolls or 'get no frequency, since too few were measured'}.",
+            f"Worked word problems get {'a' if profile.word_problems else 'no'} frequency.",
         ]
     return "\n".join(lines)

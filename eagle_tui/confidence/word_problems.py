@@ -1,0 +1,14 @@
+"""Recognising an answer that works out a word problem.
+
+A model is as sure of a wrong plan's arithmetic as of a right one's, so a profile fitted on facts
+claims too much for these answers.
+"""
+
+import re
+
+_FEWEST_WORDS = 20
+_RESULT = re.compile(r"= ?[-$€£]?\d")
+
+
+def works_a_word_problem(question: str, answer: str) -> bool:
+    return len(question.split()) >= _FEWEST_WORDS and bool(_RESULT.search(answer))
