@@ -1,8 +1,4 @@
-"""Recognising an answer that works out a word problem.
-
-A model is as sure of a wrong plan's arithmetic as of a right one's, so a profile fitted on facts
-claims too much for these answers.
-"""
+"""Recognising an answer that works out a word problem: a profile fitted on facts overrates it."""
 
 import re
 

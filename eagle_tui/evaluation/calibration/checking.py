@@ -69,8 +69,9 @@ def make_profile(
     probabilities = sigmoid(np.concatenate([held_out(asked) for asked in rated]))
     informative = _is_informative(probabilities, correct)
     bounds = _supported_bounds(probabilities, correct) if informative else (0.0, 1.0)
-    check = _check(probabilities.clip(*bounds), correct)
-    if informative and not _is_true(probabilities.clip(*bounds), correct):
+    claimed = probabilities.clip(*bounds)
+    check = _check(claimed, correct)
+    if informative and not _is_true(claimed, correct):
         raise NoProfileError(
             f"No profile: on held-out questions its probabilities were off by {check.ece:.0%} on "
             "average. Calibrate on more questions."
@@ -86,9 +87,7 @@ def make_profile(
             hottest = max(temperature, rerolls.temperature)
     thinks = np.array([example.thinks for example in examples])
     worked = np.array([example.word_problem for example in examples])
-    word_problems = int(worked.sum()) >= FEWEST_WORD_PROBLEMS and _is_true(
-        probabilities.clip(*bounds)[worked], correct[worked]
-    )
+    enough_worked = int(worked.sum()) >= FEWEST_WORD_PROBLEMS
     return Profile(
         version=FORMAT_VERSION,
         model=model,
@@ -97,7 +96,7 @@ def make_profile(
         check=check,
         temperatures=(max(0.0, temperature - _TEMPERATURE_SLACK), hottest),
         thinking=tuple(mode for mode in (False, True) if (thinks == mode).mean() >= _USUAL_SHARE),
-        word_problems=word_problems,
+        word_problems=enough_worked and _is_true(claimed[worked], correct[worked]),
         bounds=bounds,
         predictor=fit_predictor(examples, maximum),
         scope=fit_scope([example.evidence.probed["question"] for example in examples], uncovered),
