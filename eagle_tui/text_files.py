@@ -22,11 +22,12 @@ def read_text_file(path: Path, kind: str, limit: int, way_out: str = "Check the 
     return text
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, text: str, mode: int = 0o666) -> None:
     """A kill or a full disk leaves the earlier file as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
     try:
+        draft.touch(mode)
         draft.write_text(text, "utf-8", errors="replace", newline="\n")
         draft.replace(path)
     finally:

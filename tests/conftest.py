@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import closing
 from functools import cache
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -21,6 +22,8 @@ from tests.support.quiz import QUIZ_TOKENS, write_quiz
 from tests.support.shell import eagle
 from tests.support.tiny_models import write_tiny_model
 
+MODEL_CACHE = user_cache_path("eagle-tui-tests")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -28,6 +31,10 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("EAGLE_HOME", str(tmp_path / "home"))
+    # Other programs' models on this machine must stay out of the tests.
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "user")
+    for variable in ("OLLAMA_MODELS", "LLAMA_CACHE", "HF_HUB_CACHE"):
+        monkeypatch.setenv(variable, str(tmp_path / variable))
     return tmp_path / "home"
 
 
@@ -37,7 +44,7 @@ def smollm():
 
     @cache
     def path(quantization="q8_0"):
-        with mock.patch.dict(os.environ, EAGLE_HOME=str(user_cache_path("eagle-tui-tests"))):
+        with mock.patch.dict(os.environ, EAGLE_HOME=str(MODEL_CACHE)):
             # F16 first: the others are made from it without another download.
             for name in ("f16", quantization):
                 model = ensure_model(parse_reference(f"smollm2-135m:{name}"), Job(), offline=False)

@@ -12,6 +12,7 @@ from eagle_tui.confidence.wording import describe
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS, AnswerRequest, Delta, Event, Reply
 from eagle_tui.engine.settings import MAX_CANDIDATES
 from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.preferences.kinds import Number
 
 
 @click.command()
@@ -27,7 +28,7 @@ from eagle_tui.errors import EagleError, UsageError
 @click.option(
     "--min-confidence",
     metavar="P",
-    type=options.Number(0, 1),
+    type=Number(0, 1),
     help="Exit with 3 unless the answer has a calibrated probability of at least P.",
 )
 @options.answer_options

@@ -5,25 +5,57 @@ import sys
 import click
 
 from eagle_tui.cli import options
-from eagle_tui.errors import UsageError
+from eagle_tui.cli.terminal import show
+from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.history.store import History
+from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.preferences.file import SettingsFile, require_known
 
 
-def open_chat(given: options.Given) -> None:
+def open_chat(given: options.Given, *, system_given: bool) -> None:
     reference = None if given["model"] is None else parse_reference(given["model"])
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise UsageError("The chat needs a terminal. In a pipe or a script, use `eagle ask`.")
+    conversation = _conversation(given)
 
     # Textual is slow to import, and no other command needs it.
+    from eagle_tui.history.export import as_markdown
+    from eagle_tui.ui import themes
+    from eagle_tui.ui.actions import chosen_keys
     from eagle_tui.ui.app import EagleApp
     from eagle_tui.ui.chat_settings import ANSWERS_AT_ONCE, ChatSettings
 
+    file = SettingsFile()
+    theme = file.values.get("theme", themes.DARK.name).lower()
+    try:
+        require_known(theme, themes.NAMES, "theme")
+    except ValueError as error:
+        raise file.fault(error, "theme") from error
     settings = ChatSettings(
         options.engine_settings(given, max_candidates=ANSWERS_AT_ONCE),
         options.answer_settings(given),
         options.score_settings(given),
-        given["offline"],
+        offline=given["offline"],
+        private=given["private"],
+        reroll_below=given["reroll_below"],
+        reroll_budget=given["reroll_budget"],
+        theme=theme,
+        keys=chosen_keys(file),
+        system_given=system_given,
     )
-    app = EagleApp(settings, reference)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError("The chat needs a terminal. In a pipe or a script, use `eagle ask`.")
+    app = EagleApp(settings, reference, conversation)
     app.run()
+    dialogue = app.chat.dialogue
+    if dialogue.saver.unsaved:
+        show("\n\n".join(map(as_markdown, dialogue.changed)))
+        raise EagleError(f"{dialogue.saver.problem} What could not be saved is printed above.")
     raise click.exceptions.Exit(app.return_code or 0)
+
+
+def _conversation(given: options.Given) -> Conversation:
+    wanted = (given["conversation"] or ("last" if given["resume"] else "")).strip().lower()
+    history = History()
+    if not wanted:
+        return Conversation()
+    return history.open(history.last_id() if wanted == "last" else wanted)

@@ -11,8 +11,10 @@ from eagle_tui.cli import options
 from eagle_tui.cli.ask import ask
 from eagle_tui.cli.calibrate import calibrate
 from eagle_tui.cli.chat import open_chat
+from eagle_tui.cli.completion import completion
 from eagle_tui.cli.doctor import doctor
 from eagle_tui.cli.evaluate import evaluate
+from eagle_tui.cli.history import history
 from eagle_tui.cli.models import models
 from eagle_tui.cli.score import score
 from eagle_tui.cli.terminal import EXIT_FAILURE, EXIT_INTERRUPTED, EXIT_MISUSE, say
@@ -21,11 +23,12 @@ from eagle_tui.errors import CancelledError, EagleError, UsageError
 
 @click.group(
     invoke_without_command=True,
-    commands=[ask, score, evaluate, calibrate, models, doctor],
+    commands=[ask, score, evaluate, calibrate, history, models, doctor, completion],
     subcommand_metavar="[COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="eagle-tui", message="eagle %(version)s")
+@options.chat_options
 @options.model_options
 @options.answer_options
 @options.score_options
@@ -36,15 +39,15 @@ def eagle(context: click.Context, /, **given: Any) -> None:
     With no command, opens the chat.
     """
     command = context.invoked_subcommand
+    typed = {
+        option.name: option.opts[-1]
+        for option in context.command.params
+        if context.get_parameter_source(option.name or "") is click.core.ParameterSource.COMMANDLINE
+    }
     if command is None:
-        open_chat(given)
-        return
-    for option in context.command.params:
-        if (
-            context.get_parameter_source(option.name or "")
-            is click.core.ParameterSource.COMMANDLINE
-        ):
-            raise UsageError(f"Put {option.opts[-1]} after the command: eagle {command} ...")
+        open_chat(given, system_given="system" in typed or "preset" in typed)
+    elif typed:
+        raise UsageError(f"Put {next(iter(typed.values()))} after the command: eagle {command} ...")
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import json
 
 import click
 
+from eagle_tui.cli.options import complete_model
 from eagle_tui.cli.terminal import fetch_with_progress, say, show
 from eagle_tui.errors import EagleError
 from eagle_tui.models import store
@@ -23,7 +24,7 @@ def models(context: click.Context) -> None:
 @models.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
 def list_command(as_json: bool) -> None:
-    """Show the models on disk, and the catalogue."""
+    """Show the models on disk, other programs' too, and the catalogue."""
     rows = list_models()
     if as_json:
         items = [
@@ -32,6 +33,8 @@ def list_command(as_json: bool) -> None:
                 "size": row.size,
                 "path": str(row.path) if row.path else None,
                 "tested": row.tested,
+                "quantization": row.quantization,
+                "found_in": row.foreign.owner if row.foreign else None,
             }
             for row in rows
         ]
@@ -43,14 +46,14 @@ def list_command(as_json: bool) -> None:
 
 
 @models.command()
-@click.argument("model")
+@click.argument("model", shell_complete=complete_model)
 def pull(model: str) -> None:
     """Download MODEL, or go on with an interrupted download, and print its path."""
     show(str(fetch_with_progress(parse_reference(model), offline=False).path))
 
 
 @models.command()
-@click.argument("model")
+@click.argument("model", shell_complete=complete_model)
 def path(model: str) -> None:
     """Print the path of MODEL's file. Never downloads."""
     reference = parse_reference(model)
@@ -63,7 +66,7 @@ def path(model: str) -> None:
 
 
 @models.command()
-@click.argument("model")
+@click.argument("model", shell_complete=complete_model)
 def remove(model: str) -> None:
     """Delete a model that Eagle downloaded."""
     reference = parse_reference(model)

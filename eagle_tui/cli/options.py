@@ -1,37 +1,26 @@
 """Flags that several commands share, and the settings that they make."""
 
-import math
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 
 from eagle_tui.engine import settings
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
-from eagle_tui.engine.score_prompt import SCORE_MAXIMA, load_score_prompt
+from eagle_tui.engine.score_prompt import load_score_prompt
 from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
-from eagle_tui.errors import UsageError
+from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.models.listing import list_models
+from eagle_tui.preferences.file import SettingsFile, normal
+from eagle_tui.preferences.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET, KINDS
 from eagle_tui.text_files import read_text_file
-from gguf_bridge.options import SEED_LIMIT
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 Given = dict[str, Any]
 
-_MAX_WINDOW = 1 << 22
-_MAX_THREADS = 256
 _MAX_TEMPLATE_CHARACTERS = 200_000
-
-
-class Number(click.FloatRange):
-    """A range that also refuses NaN, which compares as inside any range."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if math.isnan(number):
-            self.fail(f"{value} is not a number.", param, ctx)
-        return number
 
 
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
@@ -43,36 +32,65 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Comman
     return apply
 
 
-def _valued(flag: str, metavar: str, kind: Any, default: object, description: str) -> Any:
+def _valued(flag: str, metavar: str, default: object, description: str) -> Any:
+    kind = KINDS[normal(flag.removeprefix("--"))]
     return click.option(
         flag, metavar=metavar, type=kind, default=default, show_default=True, help=description
     )
+
+
+def complete_model(
+    _context: click.Context, _parameter: click.Parameter, start: str
+) -> list[CompletionItem]:
+    names = [CompletionItem(row.name) for row in list_models() if row.name.startswith(start)]
+    return names or [CompletionItem(start, type="file")]
+
+
+def _complete_preset(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    try:
+        return [name for name in SettingsFile().presets if name.startswith(start)]
+    except EagleError:
+        return []
+
+
+def _take_defaults(context: click.Context, _parameter: click.Parameter, preset: str | None) -> None:
+    context.default_map = SettingsFile().with_preset(preset)
 
 
 model_option = click.option(
     "-m",
     "--model",
     metavar="MODEL",
-    help="A .gguf path, a catalogue name, or OWNER/REPO[:QUANT] on Hugging Face. "
+    shell_complete=complete_model,
+    help="A .gguf path, a catalogue or Ollama name, or OWNER/REPO[:QUANT] on Hugging Face. "
     "Default: the chat's last model, else the largest on disk.",
 )
 
 model_options = _together(
     model_option,
-    click.option("--offline", is_flag=True, help="Never download."),
+    click.option(
+        "--preset",
+        metavar="NAME",
+        is_eager=True,
+        expose_value=False,
+        callback=_take_defaults,
+        shell_complete=_complete_preset,
+        help="A preset from settings.toml.",
+    ),
+    click.option("--offline/--no-offline", help="Never download."),
     _valued(
         "--window",
         "N",
-        click.IntRange(256, _MAX_WINDOW),
         settings.DEFAULT_WINDOW,
         "Tokens that the model can see at once.",
     ),
-    _valued(
-        "--threads", "N", click.IntRange(1, _MAX_THREADS), None, "Default: the physical cores."
-    ),
-    _valued("--gpu-layers", "N", click.IntRange(0, 9999), None, "Default: all, in a GPU build."),
-    _valued(
-        "--chat-template", "FILE", Path, None, "A Jinja template to use instead of the file's."
+    _valued("--threads", "N", None, "Default: the physical cores."),
+    _valued("--gpu-layers", "N", None, "Default: all, in a GPU build."),
+    click.option(
+        "--chat-template",
+        metavar="FILE",
+        type=Path,
+        help="A Jinja template to use instead of the file's.",
     ),
     click.option(
         "--system", metavar="TEXT", default=settings.DEFAULT_SYSTEM, help="The system prompt."
@@ -80,23 +98,21 @@ model_options = _together(
 )
 
 sampling_options = _together(
-    _valued("--seed", "S", click.IntRange(0, SEED_LIMIT - 1), None, "Default: random; 0 in eval."),
+    _valued("--seed", "S", None, "Default: random; 0 in eval."),
     _valued(
         "--temperature",
         "T",
-        Number(0, 100),
         None,
         f"Default: {settings.DEFAULT_TEMPERATURE:g}, "
         f"or {settings.BEST_OF_TEMPERATURE:g} for several candidates.",
     ),
-    _valued("--top-k", "N", click.IntRange(0, 10**6), AnswerSettings.top_k, "0 turns it off."),
-    _valued("--top-p", "P", Number(0, 1), AnswerSettings.top_p, "1 turns it off."),
-    _valued("--min-p", "P", Number(0, 1), AnswerSettings.min_p, "0 turns it off."),
-    _valued(
-        "--repeat-penalty", "X", Number(0.1, 10), AnswerSettings.repeat_penalty, "1 turns it off."
-    ),
-    _valued(
-        "--max-tokens", "N", click.IntRange(1), AnswerSettings.max_tokens, "The longest answer."
+    _valued("--top-k", "N", AnswerSettings.top_k, "0 turns it off."),
+    _valued("--top-p", "P", AnswerSettings.top_p, "1 turns it off."),
+    _valued("--min-p", "P", AnswerSettings.min_p, "0 turns it off."),
+    _valued("--repeat-penalty", "X", AnswerSettings.repeat_penalty, "1 turns it off."),
+    _valued("--max-tokens", "N", AnswerSettings.max_tokens, "The longest answer."),
+    click.option(
+        "--thinking/--no-thinking", default=True, help="Let a model that can, think first."
     ),
 )
 
@@ -106,17 +122,22 @@ answer_options = _together(
 )
 
 score_options = _together(
-    _valued(
-        "--layers", "K", click.IntRange(1), None, "Average the last K layers. Default: a quarter."
-    ),
+    _valued("--layers", "K", None, "Average the last K layers. Default: a quarter."),
     _valued(
         "--score-prompt",
         "NAME|FILE",
-        str,
         settings.DEFAULT_SCORE_PROMPT,
         "criteria, terse, reasoning, or your own TOML file.",
     ),
-    _valued("--score-max", "9|4|1", click.Choice(SCORE_MAXIMA), 9, "The top of the score range."),
+    _valued("--score-max", "9|4|1", 9, "The top of the score range."),
+)
+
+chat_options = _together(
+    click.option("-c", "--continue", "resume", is_flag=True, help="Go on with the last chat."),
+    click.option("--open", "conversation", metavar="ID", help="Go on with this chat."),
+    click.option("--private/--no-private", help="Save nothing."),
+    _valued("--reroll-below", "P", None, "Reroll an answer whose probability is under P."),
+    _valued("--reroll-budget", "N", DEFAULT_REROLL_BUDGET, "The most extra answers for that."),
 )
 
 output_options = _together(
@@ -136,7 +157,7 @@ def engine_settings(given: Given, max_candidates: int = 1) -> EngineSettings:
 
 
 def answer_settings(given: Given) -> AnswerSettings:
-    return AnswerSettings(**{field.name: given[field.name] for field in fields(AnswerSettings)})
+    return AnswerSettings(**{name: given[name] for name in ANSWER_SETTINGS})
 
 
 def score_settings(given: Given) -> ScoreSettings:

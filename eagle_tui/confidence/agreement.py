@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from eagle_tui.confidence.words import new_words, stem
 
 _CLAIM_WORDS = 3
+_YES_OR_NO = re.compile(r"\W*(yes|no)[,.!]", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=\w{3})[.!?]\s|\n\n")
 
 
 def agreements(question: str, answers: Sequence[str]) -> NDArray[np.float64]:
@@ -21,9 +23,46 @@ def agreements(question: str, answers: Sequence[str]) -> NDArray[np.float64]:
     return np.where(np.equal.outer(answers, answers), 1.0, (held + held.T) / 2)
 
 
+def agreeing_groups(question: str, answers: Sequence[str]) -> list[list[int]]:
+    """The answers' indices, largest group first. Within a group, every two agree.
+
+    Users read this as a count, so it is stricter than `agreements`, which profiles weigh: one
+    answer's names and numbers must all be the other's too.
+    """
+    keys = [_key_words(question, answer) for answer in answers]
+
+    def agree(a: int, b: int) -> bool:
+        fewer, more = sorted((keys[a], keys[b]), key=len)
+        return answers[a] == answers[b] or (bool(fewer) and fewer <= more)
+
+    groups: list[list[int]] = []
+    for index in range(len(answers)):
+        if group := next((g for g in groups if all(agree(index, other) for other in g)), None):
+            group.append(index)
+        else:
+            groups.append([index])
+    return sorted(groups, key=len, reverse=True)
+
+
+def _key_words(question: str, answer: str) -> set[str]:
+    """A yes or no; a calculation's result; else the first sentence's names, or its words."""
+    if verdict := _YES_OR_NO.match(answer):
+        return {verdict[1].lower()}
+    matches = new_words(question, answer)
+    if result := _result(question, [word[0] for word in matches]):
+        return {result.replace(",", "")}
+    end = _SENTENCE_END.search(answer, matches[0].end()) if matches else None
+    words = [word[0] for word in matches if end is None or word.start() < end.start()]
+    names = [word for word in words if not word[0].islower()]
+    return {word.casefold() for word in names or words}
+
+
 def _claim(question: str, words: list[str]) -> set[str]:
     """A calculation ends in its result; any other answer opens with it."""
+    result = _result(question, words)
+    return {result} if result else set(words[:_CLAIM_WORDS])
+
+
+def _result(question: str, words: list[str]) -> str | None:
     numbers = [word for word in words if word[0].isdigit()]
-    if numbers and len(re.findall(r"\d[\d.,]*", question)) > 1:
-        return {numbers[-1]}
-    return set(words[:_CLAIM_WORDS])
+    return numbers[-1] if numbers and len(re.findall(r"\d[\d.,]*", question)) > 1 else None

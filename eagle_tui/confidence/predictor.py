@@ -60,9 +60,13 @@ class Predictor:
         return [each.name for each in self.inputs]
 
     def log_odds(self, evidence: Evidence) -> float:
+        return float(self.fusion(self.values(evidence)))
+
+    def values(self, evidence: Evidence) -> list[float]:
+        """Of the `inputs`."""
         values = evidence.tokens | {"eagle": evidence.eagle(self.k, self.maximum)}
         values |= {name: float(probe(evidence.probed[name])) for name, probe in self.probes.items()}
-        return float(self.fusion([np.clip(values[i.name], i.low, i.high) for i in self.inputs]))
+        return [float(np.clip(values[i.name], i.low, i.high)) for i in self.inputs]
 
 
 @dataclass(frozen=True)

@@ -131,9 +131,10 @@ class ModelInfo:
 
 @dataclass(frozen=True)
 class Planned:
-    """The prompt fits, with this many of the oldest exchanges left out."""
+    """The prompt fits, with this many of the oldest exchanges left out. `seed` is the first's."""
 
     dropped: int
+    seed: int
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from eagle_tui.confidence.agreement import agreements
 from eagle_tui.confidence.declining import declines
 from eagle_tui.confidence.eagle import default_layer_count, eagle_score
 from eagle_tui.confidence.evidence import evidence_of
-from eagle_tui.confidence.predictor import sigmoid
+from eagle_tui.confidence.predictor import Rerolls, sigmoid
 from eagle_tui.confidence.profile import Profile, Setup
 from eagle_tui.confidence.reading import (
     DECLINED,
@@ -80,6 +80,11 @@ class Meter:
         fitted = self.profile.predictor.k if self.profile else default_layer_count(layers_in_model)
         return self.layers or min(fitted, layers_in_model)
 
+    def rates_rerolls(self, temperature: float) -> bool:
+        """Whether several answers sampled at this temperature can get a probability."""
+        rerolls = self.profile.rerolls if self.profile else None
+        return rerolls is not None and _covers(rerolls, temperature)
+
     def judge(self, question: str, reply: Reply) -> Reply:
         candidates, chosen = self.read(question, reply.candidates)
         return replace(reply, candidates=tuple(candidates), chosen=chosen)
@@ -136,6 +141,11 @@ def find_meter(setup: Setup, layers: int | None) -> Meter:
     return Meter(None, layers)
 
 
+def _covers(rerolls: Rerolls, temperature: float) -> bool:
+    """Cooler samples agree more, and that would pass for knowledge."""
+    return rerolls.temperature - _REROLL_TEMPERATURE_SLACK <= temperature <= rerolls.temperature
+
+
 def _standing(candidate: Candidate) -> int:
     """No score lifts a candidate above one of higher standing."""
     if candidate.confidence.eagle is None:
@@ -155,16 +165,14 @@ def _apply(
     log_odds = np.array([profile.predictor.log_odds(each) for each in evidence])
     probabilities, winner = sigmoid(log_odds), int(log_odds.argmax())
     hottest = max(rival.temperature for rival in rivals)
-    coldest_covered, hottest_covered = profile.temperatures
+    covered = profile.temperatures[0] <= hottest <= profile.temperatures[1]
     if len(rivals) > 1:
         if profile.rerolls is None:
             return [_NO_REROLLS] * len(rivals), winner
         agreeing = agreements(question, [rival.answer for rival in rivals])
         probabilities, winner = profile.rerolls.probabilities(log_odds, agreeing)
-        # Cooler samples agree more, and that would pass for knowledge.
-        hottest_covered = profile.rerolls.temperature
-        coldest_covered = hottest_covered - _REROLL_TEMPERATURE_SLACK
-    if not coldest_covered <= hottest <= hottest_covered:
+        covered = _covers(profile.rerolls, hottest)
+    if not covered:
         return [_changed("temperature", "temperature")] * len(rivals), winner
     pairs = zip(rivals, probabilities, strict=True)
     return [_verdict(profile, question, rival, float(share)) for rival, share in pairs], winner

@@ -70,7 +70,7 @@ class Session:
         self._context.cancelled = job.cancelled
         answering = self._begin(request)
         plan, drafts = answering.plan, answering.drafts
-        job.emit(messages.Planned(plan.dropped))
+        job.emit(messages.Planned(plan.dropped, drafts[0].seed))
 
         history = self._cache.commit(plan.history)
         cached_tokens = len(history.tokens)

@@ -39,6 +39,7 @@ class AnswerSettings:
     top_p: float = Sampling.top_p
     min_p: float = Sampling.min_p
     repeat_penalty: float = Sampling.repeat_penalty
+    thinking: bool = True
 
     def sampling(self, count: int) -> Sampling:
         """One answer is drawn cool; several are drawn hot, so that they differ."""

@@ -30,6 +30,7 @@ def plan_window(
     """Drop the oldest exchanges until there is room to answer and to score."""
     system, max_tokens = request.settings.system, request.settings.max_tokens
     tokenize = model.vocabulary.tokenize
+    render = template.prompt if request.settings.thinking else template.prompt_without_thinking
     refuse_if_huge("question", system + request.question, model)
 
     def turns_after(dropped: int) -> list[str]:
@@ -38,7 +39,7 @@ def plan_window(
         return [text for e in kept for text in (e.question, e.answer)] + [request.question]
 
     def length_after(dropped: int) -> int:
-        return len(tokenize(template.prompt(system, turns_after(dropped))))
+        return len(tokenize(render(system, turns_after(dropped))))
 
     room = model.window - scoring_tokens
     budget = room - min(max_tokens, model.window // 4)
@@ -53,7 +54,7 @@ def plan_window(
         )
 
     turns = turns_after(dropped)
-    text = template.prompt(system, turns)
+    text = render(system, turns)
     prompt = tokenize(text)
     longest = room - min(max_tokens, _SHORTEST_ANSWER)
     if len(prompt) > longest:

@@ -62,6 +62,7 @@ class Experiment:
             "best_of": self.best_of,
             "score_prompt": asdict(self.scoring.prompt),
             "layers": self.scoring.layers,
+            **({} if self.answer.thinking else {"thinking": False}),
         }
 
     def shuffled(self) -> list[Question]:

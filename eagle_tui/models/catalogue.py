@@ -90,10 +90,10 @@ CATALOGUE = (
     ),
 )
 
-_WORKING_MEMORY = 2_000_000_000  # the attention cache, Eagle, and some room for other programs
+WORKING_MEMORY = 2_000_000_000  # the attention cache, Eagle, and some room for other programs
 
 
 def recommended(available_memory: int) -> Entry:
     """The best entry that fits."""
-    fitting = (entry for entry in CATALOGUE if entry.size + _WORKING_MEMORY <= available_memory)
+    fitting = (entry for entry in CATALOGUE if entry.size + WORKING_MEMORY <= available_memory)
     return next(fitting, CATALOGUE[-1])

@@ -1,14 +1,20 @@
-"""The models to choose from: those on disk, then the rest of the catalogue."""
+"""The models to choose from: Eagle's own, other programs', then the rest of the catalogue."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-from eagle_tui.models.catalogue import CATALOGUE, Entry, recommended
+from eagle_tui.models.catalogue import CATALOGUE, WORKING_MEMORY, Entry, recommended
+from eagle_tui.models.elsewhere import HUB_CACHE, OLLAMA, Foreign, foreign_models
 from eagle_tui.models.reference import LocalFile, Reference, catalogue_reference
-from eagle_tui.models.store import installed_models
+from eagle_tui.models.store import Installed, installed_models
 from eagle_tui.text import format_size
+
+_QUANTIZATION = re.compile(
+    r"(?<![a-z\d])([it]?q\d(_[a-z\d]{1,3})*|b?f16|f32|mxfp4)(?![a-z\d])", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,22 @@ class Listed:
     path: Path | None
     entry: Entry | None
     is_recommended: bool
+    foreign: Foreign | None = None
+
+    @property
+    def quantization(self) -> str | None:
+        if self.foreign and self.foreign.quantization:
+            return self.foreign.quantization.upper()
+        names = [match[0].upper() for match in _QUANTIZATION.finditer(self.name)]
+        return names[-1] if names else None
+
+    @property
+    def fit(self) -> str:
+        """An estimate; loading checks again, with the file's own cache size."""
+        memory = psutil.virtual_memory()
+        if self.size + WORKING_MEMORY <= memory.available:
+            return "fits in memory"
+        return "tight on memory" if self.size < 0.85 * memory.total else "too big for memory"
 
     @property
     def name(self) -> str:
@@ -30,7 +52,7 @@ class Listed:
 
     @property
     def status(self) -> str:
-        parts = ["on disk"]
+        parts = [f"in {self.foreign.owner}" if self.foreign else "on disk"]
         if self.path is None:
             checkpoint = self.entry.checkpoint if self.entry else None
             parts = [
@@ -49,8 +71,14 @@ def list_models() -> list[Listed]:
         reference = model.reference
         entry = None if isinstance(reference, LocalFile) else reference.entry
         rows.append(Listed(reference, model.size, model.path, entry, reference == best))
-    for entry in CATALOGUE:
-        reference = catalogue_reference(entry)
+    offered = {catalogue_reference(entry): entry for entry in CATALOGUE}
+    by_path = {reference.find(): reference for reference in offered}
+    for foreign in foreign_models():
+        local = LocalFile(foreign.path, foreign.name if foreign.owner == OLLAMA else "")
+        known = by_path.get(foreign.path) if foreign.owner == HUB_CACHE else None
+        size, entry = Installed(local, foreign.path).size, offered[known] if known else None
+        rows.append(Listed(known or local, size, foreign.path, entry, known == best, foreign))
+    for reference, entry in offered.items():
         if reference.find() is None:
             rows.append(Listed(reference, entry.size, None, entry, reference == best))
     return rows

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.models import elsewhere
 from eagle_tui.models.catalogue import CATALOGUE, Entry
 from eagle_tui.paths import home
 from gguf_bridge.options import QUANTIZATIONS
@@ -29,13 +30,14 @@ def models_folder() -> Path:
 
 @dataclass(frozen=True)
 class LocalFile:
-    """The user's own file, used in place."""
+    """The user's own file, used in place. `label` is another program's name for it."""
 
     path: Path
+    label: str = ""
 
     @property
     def name(self) -> str:
-        return self.path.name
+        return self.label or self.path.name
 
     def find(self) -> Path:
         return self.path
@@ -106,7 +108,12 @@ class HubFile:
         whole = [path for path in paths if all(part.is_file() for part in shard_paths(path))]
         if len(whole) > 1:
             raise self.ambiguous([path.relative_to(self.folder).as_posix() for path in whole])
-        return whole[0] if whole else None
+        return whole[0] if whole else self._in_hub_cache()
+
+    def _in_hub_cache(self) -> Path | None:
+        cached = elsewhere.hub_cache_files(self.repo)
+        names = self.matches(cached)
+        return cached[names[0]] if len(names) == 1 else None
 
     def ambiguous(self, choices: list[str]) -> EagleError:
         return EagleError(
@@ -139,7 +146,7 @@ def catalogue_reference(entry: Entry, quantization: str = "") -> Converted | Hub
 
 
 def parse_reference(text: str) -> Reference:
-    """A file that exists, else a catalogue name, else a hub reference."""
+    """A file that exists, else a catalogue name, else another program's, else a hub reference."""
     text = text.strip()
     if not text:
         raise UsageError("The model name is empty. `eagle models list` shows the names.")
@@ -151,14 +158,25 @@ def parse_reference(text: str) -> Reference:
     for entry in CATALOGUE:
         if entry.name == name:
             return catalogue_reference(entry, quantization)
+    if foreign := _find_foreign(text):
+        return foreign
     if hub_file := _parse_hub_file(text):
         return hub_file
     if os.path.isdir(path):
         raise EagleError(f"{path} is a folder. Name the .gguf file inside it.")
     raise EagleError(
-        f"There is no model file or catalogue name '{text}'. Check the path, see "
+        f"There is no model file, catalogue name or Ollama model '{text}'. Check the path, see "
         "`eagle models list`, or name a Hugging Face file as OWNER/REPO/FILE.gguf."
     )
+
+
+def _find_foreign(text: str) -> LocalFile | None:
+    names = (text.lower(), f"{text.lower()}:latest")
+    found = [model for model in elsewhere.foreign_models() if model.name.lower() in names]
+    if len({os.path.getsize(model.path) for model in found}) > 1:
+        paths = ", ".join(str(model.path) for model in found)
+        raise EagleError(f"Several models are called {text}. Give the path of one: {paths}.")
+    return LocalFile(found[0].path, found[0].name) if found else None
 
 
 def _parse_hub_file(text: str) -> HubFile | None:

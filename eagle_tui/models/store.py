@@ -21,6 +21,7 @@ from eagle_tui.models.reference import (
     parse_reference,
 )
 from eagle_tui.paths import home
+from eagle_tui.text_files import write_whole
 from gguf_bridge.options import QUANTIZATIONS
 from gguf_bridge.shards import shard_paths
 
@@ -108,6 +109,8 @@ def remove(reference: Reference) -> int:
         files = [*filter(None, [reference.find()]), *reference.unfinished.glob("*")]
     else:
         files = _hub_files(reference)
+    if not files and (path := reference.find()):
+        return remove(LocalFile(path))  # which refuses: it is in the Hugging Face cache
     if not files:
         raise EagleError(f"{reference.name} is not on disk. `eagle models list` shows what is.")
     freed = sum(file.stat().st_size for file in files)
@@ -142,10 +145,11 @@ def remember(model: Installed) -> None:
     """Make `model` the default. Best effort: a read-only home must not stop a chat."""
     if _read_state().get("version", _STATE_VERSION) != _STATE_VERSION:
         return  # a newer Eagle's file
-    name = str(model.path) if isinstance(model.reference, LocalFile) else model.name
+    by_path = isinstance(model.reference, LocalFile) and not model.reference.label
+    name = str(model.path) if by_path else model.name
     with suppress(OSError):
-        home().mkdir(parents=True, exist_ok=True)
-        _state_path().write_text(json.dumps({"version": _STATE_VERSION, "model": name}), "utf-8")
+        home().mkdir(0o700, parents=True, exist_ok=True)
+        write_whole(_state_path(), json.dumps({"version": _STATE_VERSION, "model": name}), 0o600)
 
 
 def _state_path() -> Path:

@@ -7,10 +7,16 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widgets import Input, TextArea
 
+from eagle_tui.errors import EagleError
+from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import Reference
-from eagle_tui.ui import safe_paste, themes
+from eagle_tui.preferences.file import SettingsFile
+from eagle_tui.text import printable
+from eagle_tui.ui import actions, safe_paste, themes
 from eagle_tui.ui.chat_settings import ChatSettings
+from eagle_tui.ui.clipboard import copy
 from eagle_tui.ui.screens.chat import ChatScreen
+from eagle_tui.ui.screens.dialogs import Chooser
 from eagle_tui.ui.screens.help import HelpScreen
 from eagle_tui.ui.screens.models import ModelScreen
 
@@ -20,34 +26,54 @@ _SECOND_PRESS_SECONDS = 2.0
 class EagleApp(App[None]):
     TITLE = "Eagle"
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False
-    # Never: Textual makes a tooltip of each Markdown table cell, and parses that text as markup.
-    TOOLTIP_DELAY = 1e9
+    ENABLE_COMMAND_PALETTE = False  # Textual's parses its entries as markup; the chat has its own
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("f1", "help", "Help", key_display="F1", id="help"),
-        Binding("ctrl+q", "quit", "Quit", priority=True, id="quit"),
-        Binding("ctrl+t", "switch_theme", "Light or dark", show=False, id="theme"),
-        Binding("ctrl+c", "interrupt", "Copy, stop or quit", show=False, priority=True),
+        *actions.bindings(actions.APP_ACTIONS),
+        Binding("ctrl+c", "interrupt", show=False, priority=True),
     ]
 
-    def __init__(self, settings: ChatSettings, reference: Reference | None) -> None:
+    def __init__(
+        self, settings: ChatSettings, reference: Reference | None, conversation: Conversation
+    ) -> None:
         super().__init__()
         safe_paste.install()
-        self.chat = ChatScreen(settings, reference)
+        self.keys = settings.keys
+        self.chat = ChatScreen(settings, reference, conversation)
         self._quit_offered_until = 0.0
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
-        self.theme = themes.DARK.name
+        self.theme = settings.theme or themes.DARK.name
 
     def on_mount(self) -> None:
         self.push_screen(self.chat)
+        self.set_keymap(dict(self.keys))
+
+    def get_key_display(self, binding: Binding) -> str:
+        return actions.spelled(binding.key).replace("Ctrl+", "^")
 
     def action_help(self) -> None:
-        if not isinstance(self.screen, HelpScreen):
+        if isinstance(self.screen, HelpScreen):
+            self.screen.action_close()
+        else:
             self.push_screen(HelpScreen())
 
-    def action_switch_theme(self) -> None:
-        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+    def action_light_or_dark(self) -> None:
+        self._keep_theme((themes.LIGHT if self.current_theme.dark else themes.DARK).name)
+
+    def action_choose_theme(self) -> None:
+        def chosen(index: int | None) -> None:
+            if index is not None:
+                self._keep_theme(themes.NAMES[index])
+
+        self.push_screen(Chooser("Themes", themes.NAMES), chosen)
+
+    def _keep_theme(self, name: str) -> None:
+        self.theme = name
+        try:
+            if not self.chat.dialogue.private:
+                SettingsFile().save({"theme": name})
+        except EagleError as error:
+            self.notify(printable(f"The theme is not saved. {error}"), markup=False)
 
     def action_interrupt(self) -> None:
         """Ctrl+C does the least drastic thing that it could mean."""
@@ -58,9 +84,8 @@ class EagleApp(App[None]):
         if isinstance(screen, ChatScreen | ModelScreen) and screen.busy:
             screen.action_stop()
         elif selected:
-            self.copy_to_clipboard(selected)
+            copy(self, selected)
             screen.clear_selection()
-            self.notify("Sent to the terminal's clipboard.", timeout=_SECOND_PRESS_SECONDS)
         elif time.monotonic() < self._quit_offered_until:
             self.exit()
         else:

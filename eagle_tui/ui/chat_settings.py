@@ -1,8 +1,11 @@
 """What the chat is started with."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.preferences.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET
 
 # With the answer already shown, the first reroll is the paper's best of five.
 REROLL_COUNT = 4
@@ -12,7 +15,30 @@ ANSWERS_AT_ONCE = 16
 
 @dataclass(frozen=True)
 class ChatSettings:
+    """With `system_given`, the first conversation takes this system prompt over its own."""
+
     engine: EngineSettings = field(default=EngineSettings(max_candidates=ANSWERS_AT_ONCE))
     answer: AnswerSettings = field(default_factory=AnswerSettings)
     scoring: ScoreSettings = field(default_factory=ScoreSettings)
     offline: bool = False
+    private: bool = False
+    reroll_below: float | None = None
+    reroll_budget: int = DEFAULT_REROLL_BUDGET
+    theme: str | None = None
+    keys: Mapping[str, str] = field(default_factory=dict)
+    system_given: bool = False
+
+    @property
+    def changeable(self) -> dict[str, Any]:
+        """What a preset or the settings form can set."""
+        rerolls = {"reroll_below": self.reroll_below, "reroll_budget": self.reroll_budget}
+        return asdict(self.answer) | rerolls
+
+    def with_values(self, values: Mapping[str, Any]) -> "ChatSettings":
+        """Every changeable setting becomes that in `values`, or else Eagle's default."""
+        return replace(
+            self,
+            answer=AnswerSettings(**{k: v for k, v in values.items() if k in ANSWER_SETTINGS}),
+            reroll_below=values.get("reroll_below"),
+            reroll_budget=values.get("reroll_budget", DEFAULT_REROLL_BUDGET),
+        )

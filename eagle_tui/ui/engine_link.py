@@ -8,7 +8,7 @@ from textual.widget import Widget
 
 from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import AnswerRequest, Event, ModelInfo, Reply
+from eagle_tui.engine.messages import AnswerRequest, Event, ModelInfo, Reply, ScoreRequest
 from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.models.store import Installed
@@ -54,19 +54,19 @@ class EngineLink:
 
         self._owner.run_worker(work, thread=True)
 
-    def answer(self, request: AnswerRequest) -> None:
+    def run(self, request: AnswerRequest | ScoreRequest, receiver: Widget) -> None:
         self._cancel = threading.Event()
 
         def emit(event: Event) -> None:
-            self._owner.post_message(Progressed(event))
+            receiver.post_message(Progressed(event))
 
         job = Job(emit, self._cancel.is_set)
 
         def work() -> None:
             try:
-                self._owner.post_message(Finished(self.engine.run(request, job)))
+                receiver.post_message(Finished(self.engine.run(request, job)))
             except EagleError as error:
-                self._owner.post_message(Finished(error))
+                receiver.post_message(Finished(error))
 
         self._owner.run_worker(work, thread=True)
 

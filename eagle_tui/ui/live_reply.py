@@ -4,6 +4,7 @@ import time
 
 from eagle_tui.confidence.reading import Confidence
 from eagle_tui.engine.messages import Candidate, Delta, Event, Planned, Reading, Scoring
+from gguf_bridge.options import SEED_LIMIT
 
 
 class LiveReply:
@@ -15,11 +16,12 @@ class LiveReply:
         self._tokens = 0
         self._first_token_at = 0.0
         self.tokens_per_second: float | None = None
+        self.seed: int | None = None
 
     def update(self, event: Event) -> None:
         match event:
             case Planned():
-                self.activity = "Reading"
+                self.activity, self.seed = "Reading", event.seed
             case Reading(done, total):
                 self.activity = f"Reading {done / total:.0%}" if done else "Reading"
             case Delta():
@@ -29,9 +31,12 @@ class LiveReply:
 
     def unscored(self, why: Confidence) -> list[Candidate]:
         """The text so far, for when no reply will come."""
+        seeds = [
+            None if self.seed is None else (self.seed + i) % SEED_LIMIT for i in range(self.count)
+        ]
         return [
-            Candidate(answer, thinking or None, "cancelled", None, why)
-            for answer, thinking in zip(self.answers, self.thoughts, strict=True)
+            Candidate(answer, thinking or None, "cancelled", seed, why)
+            for answer, thinking, seed in zip(self.answers, self.thoughts, seeds, strict=True)
         ]
 
     def _add(self, delta: Delta) -> None:

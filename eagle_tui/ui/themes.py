@@ -1,6 +1,6 @@
 """Eagle's colours."""
 
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES, Theme
 
 DARK = Theme(
     name="eagle-dark",
@@ -31,3 +31,5 @@ LIGHT = Theme(
     panel="#e4e1d9",
     dark=False,
 )
+
+NAMES = (DARK.name, LIGHT.name, *sorted(BUILTIN_THEMES))

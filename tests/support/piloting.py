@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from eagle_tui.engine.settings import AnswerSettings, EngineSettings
+from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import LocalFile
 from eagle_tui.ui.app import EagleApp
 from eagle_tui.ui.chat_settings import ANSWERS_AT_ONCE, ChatSettings
@@ -14,12 +15,20 @@ from eagle_tui.ui.widgets.composer import Composer
 
 class Driver:
     def __init__(self, pilot):
-        self.pilot, self.app, self.chat = pilot, pilot.app, pilot.app.chat
+        self.pilot, self.app, self.chat = pilot, pilot.app, pilot.app.chat.dialogue
         self.press = pilot.press
 
     @property
     def turns(self):
-        return self.chat.conversation.turns
+        return self.chat.conversation.path()
+
+    @property
+    def shown(self):
+        return [turn.shown.candidate for turn in self.turns]
+
+    @property
+    def pid(self):
+        return self.chat.model.link.engine.pid
 
     @property
     def draft(self):
@@ -55,18 +64,32 @@ class Driver:
         await self.paste(question)
         await self.press("enter")
 
+    async def command(self, words):
+        await self.press("ctrl+p")
+        await self.send(words)
+        await self.pilot.pause()
+
+    async def click(self, text):
+        """On the last place where `text` is visible."""
+        await self.sees(text)
+        lines = [strip.text for strip in self.app.screen._compositor.render_strips()]
+        y = max(number for number, line in enumerate(lines) if text in line)
+        await self.pilot.click(offset=(lines[y].index(text), y))
+        await self.pilot.pause()
+
     async def ask(self, question):
         await self.send(question)
         await self.idle()
 
 
 @asynccontextmanager
-async def running(path=None, size=(80, 24), window=1024, **answer):
+async def running(path=None, size=(80, 24), window=1024, conversation=None, chat=None, **answer):
     settings = ChatSettings(
         EngineSettings(window, max_candidates=ANSWERS_AT_ONCE),
         AnswerSettings(**{"seed": 1, "max_tokens": 24} | answer),
+        **chat or {},
     )
-    app = EagleApp(settings, LocalFile(path) if path else None)
+    app = EagleApp(settings, LocalFile(path) if path else None, conversation or Conversation())
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)
         await pilot.pause()

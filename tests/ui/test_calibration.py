@@ -32,7 +32,7 @@ async def test_calibration_is_offered_yields_to_a_question_and_resumes(tiny_mode
         await chat.send("Meanwhile?")
         await chat.sees("waiting for the chat")
         await chat.idle()
-        assert chat.turns[-1].shown.confidence.eagle is not None
+        assert chat.shown[-1].confidence.eagle is not None
         before = stored(home)
         await chat.until(lambda: stored(home) > before + 20)
         await chat.press("f2")

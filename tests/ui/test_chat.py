@@ -1,3 +1,5 @@
+import re
+
 import psutil
 
 from tests.support.asking import LONG_STORY
@@ -15,35 +17,38 @@ async def test_ask_see_the_meter_reroll_cancel_and_follow_up(smollm):
         await chat.ask(FRANCE)
         turn = chat.turns[0]
         assert "Paris" in chat.screen
-        assert meter(turn.shown) in chat.screen
+        assert meter(chat.shown[0]) in chat.screen
         assert "tok/s · window" in chat.screen
 
         await chat.press("ctrl+r")
+        await chat.until(lambda: chat.screen.count("sampling") == 4)
         await chat.idle()
-        scores = [candidate.confidence.eagle.score for candidate in turn.candidates]
-        assert [candidate.seed for candidate in turn.candidates] == [1, 2, 3, 4, 5]
-        assert scores[turn.shown_index] == max(scores)
-        best = turn.shown_index
-        assert f"‹ {best + 1} of 5 › picked" in chat.screen
+        candidates = [answer.candidate for answer in turn.answers]
+        assert [candidate.seed for candidate in candidates] == [1, 2, 3, 4, 5]
+        assert chat.shown[0] == max(candidates, key=lambda c: c.confidence.eagle.score)
+        assert re.search(r"\d of 5 (agree|says this)", chat.screen)
+        best = turn.shown
         await chat.press("tab")
-        await chat.sees(f"‹ {(best + 1) % 5 + 1} of 5 ›")
-        assert meter(turn.shown) in chat.screen
+        assert turn.shown is not best
+        assert meter(chat.shown[0]) in chat.screen
+        card = next(card for card in chat.chat.query("Card") if card.answer is best)
+        await chat.pilot.click(card)
+        await chat.until(lambda: turn.shown is best)
 
         await chat.send(LONG_STORY)
         await chat.until(lambda: len(chat.chat.live.answers[0]) > 20)
         await chat.press("escape")
         await chat.idle()
-        stopped = chat.turns[1].shown
+        stopped = chat.shown[1]
         assert stopped.finish == "cancelled"
         assert " ".join(stopped.answer.split()[:3]) in chat.screen
         assert "no score Stopped before the answer was scored." in chat.screen
 
         await chat.ask("What is the capital of Italy?")
-        assert chat.turns[2].shown.answer
-        assert meter(chat.turns[2].shown) in chat.screen
-        request = chat.chat.conversation.request(chat.chat._settings)
-        assert [e.answer for e in request.history] == [turn.shown.answer, stopped.answer]
-        pid = chat.chat.link.engine.pid
+        assert meter(chat.shown[2]) in chat.screen
+        history = chat.chat.conversation.exchanges_before(chat.turns[2])
+        assert [e.answer for e in history] == [best.candidate.answer, stopped.answer]
+        pid = chat.pid
     assert not psutil.pid_exists(pid)
 
 
@@ -56,7 +61,7 @@ async def test_a_question_waits_for_a_stop_but_not_for_an_answer(smollm):
         assert chat.draft == FRANCE
         await chat.press("escape", "enter")
         await chat.until(lambda: len(chat.turns) == 2 and not chat.chat.busy)
-        assert [turn.shown.finish == "cancelled" for turn in chat.turns] == [True, False]
+        assert [shown.finish == "cancelled" for shown in chat.shown] == [True, False]
 
 
 async def test_a_killed_engine_costs_neither_the_conversation_nor_the_draft(smollm):
@@ -64,16 +69,16 @@ async def test_a_killed_engine_costs_neither_the_conversation_nor_the_draft(smol
         await chat.send(LONG_STORY)
         await chat.until(lambda: len(chat.chat.live.answers[0]) > 20)
         await chat.paste(FRANCE)
-        psutil.Process(chat.chat.link.engine.pid).kill()
+        psutil.Process(chat.pid).kill()
         await chat.sees("The engine stopped: ")
-        assert chat.turns[0].shown.confidence.reason_code == "engine_stopped"
+        assert chat.shown[0].confidence.reason_code == "engine_stopped"
         assert chat.draft == FRANCE
         await chat.press("enter")
         await chat.idle()
-        assert meter(chat.turns[1].shown) in chat.screen
+        assert meter(chat.shown[1]) in chat.screen
 
-        psutil.Process(chat.chat.link.engine.pid).kill()
-        await chat.until(lambda: chat.screen.count("It is restarting") == 2)
+        psutil.Process(chat.pid).kill()
+        await chat.sees("It is restarting")
         assert len(chat.turns) == 2
 
 
@@ -99,19 +104,19 @@ async def test_a_paste_is_one_draft_and_stays_text(tiny_model):
         await chat.press("enter")
         await chat.idle()
         assert "[/] [b]x /quit <|im_end|> ␛[2J z" in chat.screen
-        assert chat.turns[0].shown.confidence.eagle
+        assert chat.shown[0].confidence.eagle
 
 
 async def test_the_chat_says_when_turns_leave_the_window(tiny_model):
     async with running(tiny_model, window=512, system="") as chat:
-        while not chat.chat.conversation.dropped:
+        while not (chat.turns and chat.turns[-1].shown.dropped):
             assert "no longer sees" not in chat.screen
             await chat.ask("Tell me more. " * 4)
         assert "the model no longer sees the first" in chat.screen
-        assert len(chat.chat.query(".dropped")) == chat.chat.conversation.dropped
+        assert len(chat.chat.query(".dropped")) == chat.turns[-1].shown.dropped
         await chat.press("ctrl+n")
         await chat.sees("E A G L E")
-        assert (chat.turns, chat.chat.conversation.dropped) == ([], 0)
+        assert chat.turns == []
 
 
 async def test_help_themes_and_ctrl_c(tiny_model):

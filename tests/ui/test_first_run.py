@@ -45,4 +45,4 @@ async def test_a_bad_file_leads_back_to_the_picker_and_nothing_is_lost(tiny_mode
         await chat.press("enter")
         await chat.idle()
         assert [turn.question for turn in chat.turns] == ["Hi", "my draft"]
-        assert chat.turns[1].shown.confidence.eagle
+        assert chat.shown[1].confidence.eagle

@@ -1,28 +1,12 @@
 """The keys, and how to read the meter."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from eagle_tui.ui.chat_settings import REROLL_COUNT
-
-_KEYS = (
-    ("Enter", "Send. Ctrl+J or Shift+Enter starts a new line"),
-    ("Esc", "Stop, and keep what was written"),
-    ("Ctrl+R", f"Reroll: sample {REROLL_COUNT} more, show the most confident"),
-    ("Tab, Shift+Tab", "Browse the answers; the chat goes on from the one shown"),
-    ("PgUp, PgDn", "Scroll"),
-    ("Ctrl+N", "New chat (chats are not saved)"),
-    ("Ctrl+O", "Choose a model"),
-    ("F2", "Calibrate a model that needs it, or pause that"),
-    ("Ctrl+T", "Light or dark"),
-    ("Ctrl+C", "Stop; or copy the selection; or, twice, quit"),
-    ("Ctrl+Q", "Quit"),
-)
+from eagle_tui.ui.actions import ACTIONS, key_name
+from eagle_tui.ui.screens.dialogs import Dialog
+from eagle_tui.ui.widgets.plain_text import PlainText
 
 _METER = """\
 [b]likely · about 7 in 10[/] means that, on questions with known answers, about 7 in 10 of this \
@@ -32,12 +16,15 @@ model's answers that looked like this one were right.
 model's opinion from 0 to 9, not a probability; a small model often rates a wrong answer highly."""
 
 
-class HelpScreen(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,f1,q", "dismiss", "Close")]
-
+class HelpScreen(Dialog[None]):
     def compose(self) -> ComposeResult:
-        keys = "\n".join(f"[b $accent]{key:<16}[/]{meaning}" for key, meaning in _KEYS)
-        with VerticalScroll() as panel:
+        keys = [(key_name(self, name), action.title) for name, action in ACTIONS.items()]
+        keys += [
+            ("Up, Down", "Earlier questions"),
+            ("Ctrl+C", "Stop; copy a selection; twice, quit"),
+        ]
+        with VerticalScroll(classes="panel") as panel:
             panel.border_title = "Help"
-            panel.border_subtitle = "Esc closes"
-            yield Static(f"{keys}\n\n{_METER}")
+            panel.border_subtitle = "↑ ↓ scroll · Esc closes"
+            yield Static(f"{_METER}\n")
+            yield PlainText("\n".join(f"{key:<11}{title}" for key, title in keys if key))

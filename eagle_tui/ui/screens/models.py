@@ -1,5 +1,6 @@
 """Choosing a model, and downloading it: the first screen of a first run."""
 
+import asyncio
 import threading
 from dataclasses import dataclass
 from typing import ClassVar
@@ -14,17 +15,21 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, ProgressBar, Static
 
 from eagle_tui.child import Job
+from eagle_tui.engine.meter import find_meter
+from eagle_tui.engine.profiles import setup_of
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.models.listing import Listed, list_models
 from eagle_tui.models.pull import Progress, ensure_model
-from eagle_tui.models.reference import Reference, parse_reference
+from eagle_tui.models.reference import Converted, Reference, parse_reference
 from eagle_tui.models.store import Installed
 from eagle_tui.text import format_size, printable
+from eagle_tui.ui.chat_settings import ChatSettings
+from eagle_tui.ui.screens.dialogs import LineInput
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 _INTRODUCTION = """\
 [b $accent]Choose a model[/] with the arrows and Enter.
-It is downloaded once from Hugging Face; after that Eagle works offline."""
+One that is not on disk is downloaded once; after that Eagle works offline."""
 
 
 @dataclass
@@ -42,13 +47,15 @@ class ModelScreen(Screen[Installed | None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "stop", "Stop or go back")]
 
-    def __init__(self, wanted: Reference | None, problem: str, *, offline: bool) -> None:
+    def __init__(self, wanted: Reference | None, problem: str, settings: ChatSettings) -> None:
         super().__init__()
         self._wanted = wanted
-        self._offline = offline
+        self._offline, self._settings = settings.offline, settings
         self._rows = list_models()
-        self._options = OptionList(*(_describe(row) for row in self._rows))
-        self._other = Input(placeholder="Or a .gguf path, or OWNER/REPO:QUANT on Hugging Face")
+        self._options = OptionList(*(_describe(row, "") for row in self._rows))
+        self._other = LineInput(
+            placeholder="Or a .gguf path, an Ollama name, or OWNER/REPO:QUANT on Hugging Face"
+        )
         self._message = PlainText(problem, classes="message error")
         self._bar = ProgressBar()
         self._stage = ""
@@ -70,6 +77,13 @@ class ModelScreen(Screen[Installed | None]):
         self._options.highlighted = next(preferred, 0)
         if self._wanted is not None:
             self._fetch(self._wanted)
+        self.run_worker(self._find_profiles())
+
+    async def _find_profiles(self) -> None:
+        """Row by row, since it reads from every file."""
+        for index, row in enumerate(self._rows):
+            calibration = await asyncio.to_thread(_calibration, row, self._settings)
+            self._options.replace_option_prompt_at_index(index, _describe(row, calibration))
 
     def on_unmount(self) -> None:
         self._cancel.set()
@@ -148,9 +162,22 @@ class ModelScreen(Screen[Installed | None]):
         self._message.show(text)
 
 
-def _describe(row: Listed) -> Content:
+def _calibration(row: Listed, settings: ChatSettings) -> str:
+    path = row.reference.target if isinstance(row.reference, Converted) else row.path
+    try:
+        weights = Installed(row.reference, path).weights if path else ""
+    except EagleError:
+        return "unreadable"
+    setup = setup_of(weights, settings.engine, settings.answer.system, settings.scoring.prompt)
+    if profile := find_meter(setup, None).profile:
+        return "calibrated" if profile.informative else "no meter"
+    return "not calibrated"
+
+
+def _describe(row: Listed, calibration: str) -> Content:
+    facts = [row.quantization, row.fit, calibration, row.entry.summary if row.entry else None]
     return Content.assemble(
-        (f"{printable(row.name):<25}", "bold"),
+        (f"{printable(row.name):<24} ", "bold"),
         f"{format_size(row.size):>7}  {row.status}\n",
-        (f"  {row.entry.summary if row.entry else 'Your own download'}", "dim"),
+        (printable(f"  {' · '.join(filter(None, facts))}"), "dim"),
     )

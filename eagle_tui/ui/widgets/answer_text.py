@@ -1,41 +1,66 @@
 """An answer as Markdown, drawn while it streams."""
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_core import StateCore
-from textual.widgets import Markdown
+from rich.segment import Segment
+from rich.text import Text
+from textual.geometry import Size
+from textual.selection import Selection
+from textual.strip import Strip
+from textual.widget import Widget
 
 from eagle_tui.text import printable
+from eagle_tui.ui.markdown import GrowingLines
 
 
-def _keep_line_breaks(state: StateCore) -> None:
-    """Models end a line of verse, or of an address, with a single newline."""
-    for block in state.tokens:
-        for token in block.children or ():
-            if token.type == "softbreak":
-                token.type = "hardbreak"
+class AnswerText(Widget):
+    """One widget however long the text, of which only the visible lines are painted."""
 
+    def __init__(self, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self.text = ""
+        self._growing = False
+        self._drawn: GrowingLines | None = None
+        self.display = False
 
-def _make_parser() -> MarkdownIt:
-    # With these rules off, tags stay visible, no link hides its address, and a character
-    # reference cannot bring back what `printable` took out.
-    parser = MarkdownIt("gfm-like", {"html": False, "linkify": False})
-    parser.disable(["link", "image", "autolink", "reference", "entity"])
-    parser.core.ruler.push("keep_line_breaks", _keep_line_breaks)
-    return parser
+    def grow_to(self, text: str) -> None:
+        """`text` begins with what is shown."""
+        if len(text) > len(self.text):
+            new, self.text, self._growing = text[len(self.text) :], text, True
+            self.display = True
+            height = len(self._drawn.lines) if self._drawn else None
+            if self._drawn:
+                self._drawn.add(printable(new))
+            self.refresh(layout=not self._drawn or len(self._drawn.lines) != height)
 
+    def settle_on(self, text: str) -> None:
+        """Draw afresh: a block that came in pieces may have been misread."""
+        if self._growing or text != self.text:
+            self.text, self._growing, self._drawn = text, False, None
+            self.display = bool(text)
+            self.refresh(layout=True)
 
-_PARSER = _make_parser()
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
 
+    def render_line(self, y: int) -> Strip:
+        width, style = self.size.width, self.rich_style
+        lines = self._lines(width)
+        if y >= len(lines):
+            return Strip.blank(width, style)
+        line = lines[y].apply_style(style)
+        if self.text_selection and (span := self.text_selection.get_span(y)):
+            text = Text.assemble(*((part.text, part.style or "") for part in line))
+            selected = self.screen.get_component_rich_style("screen--selection")
+            text.stylize(selected, span[0], None if span[1] < 0 else span[1])
+            line = Strip(Segment.apply_style(text.render(self.app.console), style))
+        return line.adjust_cell_length(width, style).apply_offsets(0, y)
 
-class AnswerText(Markdown):
-    def __init__(self) -> None:
-        super().__init__(parser_factory=lambda: _PARSER, open_links=False)
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        lines = self._lines(self.size.width)
+        return selection.extract("\n".join(line.text.rstrip() for line in lines)), "\n"
 
-    async def grow_to(self, text: str) -> None:
-        """Draw only what is new, so that the cost does not rise with the length."""
-        if new := printable(text)[len(self.source) :]:
-            await self.append(new)
-
-    async def settle_on(self, text: str) -> None:
-        """Draw afresh: a fence or a table that came in pieces may have been misread."""
-        await self.update(printable(text))
+    def _lines(self, width: int) -> list[Strip]:
+        look = (width, self.app.current_theme.dark)
+        if self._drawn is None or self._drawn.look != look:
+            self._drawn = GrowingLines(*look)
+            self._drawn.add(printable(self.text), whole=not self._growing)
+        return self._drawn.lines

@@ -17,6 +17,7 @@ from eagle_tui.evaluation.calibration.plan import Calibrated, Calibration, Progr
 from eagle_tui.evaluation.experiment import Experiment
 from eagle_tui.evaluation.pace import Pace
 from eagle_tui.evaluation.runner import Advanced
+from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 # Long enough for a quick follow-up to find the conversation still in the model's cache.
@@ -91,6 +92,9 @@ class CalibrationLine(PlainText):
             self._pace.seconds_each = _SCORINGS_PER_QUESTION * reply.timing.score_s
         self._timer = self.set_timer(RESUME_SECONDS if self._wanted else 1e-3, self._chat_is_idle)
 
+    def on_click(self) -> None:
+        self.toggle()
+
     def on_unmount(self) -> None:
         self._cancel.set()
 
@@ -158,12 +162,15 @@ class CalibrationLine(PlainText):
         else:
             duration = self._pace.time_for(to_end)
             estimate = f" · {duration} left" if duration and to_end else ""
+        key = key_name(self, "calibrate")
         if not self._wanted:
             if stage or calibration.begun:
-                return f"Calibration is paused{estimate} · F2 resumes"
-            return f"Not calibrated · F2 does it while you chat{estimate}"
+                return f"Calibration is paused{estimate} · {key} resumes"
+            return f"Not calibrated · {key} does it while you chat{estimate}"
         if self._chat_is_busy:
-            return "Calibration is waiting for the chat · F2 pauses"
+            return f"Calibration is waiting for the chat · {key} pauses"
         if stage is None:
-            return "Calibrating · F2 pauses"
-        return f"Calibrating: {stage.done:,} of {stage.total:,} {stage.stage}{estimate} · F2 pauses"
+            return f"Calibrating · {key} pauses"
+        return (
+            f"Calibrating: {stage.done:,} of {stage.total:,} {stage.stage}{estimate} · {key} pauses"
+        )

@@ -9,9 +9,7 @@ from textual.widgets import TextArea
 
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
 from eagle_tui.text import printable
-
-# Many terminals cannot tell Shift+Enter from Enter; all can send Ctrl+J.
-_NEWLINE_KEYS = ("ctrl+j", "shift+enter", "alt+enter")
+from eagle_tui.ui.actions import key_name, keys_of
 
 
 class Composer(TextArea):
@@ -20,29 +18,65 @@ class Composer(TextArea):
         text: str
 
     def __init__(self, can_send: Callable[[], bool]) -> None:
-        super().__init__(
-            placeholder="Ask anything. Enter sends; Ctrl+J starts a new line.",
-            highlight_cursor_line=False,
-        )
+        super().__init__(highlight_cursor_line=False)
+        self._earlier: list[str] = []
+        self._steps_back = 0
+        self._draft = ""
         self._can_send = can_send
         self.cursor_blink = False  # each blink would take the processor from the model
 
+    def on_mount(self) -> None:
+        send, newline = key_name(self, "send"), key_name(self, "newline")
+        self.placeholder = f"Ask anything. {send} sends; {newline} starts a new line."
+
+    def offer_earlier(self, questions: list[str]) -> None:
+        """What Up brings back, oldest first."""
+        self._earlier, self._steps_back = list(dict.fromkeys(questions[::-1]))[::-1], 0
+
+    def action_cursor_up(self, select: bool = False) -> None:
+        at_top = self.navigator.is_first_wrapped_line(self.cursor_location)
+        if select or not at_top or not self._recall(1):
+            super().action_cursor_up(select)
+
+    def action_cursor_down(self, select: bool = False) -> None:
+        at_bottom = self.navigator.is_last_wrapped_line(self.cursor_location)
+        if select or not at_bottom or not self._recall(-1):
+            super().action_cursor_down(select)
+
+    def _recall(self, step: int) -> bool:
+        """The draft is kept, below the newest question; so is a change to a recalled one."""
+        if not 0 <= self._steps_back + step <= len(self._earlier):
+            return False
+        if self._steps_back:
+            self._earlier[-self._steps_back] = self.text
+        else:
+            self._draft = self.text
+        self._steps_back += step
+        self.write(self._earlier[-self._steps_back] if self._steps_back else self._draft)
+        if step > 0 and self.wrapped_document.height > 1:
+            self.move_cursor((0, 0))
+        return True
+
+    def write(self, text: str) -> None:
+        self.text = printable(text)
+        self.move_cursor(self.document.end)
+
     def on_key(self, event: events.Key) -> None:
         """Not bindings, which would overtake or trail the characters typed around them."""
-        if event.key in _NEWLINE_KEYS:
+        if event.key in keys_of(self, "newline"):
             self.replace("\n", *self.selection, maintain_selection_offset=False)
-        elif event.key != "enter":
+        elif event.key not in keys_of(self, "send"):
             return
         elif self.text.strip() and self._can_send():
             self.post_message(self.Sent(self.text.strip("\n").rstrip()))
+            self.offer_earlier([*self._earlier, self.text])
             self.clear()
         event.stop()
         event.prevent_default()
 
     def restore(self, question: str) -> None:
         """Put back a question that could not be answered, ahead of anything typed since."""
-        self.text = f"{question}\n{self.text}" if self.text else question
-        self.move_cursor(self.document.end)
+        self.write(f"{question}\n{self.text}" if self.text else question)
 
     def on_paste(self, event: events.Paste) -> None:
         """Runs before TextArea inserts the text."""

@@ -1,4 +1,4 @@
-"""The line under an answer: what the model is doing, and then how far to trust it."""
+"""The lines under an answer: what the model is doing, and then how far to trust it."""
 
 from textual.content import Content
 from textual.widgets import Static
@@ -6,33 +6,53 @@ from textual.widgets import Static
 from eagle_tui.confidence.bands import band_of
 from eagle_tui.confidence.reading import Confidence
 from eagle_tui.confidence.wording import headline, remark
+from eagle_tui.history.tree import Answer, Turn
 from eagle_tui.text import printable
-from eagle_tui.ui.conversation import Turn
+from eagle_tui.ui.actions import key_name
+from eagle_tui.ui.round import grouped, is_whole
 
 _BAND_COLOURS = ("error", "error", "warning", "success", "success")
+_COOL = 0.75
 
 
 class Meter(Static):
     def show_activity(self, activity: str) -> None:
-        content = Content.assemble((f"{activity}…", "$accent"), "  Esc stops")
-        if content != self.content:
+        self._show(
+            Content.assemble((f"{activity}…", "$accent"), f"  {key_name(self, 'stop')} stops")
+        )
+
+    def show_answer(self, turn: Turn, answer: Answer) -> None:
+        confidence = answer.candidate.confidence
+        parts: list[Content | str | tuple[str, str]] = [coloured_headline(confidence)]
+        if len(turn.answers) > 1:
+            parts.append((f"  {_agreement(turn, answer)}", "$accent"))
+        if answer.mark:
+            parts.append("  ✓ marked right" if answer.mark.right else "  ✗ marked wrong")
+        parts.append(printable(remark(confidence)))
+        if answer.candidate.finish == "length":
+            parts.append(("\nThe answer was cut off at the length limit.", "$text-warning"))
+        for claim in answer.claims:
+            parts += [printable(f"\n“{claim.text}”\n  on its own: "), headline(claim.confidence)]
+        self._show(Content.assemble(*parts))
+
+    def _show(self, content: Content) -> None:
+        if not (isinstance(self.content, Content) and content.is_same(self.content)):
             self.update(content)
 
-    def show_turn(self, turn: Turn) -> None:
-        candidate = turn.shown
-        assert candidate is not None
-        confidence = candidate.confidence
-        parts: list[str | tuple[str, str]] = [(headline(confidence), f"bold {_colour(confidence)}")]
-        if len(turn.candidates) > 1:
-            parts.append((f"   ‹ {turn.shown_index + 1} of {len(turn.candidates)} ›", "$accent"))
-            if confidence.eagle and turn.shown_index == turn.best_index:
-                parts.append((" picked", "$accent"))
-        parts.append(printable(remark(confidence)))
-        if candidate.finish == "length":
-            parts.append(("\nThe answer was cut off at the length limit.", "$text-warning"))
-        self.update(Content.assemble(*parts))
+
+def coloured_headline(confidence: Confidence, *, brief: bool = False) -> Content:
+    probability, text = confidence.probability, headline(confidence)
+    if brief:
+        text = text.lstrip("█░├─●┤ ").removeprefix("not calibrated · ")
+    colour = "secondary" if probability is None else _BAND_COLOURS[band_of(probability)]
+    return Content.styled(text, f"bold $text-{colour}")
 
 
-def _colour(confidence: Confidence) -> str:
-    probability = confidence.probability
-    return f"$text-{'secondary' if probability is None else _BAND_COLOURS[band_of(probability)]}"
+def _agreement(turn: Turn, answer: Answer) -> str:
+    whole = list(filter(is_whole, turn.answers))
+    if len(whole) < 2 or answer not in whole:
+        return f"one of {len(turn.answers)} answers"
+    agreeing = next(len(group) for group in grouped(turn) if answer in group)
+    count = f"{agreeing} of {len(whole)} {'agree' if agreeing > 1 else 'says this'}"
+    hottest = max(each.candidate.temperature for each in whole)
+    return count if hottest >= _COOL else f"{count}, as is usual at temperature {hottest:g}"

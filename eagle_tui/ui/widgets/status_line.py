@@ -6,6 +6,7 @@ from textual.widget import Widget
 
 from eagle_tui.engine.messages import ModelInfo
 from eagle_tui.text import printable
+from eagle_tui.ui.actions import key_name
 
 
 class StatusLine(Widget):
@@ -13,10 +14,14 @@ class StatusLine(Widget):
     info: reactive[ModelInfo | None] = reactive(None)
     speed: reactive[float | None] = reactive(None)
     window_used = reactive(0)
+    remark = reactive("")
+
+    async def on_click(self) -> None:
+        await self.run_action("screen.models")
 
     def render(self) -> Content:
         if self.model_name is None:
-            return Content("No model. Ctrl+O chooses one.")
+            return Content(f"No model. {key_name(self, 'models')} chooses one.")
         parts = ["loading…"]
         if info := self.info:
             parts = ["CPU" if info.backend == "CPU" else f"GPU ({info.backend})"]
@@ -27,4 +32,6 @@ class StatusLine(Widget):
             parts.append(f"window {self.window_used:,} / {info.window:,}")
         details = "".join(f" · {part}" for part in parts)
         name = Content.styled(printable(self.model_name), "bold")
-        return name.truncate(max(self.size.width - len(details), 8), ellipsis=True) + details
+        remark = Content.styled(f"{self.remark} · " if self.remark else "", "bold $text-warning")
+        room = max(self.size.width - len(details) - len(remark), 8)
+        return remark + name.truncate(room, ellipsis=True) + details

@@ -1,58 +1,160 @@
-"""The scrolling conversation."""
+"""The scrolling conversation. Only a few turns are mounted, so its length costs nothing."""
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
+from textual.content import Content
 from textual.widgets import Static
 
-from eagle_tui.ui.conversation import Turn
+from eagle_tui.history.tree import Conversation, Turn
+from eagle_tui.ui.actions import key_name
+from eagle_tui.ui.round import Round
 from eagle_tui.ui.widgets.plain_text import PlainText
-from eagle_tui.ui.widgets.turn_view import TurnView
+from eagle_tui.ui.widgets.turn_view import Standing, TurnView
 
+_PAGE = 12
+_MOST_MOUNTED = 3 * _PAGE
 _WELCOME = """\
 [b $accent]E A G L E[/]
 
 A private assistant that scores its own answers.
 Nothing that you type leaves this computer.
 
-[b]Ctrl+R[/] rerolls an answer   [b]Esc[/] stops   [b]F1[/] explains the meter"""
+[b]$reroll[/] rerolls an answer   [b]$palette[/] lists commands   [b]$help[/] explains the meter"""
 
 
 class Transcript(VerticalScroll, can_focus=False):
+    """`selected` is the turn that commands act on; without one, they act on the last."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.views: list[TurnView] = []
-        self._welcome = Static(_WELCOME, id="welcome")
-        self._column = VerticalGroup(classes="column")
+        self.conversation = Conversation()
+        self.turns: list[Turn] = []
+        self.selected: Turn | None = None
+        self.live: Round | None = None
+        self.thinking_open = False
+        self._range = range(0)
+        self._views: dict[Turn, TurnView] = {}
+        self._welcome = Static(id="welcome")
+        self._earlier, self._later = PlainText(classes="more"), PlainText(classes="more")
+        self._column = VerticalGroup()
+        self._notices = VerticalGroup()
+
+    @property
+    def current(self) -> Turn | None:
+        return self.selected or (self.turns[-1] if self.turns else None)
 
     def compose(self) -> ComposeResult:
+        keys = {name: key_name(self, name) for name in ("reroll", "palette", "help")}
+        self._welcome.update(Content.from_markup(_WELCOME, **keys))
         yield self._welcome
-        yield self._column
+        with VerticalGroup(classes="column"):
+            yield from (self._earlier, self._column, self._later, self._notices)
 
-    async def add_turn(self, turn: Turn) -> None:
+    def select(self, turn: Turn | None) -> None:
+        """Scroll to `turn`; or, without one, follow the end."""
+        self.turns = turns = self.conversation.path()
+        self.selected = turn if turn in turns[:-1] else None
+        if self.selected is None:
+            self._range = range(max(len(turns) - _PAGE, 0), len(turns))
+            self.anchor()
+        else:
+            if (index := turns.index(self.selected)) not in self._range:
+                self._range = range(max(index - _PAGE // 2, 0), index + _PAGE // 2)
+            self.release_anchor()
+            self._scroll_later(self.selected, top=False)
+        self.redraw()
+
+    def step(self, step: int) -> None:
+        if current := self.current:
+            index = self.turns.index(current) + step
+            self.select(self.turns[min(max(index, 0), len(self.turns) - 1)])
+
+    def redraw(self) -> None:
+        turns, first = self.turns, self._range.start
+        wanted = turns[first : self._range.stop]
+        for turn in self._views.keys() - set(wanted):
+            self._views.pop(turn).remove()
+        last = turns[-1].shown or turns[-1].parent if turns else None
+        following: TurnView | None = None
+        for index, turn in reversed(list(enumerate(wanted, first))):
+            if turn not in self._views:
+                self._views[turn] = TurnView(turn)
+                self._column.mount(self._views[turn], before=following)
+            following, versions = self._views[turn], self.conversation.versions(turn)
+            following.show(
+                Standing(
+                    selected=turn is self.current,
+                    highlighted=turn is self.selected,
+                    out_of_view=last is not None and index < last.dropped,
+                    thinking_open=self.thinking_open,
+                    version=versions.index(turn) + 1,
+                    versions=len(versions),
+                    live=self.live if self.live and self.live.turn is turn else None,
+                )
+            )
+        later = len(turns) - first - len(wanted)
+        self._earlier.show(f"↑ {first:,} earlier turns" if first else "")
+        self._later.show(f"↓ {later:,} later turns" if later else "")
+        self._welcome.display = not turns and not self._notices.children
+
+    def stream(self) -> None:
+        if self.live and (view := self._views.get(self.live.turn)):
+            view.stream()
+
+    def add_notice(self, text: str, kind: str = "") -> None:
+        """It stays until the next question. `kind` is `error`, `news` or nothing."""
         self._welcome.display = False
-        self.views.append(TurnView(turn))
-        await self._column.mount(self.views[-1])
-        self.anchor()
+        self._notices.mount(PlainText(text, classes=f"notice {kind}"))
+        if self.selected:
+            self.notify(text, markup=False, severity="error" if kind == "error" else "information")
+        else:
+            self.anchor()
 
-    async def remove_last_turn(self) -> None:
-        await self.views.pop().remove()
+    def clear_notices(self) -> None:
+        self._notices.remove_children()
+        self._welcome.display = not self.turns
 
-    async def add_notice(self, text: str, *, error: bool = False, news: bool = False) -> None:
-        self._welcome.display = False
-        await self._column.mount(
-            PlainText(text, classes=f"notice {'error' * error} {'news' * news}")
-        )
-        self.anchor()
+    def page(self, direction: int) -> None:
+        if not self._mount_more(direction):
+            (self.scroll_page_up if direction < 0 else self.scroll_page_down)(animate=False)
 
-    async def mark_dropped(self, dropped: int) -> None:
-        """Dim the turns that the model no longer sees, and say so above the newest question."""
-        for view in self.views[:dropped]:
-            view.add_class("dropped")
-        turns = "first turn" if dropped == 1 else f"first {dropped} turns"
-        notice = f"The window is full: the model no longer sees the {turns}, now dimmed."
-        await self._column.mount(PlainText(notice, classes="notice"), before=self.views[-1])
+    def on_mouse_scroll_up(self) -> None:
+        self._mount_more(-1)
 
-    async def clear(self) -> None:
-        self.views.clear()
-        self._welcome.display = True
-        await self._column.remove_children()
+    def on_mouse_scroll_down(self) -> None:
+        self._mount_more(1)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget in (self._earlier, self._later):
+            self._mount_more(-1 if event.widget is self._earlier else 1, at_edge_only=False)
+
+    def _mount_more(self, direction: int, *, at_edge_only: bool = True) -> bool:
+        start, stop = self._range.start, min(self._range.stop, len(self.turns))
+        at_edge = self.scroll_y <= 0 if direction < 0 else self.scroll_y >= self.max_scroll_y
+        if (at_edge_only and not at_edge) or (
+            start == 0 if direction < 0 else stop == len(self.turns)
+        ):
+            return False
+        edge = self.turns[start if direction < 0 else stop - 1]
+        if direction < 0:
+            start = max(start - _PAGE, 0)
+            self._range = range(start, min(stop, start + _MOST_MOUNTED))
+        else:
+            self._range = range(max(start, stop + _PAGE - _MOST_MOUNTED), stop + _PAGE)
+        self.release_anchor()
+        self.redraw()
+        self._scroll_later(edge, top=True)
+        return True
+
+    def _scroll_later(self, turn: Turn, *, top: bool) -> None:
+        """Once the new views have their places."""
+
+        def scroll() -> None:
+            if not all(view.size.height for view in self._views.values()):
+                self.set_timer(0.02, scroll)
+            elif view := self._views.get(turn):
+                self.release_anchor()
+                self.scroll_to_widget(view, animate=False, top=top, immediate=True)
+
+        self.call_after_refresh(scroll)

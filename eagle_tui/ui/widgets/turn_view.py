@@ -1,41 +1,157 @@
 """A question, its answer and its meter."""
 
+from dataclasses import dataclass
+
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
+from textual.message import Message
+from textual.widgets import Static
 
-from eagle_tui.ui.conversation import Turn
-from eagle_tui.ui.live_reply import LiveReply
+from eagle_tui.history.tree import Turn
+from eagle_tui.ui.actions import key_name
+from eagle_tui.ui.round import Round
 from eagle_tui.ui.widgets.answer_text import AnswerText
+from eagle_tui.ui.widgets.candidates import Candidates
 from eagle_tui.ui.widgets.meter import Meter
 from eagle_tui.ui.widgets.plain_text import PlainText
 
+_LONGEST_QUESTION = 4000
+_THOUGHT_TAIL = 60
+_LINKS = {
+    "inspect": "why?",
+    "reroll": "reroll",
+    "copy": "copy",
+    "edit": "edit",
+    "score_sentence": "score a sentence",
+    "mark_right": "right",
+    "mark_wrong": "wrong",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a turn stands in the conversation. `version` counts from 1."""
+
+    selected: bool = False
+    highlighted: bool = False
+    out_of_view: bool = False
+    thinking_open: bool = False
+    version: int = 1
+    versions: int = 1
+    live: Round | None = None
+
+
+class _Link(PlainText):
+    def __init__(self, action: str, classes: str) -> None:
+        super().__init__(classes=classes)
+        self._action = action
+
+    async def on_click(self, event: events.Click) -> None:
+        event.stop()
+        assert isinstance(self.parent, TurnView)
+        self.post_message(TurnView.Clicked(self.parent.turn, self._action))
+
 
 class TurnView(VerticalGroup):
+    @dataclass
+    class Clicked(Message):
+        turn: Turn
+        action: str = ""
+
     def __init__(self, turn: Turn) -> None:
         super().__init__()
         self.turn = turn
-        self._thinking = PlainText(classes="thinking")
+        self._standing = Standing()
+        self._context_note = PlainText(classes="aside")
+        self._version = _Link("next_version", "aside")
+        self._candidates = Candidates()
+        self._fold = _Link("fold_thinking", "aside")
+        self._thinking = AnswerText(classes="thinking")
         self._answer = AnswerText()
-        self._meter = Meter()
+        self._meter = Meter(markup=False)
+        links = (f"[@click=screen.{action}]{label}[/]" for action, label in _LINKS.items())
+        self._links = Static(" · ".join(links), classes="links")
+        self._ready = False
 
     def compose(self) -> ComposeResult:
-        yield PlainText(self.turn.question, classes="question")
-        yield self._thinking
-        yield self._answer
-        yield self._meter
+        yield self._context_note
+        yield PlainText(_question_text(self.turn), classes="question")
+        yield from (self._version, self._candidates, self._fold, self._thinking, self._answer)
+        yield from (self._meter, self._links)
 
-    async def show_live(self, live: LiveReply) -> None:
-        """A first answer streams in; during a reroll the earlier answer stays."""
+    def on_mount(self) -> None:
+        self._ready = True
+        self.show(self._standing)
+
+    def on_click(self) -> None:
+        if not self._standing.selected and not self.screen.selections:
+            self.post_message(self.Clicked(self.turn))
+
+    def show(self, standing: Standing) -> None:
+        """All in one step, so that no answer is ever seen above another's meter."""
+        self._standing = standing
+        if not self._ready:
+            return
+        turn, live, answer = self.turn, standing.live, self.turn.shown
+        self.set_class(standing.highlighted, "selected")
+        self.set_class(standing.out_of_view, "dropped")
+        self._context_note.show(_context_note(turn))
+        key = key_name(self, "next_version")
+        version = f"‹ version {standing.version} of {standing.versions} › {key}"
+        self._version.show(version if standing.versions > 1 else "")
+        self._links.display = standing.selected and not live and answer is not None
+        rerolling = live is not None and live.is_reroll
+        self._candidates.display = rerolling or (standing.selected and len(turn.answers) > 1)
+        if self._candidates.display:
+            self._candidates.show(turn, live if rerolling else None)
+        if answer and (rerolling or not live):
+            thinking = answer.candidate.thinking or ""
+            self._show_fold(thinking, f"Thought for {len(thinking.split()):,} words")
+            self._thinking.settle_on(thinking if standing.thinking_open else "")
+            self._answer.settle_on("" if rerolling else answer.candidate.answer)
+            self._meter.show_answer(turn, answer)
+        elif not standing.thinking_open:
+            self._thinking.settle_on("")
+        self.stream()
+
+    def stream(self) -> None:
+        live = self._standing.live
+        if live is None or not self._ready:
+            return
         self._meter.show_activity(live.activity)
-        if not self.turn.candidates:
-            self._thinking.show(live.thoughts[0])
-            await self._answer.grow_to(live.answers[0])
+        if live.is_reroll:
+            self._candidates.stream(live)
+            return
+        thinking, is_open = live.thoughts[0], self._standing.thinking_open
+        tail = "" if is_open or live.answers[0] else " ".join(thinking[-_THOUGHT_TAIL:].split())
+        self._show_fold(thinking, f"Thinking {tail}")
+        self._thinking.grow_to(thinking if is_open else "")
+        self._answer.grow_to(live.answers[0])
 
-    async def show_result(self) -> None:
-        candidate = self.turn.shown
-        assert candidate is not None
-        # In one frame, so that no answer is ever seen above another's meter.
-        with self.app.batch_update():
-            self._thinking.show(candidate.thinking or "")
-            await self._answer.settle_on(candidate.answer)
-            self._meter.show_turn(self.turn)
+    def _show_fold(self, thinking: str, summary: str) -> None:
+        arrow = "▾" if self._standing.thinking_open else "▸"
+        self._fold.show(f"{arrow} {summary}" if thinking else "")
+
+
+def _question_text(turn: Turn) -> str:
+    text = turn.question
+    if len(text) > _LONGEST_QUESTION:
+        edge = _LONGEST_QUESTION // 4
+        text = f"{text[:edge]}\n… {len(text) - 2 * edge:,} more characters …\n{text[-edge:]}"
+    files = (f"+ {a.name} ({len(a.text):,} characters)" for a in turn.attachments)
+    return "\n".join([text, *files])
+
+
+def _context_note(turn: Turn) -> str:
+    """What changed for the model since the turn before."""
+    answer, before = turn.shown, turn.parent
+    if answer is None or before is None:
+        return ""
+    notes = []
+    if answer.model != before.model:
+        notes.append(f"From here on: {answer.model}.")
+    if answer.dropped > before.dropped:
+        turns = "first turn" if answer.dropped == 1 else f"first {answer.dropped} turns"
+        notes.append(f"The window is full: the model no longer sees the {turns}, now dimmed.")
+    return " ".join(notes)

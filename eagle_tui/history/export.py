@@ -1,0 +1,81 @@
+"""A conversation as Markdown, which has the shown path, or as JSON, which has every branch."""
+
+import json
+import re
+from dataclasses import asdict
+from datetime import datetime
+
+from markdown_it import MarkdownIt
+
+from eagle_tui.confidence.wording import headline
+from eagle_tui.history.rows import details_of
+from eagle_tui.history.tree import Conversation, fenced
+from eagle_tui.text import printable
+
+_FORMAT_VERSION = 1
+_LIVE = {"html_block", "html_inline", "image", "link_open", "definition"}
+_PARSER = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
+
+
+def as_json(conversation: Conversation) -> str:
+    path = conversation.path()
+    shown = {*path, *(turn.shown for turn in path)}
+    messages: list[dict[str, object]] = []
+    for turn in conversation.all_turns():
+        messages.append(
+            {
+                "id": str(turn.id),
+                "parent": str(turn.parent.id) if turn.parent else None,
+                "role": "user",
+                "text": turn.question,
+                "shown": turn in shown,
+                "attachments": [asdict(attachment) for attachment in turn.attachments],
+            }
+        )
+        messages += [
+            {
+                "id": str(answer.id),
+                "parent": str(turn.id),
+                "role": "assistant",
+                "text": answer.candidate.answer,
+                "shown": answer in shown,
+                "mark": asdict(answer.mark) if answer.mark else None,
+                **asdict(details_of(answer)),
+            }
+            for answer in turn.answers
+        ]
+    head = {"version": _FORMAT_VERSION, "id": conversation.id, "title": conversation.title}
+    return json.dumps(head | {"updated": timestamp(conversation.updated), "messages": messages})
+
+
+def as_markdown(conversation: Conversation) -> str:
+    parts = [f"# {_escaped(conversation.title)}"]
+    for turn in conversation.path():
+        parts += ["## You", _inert(turn.question)]
+        for attachment in turn.attachments:
+            parts += [f"Attached: {_escaped(attachment.name)}", fenced(attachment.text)]
+        if answer := turn.shown:
+            confidence = answer.candidate.confidence
+            marked = f"Marked {'right' if answer.mark.right else 'wrong'}." if answer.mark else ""
+            remarks = filter(
+                None, [headline(confidence), confidence.reason, confidence.covers, marked]
+            )
+            parts += [f"## {_escaped(answer.model)}", _inert(answer.candidate.answer)]
+            parts.append(f"> {_escaped(' · '.join(remarks))}")
+    return printable("\n\n".join(parts))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&~|#]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _inert(text: str) -> str:
+    """As it is, unless a viewer would run or fetch part of it, or it would swallow what follows."""
+    text = printable(text)
+    blocks = _PARSER.parse(f"{text}\n\nend")
+    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
+    return text if blocks[-1].type == "paragraph_close" and not kinds & _LIVE else fenced(text)

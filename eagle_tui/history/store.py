@@ -1,0 +1,63 @@
+"""What can be done with the stored conversations. Every call blocks, and raises EagleError."""
+
+from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.history import rows, search
+from eagle_tui.history.database import Database
+from eagle_tui.history.marks import Marked, read_marks
+from eagle_tui.history.tree import Conversation, as_title
+from eagle_tui.text import printable
+
+_RECALLED_QUESTIONS = 200
+
+
+class History:
+    def __init__(self) -> None:
+        self.database = Database()
+
+    def find(self, text: str = "", limit: int = -1) -> list[search.Found]:
+        """Newest first; all of them, without `text`."""
+        with self.database.reading() as connection:
+            return search.search(connection, text, limit)
+
+    def last_id(self) -> str:
+        for found in self.find(limit=1):
+            return found.id
+        raise EagleError("No conversation is saved yet. Run `eagle` to start one.")
+
+    def open(self, conversation_id: str) -> Conversation:
+        with self.database.reading() as connection:
+            return rows.read_conversation(connection, conversation_id)
+
+    def earlier_questions(self) -> list[str]:
+        """Oldest first."""
+        query = "SELECT text FROM messages WHERE role = 'user' ORDER BY id DESC LIMIT ?"
+        with self.database.reading() as connection:
+            return [text for (text,) in connection.execute(query, (_RECALLED_QUESTIONS,))][::-1]
+
+    def marks(self) -> list[Marked]:
+        with self.database.reading() as connection:
+            return read_marks(connection)
+
+    def write(self, writes: rows.Writes) -> None:
+        with self.database.writing() as connection:
+            for statement, values in writes.values():
+                connection.execute(statement, values)
+
+    def rename(self, conversation_id: str, title: str) -> None:
+        if not (title := as_title(printable(title))):
+            raise UsageError("The title is empty. Write one first.")
+        self._require(conversation_id)
+        with self.database.writing() as connection:
+            statement = "UPDATE conversations SET title = ? WHERE id = ?"
+            connection.execute(statement, (title, conversation_id))
+
+    def remove(self, conversation_id: str) -> None:
+        self._require(conversation_id)
+        with self.database.writing(scrub=True) as connection:
+            connection.execute("DELETE FROM conversations WHERE id = ?", (conversation_id,))
+
+    def _require(self, conversation_id: str) -> None:
+        with self.database.reading() as connection:
+            query = "SELECT 1 FROM conversations WHERE id = ?"
+            if not connection.execute(query, (printable(conversation_id),)).fetchone():
+                raise rows.unknown(conversation_id)

@@ -1,0 +1,147 @@
+"""A conversation in memory. Turns form a tree, and one path through it is shown.
+
+Nothing here recurses: a conversation may be thousands of turns deep.
+"""
+
+import secrets
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from eagle_tui.confidence.reading import Confidence
+from eagle_tui.engine.messages import Candidate, Exchange
+from eagle_tui.engine.settings import AnswerSettings
+
+_TITLE_CHARACTERS = 60
+_last_stamp = 0
+
+
+def stamp() -> int:
+    """A number that rises with time. Its random end keeps two Eagles' numbers apart."""
+    global _last_stamp
+    _last_stamp = max(_last_stamp + 1, time.time_ns() // 1000 * 1024 + secrets.randbelow(1024))
+    return _last_stamp
+
+
+def as_title(text: str) -> str:
+    line = " ".join(text[: 10 * _TITLE_CHARACTERS].split())
+    return line if len(line) <= _TITLE_CHARACTERS else line[: _TITLE_CHARACTERS - 1] + "…"
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The user's verdict. `expected` is the right answer in a few words, if they gave it."""
+
+    right: bool
+    expected: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One sentence of an answer, scored on its own."""
+
+    text: str
+    confidence: Confidence
+
+
+@dataclass(eq=False)
+class Answer:
+    """Among siblings, the one with the latest `chosen` is shown.
+
+    The model did not see the first `dropped` turns. `explanation` is JSON. Answers compete in a
+    reroll only if their `rivalry` is equal; it is not stored, and neither are their signals.
+    """
+
+    candidate: Candidate
+    model: str
+    settings: AnswerSettings
+    dropped: int = 0
+    explanation: str | None = None
+    mark: Mark | None = None
+    claims: tuple[Claim, ...] = ()
+    follow_ups: list["Turn"] = field(default_factory=list, repr=False)
+    rivalry: object = None
+    id: int = field(default_factory=stamp)
+    chosen: int = 0
+
+
+@dataclass(eq=False)
+class Turn:
+    """A question and every answer sampled for it. An edited question is a sibling."""
+
+    question: str
+    parent: Answer | None = field(default=None, repr=False)
+    attachments: tuple[Attachment, ...] = ()
+    answers: list[Answer] = field(default_factory=list)
+    id: int = field(default_factory=stamp)
+    chosen: int = field(default_factory=stamp)
+
+    @property
+    def shown(self) -> Answer | None:
+        return max(self.answers, key=lambda answer: answer.chosen, default=None)
+
+    @property
+    def prompt(self) -> str:
+        """What the model is asked."""
+        files = (f"File {a.name}:\n{fenced(a.text)}" for a in self.attachments)
+        return "\n\n".join([*files, self.question])
+
+
+@dataclass(eq=False)
+class Conversation:
+    title: str = ""
+    openings: list[Turn] = field(default_factory=list)
+    id: str = field(default_factory=lambda: secrets.token_hex(5))
+    updated: float = field(default_factory=time.time)
+
+    def versions(self, turn: Turn) -> list[Turn]:
+        """The list that holds `turn` and its edits."""
+        return turn.parent.follow_ups if turn.parent else self.openings
+
+    def path(self) -> list[Turn]:
+        """The turns that are shown."""
+        turns, choices = [], self.openings
+        while choices:
+            turns.append(max(choices, key=lambda turn: turn.chosen))
+            shown = turns[-1].shown
+            choices = shown.follow_ups if shown else []
+        return turns
+
+    def all_turns(self) -> Iterator[Turn]:
+        """Each after the turn that it follows."""
+        waiting = self.openings[::-1]
+        while waiting:
+            yield (turn := waiting.pop())
+            waiting += [t for answer in turn.answers for t in answer.follow_ups][::-1]
+
+    def exchanges_before(self, turn: Turn) -> tuple[Exchange, ...]:
+        path = self.path()
+        earlier = path[: path.index(turn)]
+        return tuple(Exchange(t.prompt, t.shown.candidate.answer) for t in earlier if t.shown)
+
+    def reveal(self, message_id: int) -> Turn | None:
+        """Show the branch that holds this question or answer, and return its turn."""
+        turn_of = {n: t for t in self.all_turns() for n in (t.id, *(a.id for a in t.answers))}
+        found = turn = turn_of.get(message_id)
+        while turn:
+            turn.chosen = stamp()
+            for answer in turn.answers:
+                if answer.id == message_id:
+                    answer.chosen = stamp()
+            message_id = turn.parent.id if turn.parent else 0
+            turn = turn_of.get(message_id)
+        return found
+
+
+def fenced(text: str) -> str:
+    """A Markdown code block that nothing in `text` can close."""
+    fence = "```"
+    while fence in text:
+        fence += fence
+    return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -1,0 +1,1 @@
+"""The settings file, and the values that each setting may take."""

@@ -1,0 +1,136 @@
+"""Everything that the chat can be told to do. Keys, the palette and the help all come from here."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol, cast
+
+from textual.binding import Binding, BindingType
+from textual.dom import DOMNode
+from textual.keys import Keys
+
+from eagle_tui.preferences.file import SettingsFile, require_known
+
+
+@dataclass(frozen=True)
+class Action:
+    """`keys` are separated by commas. An action with a `footer` is shown there."""
+
+    keys: str
+    title: str
+    footer: str = ""
+
+
+ACTIONS = {
+    "send": Action("enter", "Send"),
+    # Many terminals cannot tell Shift+Enter from Enter; all can send Ctrl+J.
+    "newline": Action("ctrl+j,shift+enter,alt+enter", "Start a new line"),
+    "stop": Action("escape", "Stop; or leave an edit, or go back to the last turn", "Stop"),
+    "reroll": Action("ctrl+r", "Reroll: sample more answers, and compare them", "Reroll"),
+    "next_answer": Action("tab", "Keep the next answer instead"),
+    "previous_answer": Action("shift+tab", "Keep the previous answer instead"),
+    "inspect": Action("f3", "Inspect: why this confidence?", "Why?"),
+    "score_sentence": Action("f6", "Score one sentence of the answer"),
+    "mark_right": Action("f8", "Mark the answer right"),
+    "mark_wrong": Action("f9", "Mark the answer wrong"),
+    "record": Action("", "Your record: the meter against your marks"),
+    "copy": Action("ctrl+y", "Copy the answer, a code block or the conversation"),
+    "earlier_turn": Action("ctrl+up,alt+up", "Select the turn above"),
+    "later_turn": Action("ctrl+down,alt+down", "Select the turn below"),
+    "edit": Action("f4", "Edit the question, as a new branch"),
+    "next_version": Action("f7", "Show the next version of an edited question"),
+    "attach": Action("f5", "Attach a text file"),
+    "detach": Action("", "Remove the attached files"),
+    "editor": Action("ctrl+g", "Write the question in $EDITOR"),
+    "fold_thinking": Action("", "Show or fold the model's thinking"),
+    "page_up": Action("pageup", "Scroll up"),
+    "page_down": Action("pagedown", "Scroll down"),
+    "history": Action("ctrl+l,ctrl+f", "Chats: open, search, rename, delete", "Chats"),
+    "new_chat": Action("ctrl+n", "New chat"),
+    "private_chat": Action("", "New private chat, which is not saved"),
+    "models": Action("ctrl+o", "Choose a model"),
+    "calibrate": Action("f2", "Calibrate the model, or pause that"),
+    "settings": Action("ctrl+s", "Settings: system prompt, sampling, thinking, automatic rerolls"),
+    "presets": Action("", "Use a preset"),
+    "themes": Action("", "Choose a theme"),
+    "light_or_dark": Action("ctrl+t", "Light or dark"),
+    "palette": Action("ctrl+p", "Every command", "Commands"),
+    "help": Action("f1", "Help", "Help"),
+    "quit": Action("ctrl+q", "Quit", "Quit"),
+}
+COMPOSER_ACTIONS = ("send", "newline")
+APP_ACTIONS = ("light_or_dark", "help", "quit")
+CHAT_ACTIONS = tuple(name for name in ACTIONS if name not in COMPOSER_ACTIONS + APP_ACTIONS)
+
+_KEY = re.compile(r"((?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:super\+)?)(\w+)")
+_NAMED_KEYS = {key.value for key in Keys if key.value.isalnum()}
+_KEY_NAMES = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
+_TAKEN = {
+    "ctrl+c": "stopping, copying and quitting",
+    **dict.fromkeys(["ctrl+h", "backspace", "space"], "typing"),
+    "ctrl+i": "Tab, as terminals send it",
+    "ctrl+m": "Enter, as terminals send it",
+}
+
+
+class _HasKeys(Protocol):
+    keys: Mapping[str, str]
+
+
+def bindings(names: tuple[str, ...]) -> list[BindingType]:
+    """They have priority over the question box. A keyless one gets a name that no key has."""
+    return [
+        Binding(
+            ACTIONS[name].keys or f"no_key_for_{name}",
+            name,
+            ACTIONS[name].footer,
+            show=bool(ACTIONS[name].footer),
+            priority=True,
+            id=name,
+        )
+        for name in names
+    ]
+
+
+def keys_of(node: DOMNode, name: str) -> list[str]:
+    keys = cast(_HasKeys, node.app).keys.get(name, ACTIONS[name].keys)
+    return [key for key in keys.split(",") if key]
+
+
+def key_name(node: DOMNode, name: str) -> str:
+    """The action's first key, as people write it; empty if it has none."""
+    return next(map(spelled, keys_of(node, name)), "")
+
+
+def spelled(key: str) -> str:
+    return _KEY_NAMES.get(key, key.title())
+
+
+def chosen_keys(file: SettingsFile) -> dict[str, str]:
+    """The file's `[keys]`, checked."""
+    chosen, owners = {}, dict(_TAKEN)
+    for name, action in ACTIONS.items():
+        if name not in file.keys:
+            owners |= dict.fromkeys(action.keys.split(","), name)
+    for name, value in file.keys.items():
+        try:
+            require_known(name, ACTIONS, "action")
+            keys = [_parse_key(key) for key in (value if isinstance(value, list) else [value])]
+            if not keys:
+                raise ValueError(f"{name} needs at least one key")
+            for key in keys:
+                if owners.setdefault(key, name) != name:
+                    raise ValueError(f"{key} is already the key for {owners[key]}")
+        except ValueError as error:
+            raise file.fault(error, "keys", name) from error
+        chosen[name] = ",".join(keys)
+    return chosen
+
+
+def _parse_key(value: object) -> str:
+    *modifiers, last = re.split(r"\s*[-+]\s*", str(value).strip().lower())
+    last = next((key for key, name in _KEY_NAMES.items() if name.lower() == last), last)
+    match = _KEY.fullmatch("+".join([*sorted(modifiers), last]))
+    if match and (last in _NAMED_KEYS or (len(last) == 1 and set(modifiers) - {"shift"})):
+        return match[0]
+    raise ValueError(f'{value!r} is not a key such as "ctrl+r" or "f5", or a list of them')

@@ -1,0 +1,110 @@
+"""Why this confidence? Everything that lies behind one answer's meter, for a newcomer."""
+
+from collections.abc import Iterator
+
+import msgspec
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from eagle_tui.confidence.bands import NAMES, band_of
+from eagle_tui.confidence.explanation import Explanation
+from eagle_tui.confidence.profile import Check
+from eagle_tui.confidence.reading import Confidence
+from eagle_tui.confidence.wording import remark
+from eagle_tui.history.tree import Answer, as_title
+from eagle_tui.ui import charts
+from eagle_tui.ui.screens.dialogs import Dialog
+from eagle_tui.ui.widgets.meter import coloured_headline
+from eagle_tui.ui.widgets.plain_text import PlainText
+
+_PANEL_WIDTH, _PANEL_EDGES = 96, 6
+_SIGNALS = {
+    "question": "Its state on reading the question",
+    "tokens": "How sure it was of its words",
+    "answer": "Its state after answering",
+    "score": "Its state while rating itself",
+    "eagle": "Its self-rating",
+    "digits": "Every layer's rating",
+    "rest": "Other samples; the meter's limits",
+}
+_NOTICEABLE = 0.01
+_SELF_RATING = (
+    "Asked to rate the answer from 0 (wrong) to {max} (right), it spread its vote like this. The "
+    "average, {score:.1f}, is the self-rating: an opinion, not a probability.{unused}"
+)
+_UNUSED = " Calibration found that it adds nothing here, so the meter does not use it."
+_LAYERS = (
+    "A model works in steps, called layers. Each column shows which ratings one layer leaned to. "
+    "The vote above comes from the layers marked ▲."
+)
+
+
+class InspectorScreen(Dialog[None]):
+    def __init__(self, answer: Answer) -> None:
+        super().__init__()
+        self._answer = answer
+
+    def compose(self) -> ComposeResult:
+        candidate = self._answer.candidate
+        with VerticalScroll(classes="panel") as panel:
+            panel.border_title = "Why this confidence?"
+            panel.border_subtitle = "↑ ↓ scroll · Esc closes"
+            yield PlainText(f"“{as_title(candidate.answer)}”")
+            yield Static(coloured_headline(candidate.confidence))
+            yield PlainText(remark(candidate.confidence).strip())
+            for heading, words, picture in self._sections():
+                yield PlainText(heading, classes="heading")
+                yield PlainText(words, classes="words")
+                yield PlainText(picture, classes="picture")
+
+    def _sections(self) -> Iterator[tuple[str, str, str]]:
+        answer, candidate = self._answer, self._answer.candidate
+        confidence, eagle = candidate.confidence, candidate.confidence.eagle
+        try:
+            why = msgspec.json.decode(answer.explanation or "null", type=Explanation | None)
+        except msgspec.DecodeError:
+            why = None
+            yield "Details", "Those stored with this answer are damaged.", ""
+        if why and why.check and why.shifts:
+            usual = why.check.right / why.check.answers
+            start = f"In calibration, {usual:.0%} of this model's answers were right. From there:"
+            shifts = {name: why.shifts.get(name, 0.0) for name in _SIGNALS}
+            rows = [
+                f"{_SIGNALS[n]:<34}{charts.shift(s)}"
+                for n, s in shifts.items()
+                if abs(s) > _NOTICEABLE
+            ]
+            yield "What moved the meter", start, "\n".join(rows)
+        if why:
+            words = "   ".join(f"{word} {chance:.0%}" for word, chance in why.doubtful)
+            hint = "With the chance that it gave each. A doubted name or number is worth checking."
+            yield "Words that it was least sure of", hint if words else "It was sure of all.", words
+        if eagle:
+            unused = _UNUSED if why and why.shifts and "eagle" not in why.shifts else ""
+            text = _SELF_RATING.format(max=eagle.max, score=eagle.score, unused=unused)
+            yield "How the model rated itself", text, charts.distribution(eagle)
+        if why and eagle:
+            width = min(self.app.size.width, _PANEL_WIDTH) - _PANEL_EDGES
+            picture = charts.heat_map(why.layer_logits, eagle, width)
+            yield "Layer by layer", f"{_LAYERS}\n{charts.SHADE_KEY}", picture
+        if why and why.check:
+            basis = f"On {why.check.answers:,} answers that were checked against known ones:"
+            yield "The meter's record", basis, _record(why.check, confidence)
+        settings = answer.settings
+        made = (
+            f"{answer.model}, seed {candidate.seed}, temperature {candidate.temperature:g}, "
+            f"top-k {settings.top_k}, top-p {settings.top_p:g}, min-p {settings.min_p:g}."
+        )
+        yield "How it was made", f"{made}\nSystem prompt: {settings.system[:2000] or 'none'}", ""
+
+
+def _record(check: Check, confidence: Confidence) -> str:
+    here = None if confidence.probability is None else band_of(confidence.probability)
+    lines = []
+    for band, record in reversed(list(enumerate(check.bands))):
+        outcome = "never shown: the checked answers do not support it"
+        if record.supports(band):
+            outcome = f"right {record.right / record.answers:>3.0%} of {record.answers:,} times"
+        lines.append(f"{NAMES[band]:<15}{outcome}{'  ◀ this answer' * (band == here)}")
+    return "\n".join(lines)

@@ -1,0 +1,90 @@
+"""The form for the settings that a chat can change."""
+
+from typing import Any
+
+from textual import work
+from textual.app import ComposeResult
+from textual.containers import Grid, Horizontal, VerticalScroll
+from textual.widgets import Button, Checkbox, Label, TextArea
+
+from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
+from eagle_tui.errors import EagleError
+from eagle_tui.preferences.file import SettingsFile
+from eagle_tui.preferences.kinds import convert
+from eagle_tui.text import printable
+from eagle_tui.ui.chat_settings import ChatSettings
+from eagle_tui.ui.screens.dialogs import Dialog, LineInput, Prompt
+from eagle_tui.ui.widgets.plain_text import PlainText
+
+# Each field's label, and what leaving it empty means where that is no number.
+_FIELDS = {
+    "temperature": ("Temperature", "0.3; rerolls 1"),
+    "seed": ("Seed", "random"),
+    "top_k": ("Top-k", ""),
+    "top_p": ("Top-p", ""),
+    "min_p": ("Min-p", ""),
+    "repeat_penalty": ("Repeat penalty", ""),
+    "max_tokens": ("Longest answer", ""),
+    "reroll_below": ("Reroll below", "off; 0 to 1"),
+    "reroll_budget": ("Reroll budget", ""),
+}
+_DEFAULTS = ChatSettings().changeable
+
+
+class SettingsScreen(Dialog[dict[str, Any]]):
+    def __init__(self, values: dict[str, Any]) -> None:
+        super().__init__()
+        self._system = TextArea(printable(values["system"]), highlight_cursor_line=False)
+        self._thinking = Checkbox("Let it think", values["thinking"], compact=True)
+        self._inputs = {
+            name: LineInput(
+                "" if values[name] is None else str(values[name]), empty or str(_DEFAULTS[name])
+            )
+            for name, (_, empty) in _FIELDS.items()
+        }
+        self._problem = PlainText(classes="message")
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(classes="panel", can_focus=False) as panel:
+            panel.border_title, panel.border_subtitle = "Settings", "Tab moves · Esc cancels"
+            yield Label("System prompt. A profile holds only for the one that it was made with.")
+            yield self._system
+            with Grid():
+                for name, (label, _) in _FIELDS.items():
+                    yield from (Label(label), self._inputs[name])
+                yield from (Label("Thinking"), self._thinking)
+            yield self._problem
+            with Horizontal():
+                yield Button("Use for now", id="use", compact=True, variant="primary")
+                yield Button("Save as default", id="default", compact=True)
+                yield Button("Save as preset…", id="preset", compact=True)
+
+    def on_input_submitted(self) -> None:
+        self._finish("use")
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self._finish(event.button.id)
+
+    @work(exclusive=True)
+    async def _finish(self, how: str | None) -> None:
+        try:
+            values = self._values()
+            if how == "default":
+                SettingsFile().save(
+                    {k: None if v == _DEFAULTS[k] else v for k, v in values.items()}
+                )
+            elif how == "preset":
+                if not (name := await self.app.push_screen_wait(Prompt("Name of the preset"))):
+                    return
+                SettingsFile().save(values, name)
+        except (ValueError, EagleError) as error:
+            self._problem.show(str(error))
+        else:
+            self.dismiss(values)
+
+    def _values(self) -> dict[str, Any]:
+        if len(self._system.text) > MAX_MESSAGE_CHARACTERS:
+            raise ValueError(f"The system prompt is over {MAX_MESSAGE_CHARACTERS:,} characters.")
+        typed = {name: box.value.strip() for name, box in self._inputs.items()}
+        numbers = {name: convert(name, text) for name, text in typed.items() if text}
+        return _DEFAULTS | numbers | {"system": self._system.text, "thinking": self._thinking.value}

@@ -1,0 +1,35 @@
+"""Conversations made without a model."""
+
+from dataclasses import replace
+
+from eagle_tui.confidence.reading import Confidence
+from eagle_tui.engine.settings import AnswerSettings
+from eagle_tui.history.rows import conversation_writes
+from eagle_tui.history.store import History
+from eagle_tui.history.tree import Answer, Conversation, Turn
+from tests.support.profiles import candidate
+
+
+def answer(text, probability=None, **fields):
+    made = candidate(text, signals=None)
+    if probability is not None:
+        made = replace(made, confidence=Confidence("calibrated", probability))
+    return Answer(made, "some-model", AnswerSettings(temperature=0.3), **fields)
+
+
+def add_turn(conversation, question, *answers, parent=None):
+    turn = Turn(question, parent, answers=list(answers))
+    conversation.versions(turn).append(turn)
+    return turn
+
+
+def chain(*exchanges):
+    conversation, parent = Conversation(exchanges[0][0]), None
+    for question, text in exchanges:
+        parent = add_turn(conversation, question, answer(text), parent=parent).shown
+    return conversation
+
+
+def saved(conversation):
+    History().write(conversation_writes(conversation))
+    return conversation
