@@ -48,7 +48,7 @@ def _key_words(question: str, answer: str) -> set[str]:
     """A yes or no; a calculation's result; else the first sentence's names, or its words."""
     if verdict := _YES_OR_NO.match(answer):
         return {verdict[1].lower()}
-    matches = new_words(question, answer)
+    matches = new_words(question, answer, once=False)
     if result := _result(question, [word[0] for word in matches]):
         return {result.replace(",", "")}
     end = _SENTENCE_END.search(answer, matches[0].end()) if matches else None

@@ -22,8 +22,9 @@ _SENTENCE_END = re.compile(
 )
 _STYLES = {
     **{f"markdown.h{level}": "bold" for level in range(2, 7)},
-    **dict.fromkeys(["markdown.code_block", "markdown.list", "markdown.item.number"], "none"),
+    **dict.fromkeys(["markdown.code_block", "markdown.list"], "none"),
     "markdown.code": "bold",
+    "markdown.item.number": "bold",
     "markdown.block_quote": "italic",
     "markdown.table.border": "dim",
     "markdown.table.header": "bold",

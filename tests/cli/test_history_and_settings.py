@@ -72,7 +72,8 @@ def test_a_fault_is_named_by_its_line(write, text, line, cause):
 
 def test_settings_as_people_write_them_are_read_and_keep_their_comments(write, home):
     write(
-        '\ufeff# mine\r\nMax-Tokens = "9"\r\n[Keys]\r\nReroll = ["F3", "Ctrl-B"]\r\ninspect = "ctrl+r"\r\n'
+        '\ufeff# mine\r\nMax-Tokens = "9"\r\n'
+        '[Keys]\r\nReroll = ["F3", "Ctrl-B"]\r\ninspect = "ctrl+r"\r\n'
     )
     assert chosen_keys(SettingsFile()) == {"reroll": "f3,ctrl+b", "inspect": "ctrl+r"}
     SettingsFile().save({"max_tokens": 7, "theme": "nord"})

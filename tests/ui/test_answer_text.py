@@ -31,7 +31,7 @@ async def test_a_streamed_answer_stays_text_and_ends_as_a_fresh_render(tiny_mode
         chat.chat.query_one("#welcome").display = False
         for end in range(0, len(ANSWER) + 7, 7):
             answer.grow_to(ANSWER[:end])
-        await chat.sees("2. two")
+        await chat.sees("2 two")
         streamed = chat.screen
         answer.settle_on(ANSWER)
         await chat.until(lambda: chat.screen == streamed)

@@ -93,7 +93,7 @@ async def test_settings_presets_and_themes(tiny_model):
         await chat.ask("Hi")
         await chat.command("use a preset")
         await chat.click("No preset")
-        assert chat.chat.model.settings.answer.temperature is None
+        await chat.until(lambda: chat.chat.model.settings.answer.temperature is None)
         await chat.command("theme")
         await chat.click("nord")
         await chat.until(lambda: chat.app.theme == "nord")
