@@ -49,6 +49,7 @@ def main(model: str) -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["EAGLE_HOME"] = home
         asyncio.run(_in_the_chat(LocalFile(path)))
+        os.environ["EAGLE_HOME"] = f"{home}/searching"
         _searching()
 
 
@@ -56,7 +57,7 @@ def _words(count: int) -> list[str]:
     return _RANDOM.choices(_WORDS, cum_weights=_ZIPF, k=count)
 
 
-def _stored(turns: int) -> str:
+def _stored(history: History, turns: int) -> str:
     conversation, parent = Conversation("Made up"), None
     for _ in range(turns):
         turn = Turn(" ".join(_words(12)), parent)
@@ -66,7 +67,7 @@ def _stored(turns: int) -> str:
         )  # a usual size
         turn.answers.append(parent)
         conversation.versions(turn).append(turn)
-    History().write(conversation_writes(conversation))
+    history.write(conversation_writes(conversation))
     return conversation.id
 
 
@@ -82,7 +83,7 @@ async def _until(condition: Callable[[], object]) -> None:
 
 
 async def _in_the_chat(model: LocalFile) -> None:
-    short, long = _stored(20), _stored(2000)
+    short, long = _stored(History(), 20), _stored(History(), 2000)
     app = EagleApp(ChatSettings(), model, Conversation())
     async with app.run_test(size=(80, 24)):
         dialogue = app.chat.dialogue
@@ -163,8 +164,9 @@ async def _typing(app: EagleApp) -> None:
 
 
 def _searching() -> None:
+    history = History()
     for _ in range(2500):
-        _stored(20)
+        _stored(history, 20)
     searches = {
         "the commonest word": _WORDS[0],
         "a rare word": _WORDS[20_000],
@@ -179,7 +181,7 @@ def _searching() -> None:
             started = time.perf_counter()
             History().find(text, 100)
             times.append(1000 * (time.perf_counter() - started))
-        print(f"Searching over 100,000 messages, {name}: {statistics.median(times):.0f} ms")
+        print(f"Searching 100,000 messages, {name}: {statistics.median(times):.0f} ms")
 
 
 if __name__ == "__main__":
