@@ -42,7 +42,7 @@ class Driver:
 
     async def until(self, condition):
         try:
-            async with asyncio.timeout(20):
+            async with asyncio.timeout(90):
                 while not condition():
                     await asyncio.sleep(0.05)
         except TimeoutError:

@@ -129,3 +129,17 @@ async def test_help_themes_and_ctrl_c(tiny_model):
         await chat.sees("again to quit")
         await chat.press("ctrl+c")
         assert chat.app.return_code == 0
+
+
+async def test_ctrl_c_while_loading_and_while_answering_only_stops(smollm):
+    async with running(smollm(), max_tokens=400) as chat:
+        chat.chat.composer.write(LONG_STORY)
+        await chat.press("enter", "ctrl+c")
+        await chat.idle()
+        await chat.press("ctrl+n")
+        await chat.send(LONG_STORY)
+        await chat.until(lambda: chat.chat.live and chat.chat.live.answers[0])
+        await chat.press("ctrl+c")
+        await chat.idle()
+        assert (chat.shown[0].finish, bool(chat.shown[0].answer)) == ("cancelled", True)
+        assert chat.app.return_code is None

@@ -5,12 +5,15 @@ from contextlib import nullcontext
 
 import pytest
 
+from eagle_tui.confidence.predictor import Linear
+from eagle_tui.engine.meter import Meter
 from eagle_tui.errors import EagleError
 from eagle_tui.history.tree import Attachment
 from eagle_tui.preferences.file import SettingsFile
 from eagle_tui.ui.attachments import read_attachment
 from tests.support.conversations import chain
 from tests.support.piloting import running
+from tests.support.profiles import profile
 from tests.support.quiz import QUIZ_TOKENS
 from tests.support.tiny_models import CHATML, write_tiny_model
 
@@ -154,3 +157,13 @@ async def test_automatic_rerolls_never_act_on_a_self_rating(tiny_model):
         await chat.ask("Hi")
         await chat.sees("has no probability")
         assert len(chat.turns[0].answers) == 1
+
+
+async def test_automatic_rerolls_spend_their_budget_and_say_that_none_is_good_enough(smollm):
+    settings = {"reroll_below": 1.0, "reroll_budget": 5}
+    async with running(smollm(), size=(120, 40), max_tokens=80, chat=settings) as chat:
+        await chat.sees("Not calibrated · F2")
+        chat.chat.model.meter = Meter(profile(scope=Linear((0.0,) * 576, 1.0)))
+        await chat.send("What is the capital of France?")
+        await chat.sees("None of the 6 answers is good enough")
+        assert [a.candidate.temperature for a in chat.turns[0].answers] == [0.3, 1, 1, 1, 1, 1]

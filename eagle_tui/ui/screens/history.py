@@ -96,6 +96,7 @@ class HistoryScreen(ListDialog[Opened]):
             self._deleted.append(conversation)
 
         if found := self._highlighted:
+            self._message.show("Deleting…")
             self._on_delete(found.id)
             await self._change(delete, f"Deleted “{found.title}”. Ctrl+Z undoes it.")
 

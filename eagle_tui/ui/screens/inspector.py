@@ -28,6 +28,10 @@ _SIGNALS = {
     "digits": "Every layer's rating",
     "rest": "Other samples; the meter's limits",
 }
+_FROM_THERE = (
+    "From there, each sign below moves the odds. A state is the model's inner activity, set "
+    "against that of its right and wrong answers."
+)
 _NOTICEABLE = 0.01
 _SELF_RATING = (
     "Asked to rate the answer from 0 (wrong) to {max} (right), it spread its vote like this. The "
@@ -68,7 +72,7 @@ class InspectorScreen(Dialog[None]):
             yield "Details", "Those stored with this answer are damaged.", ""
         if why and why.check and why.shifts:
             usual = why.check.right / why.check.answers
-            start = f"In calibration, {usual:.0%} of this model's answers were right. From there:"
+            start = f"In calibration, {usual:.0%} of this model's answers were right. {_FROM_THERE}"
             shifts = {name: why.shifts.get(name, 0.0) for name in _SIGNALS}
             rows = [
                 f"{_SIGNALS[n]:<34}{charts.shift(s)}"

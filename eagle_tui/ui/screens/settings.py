@@ -28,6 +28,7 @@ _FIELDS = {
     "reroll_below": ("Reroll below", "off; 0 to 1"),
     "reroll_budget": ("Reroll budget", ""),
 }
+_ON_OR_OFF = {True: "on", False: "off"}  # the box alone tells it by colour
 _DEFAULTS = ChatSettings().changeable
 
 
@@ -35,7 +36,7 @@ class SettingsScreen(Dialog[dict[str, Any]]):
     def __init__(self, values: dict[str, Any]) -> None:
         super().__init__()
         self._system = TextArea(printable(values["system"]), highlight_cursor_line=False)
-        self._thinking = Checkbox("Let it think", values["thinking"], compact=True)
+        self._thinking = Checkbox(_ON_OR_OFF[values["thinking"]], values["thinking"], compact=True)
         self._inputs = {
             name: LineInput(
                 "" if values[name] is None else str(values[name]), empty or str(_DEFAULTS[name])
@@ -58,6 +59,9 @@ class SettingsScreen(Dialog[dict[str, Any]]):
                 yield Button("Use for now", id="use", compact=True, variant="primary")
                 yield Button("Save as default", id="default", compact=True)
                 yield Button("Save as preset…", id="preset", compact=True)
+
+    def on_checkbox_changed(self) -> None:
+        self._thinking.label = _ON_OR_OFF[self._thinking.value]
 
     def on_input_submitted(self) -> None:
         self._finish("use")
