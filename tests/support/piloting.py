@@ -74,7 +74,9 @@ class Driver:
         await self.sees(text)
         lines = [strip.text for strip in self.app.screen._compositor.render_strips()]
         y = max(number for number, line in enumerate(lines) if text in line)
-        await self.pilot.click(offset=(lines[y].index(text), y))
+        x = lines[y].index(text)
+        widget, region = self.app.screen.get_widget_at(x, y)
+        await self.pilot.click(widget, offset=(x - region.x, y - region.y))
         await self.pilot.pause()
 
     async def ask(self, question):

@@ -31,7 +31,7 @@ async def test_inspect_mark_and_export_by_mouse(calibrated, smollm, tmp_path):
         await chat.sees("✗ marked wrong")
         await chat.command("your record")
         await chat.sees("likely 1 0 about")
-        for expected in ("Written", "File exists"):
+        for expected in ("Written", "Cannot write"):
             await chat.press("e")
             await chat.sees("Export to")
             await chat.send(str(tmp_path / "out.jsonl"))
