@@ -37,7 +37,7 @@ def main(models: tuple[str, ...]) -> None:
         model = fetch_with_progress(parse_reference(name), offline=False)
         with (
             mock.patch.object(OutputHead, "check", autospec=True, wraps=OutputHead.check) as check,
-            closing(Session(LoadRequest(model.path, EngineSettings(window=512)))) as session,
+            closing(Session(LoadRequest(model.path, EngineSettings(window=512)), Job())) as session,
         ):
             for question in QUESTIONS:
                 for answer in ANSWERS:

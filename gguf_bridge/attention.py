@@ -18,7 +18,7 @@ class AttentionReader:
         self._head_count: int = llama.llama_model_n_head(model.pointer)
         self._layers: list[NDArray[np.float32]] | None = None
         self._callback = llama.ggml_backend_sched_eval_callback(self._on_node)
-        self.context = Context(model, 2, threads, attention_callback=self._callback)
+        self.context = Context(model, 2, threads, self._callback, flash_attention=False)
 
     def read(self, tokens: list[int]) -> NDArray[np.float32]:
         """A row for each head of each layer that attends, and a column for each token."""
@@ -31,7 +31,7 @@ class AttentionReader:
         layers: list[NDArray[np.float32]] = []
         self._layers = layers
         try:
-            context.extend(sequence, tokens[-1:])
+            context.step([(sequence, tokens[-1])])
         finally:
             self._layers = None
         if not layers or any(layer[:, len(tokens) :].any() for layer in layers):

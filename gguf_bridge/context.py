@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from gguf_bridge.devices import default_threads
 from gguf_bridge.errors import BridgeError, CacheFullError, DecodeCancelledError
+from gguf_bridge.hook import EvalHook
+from gguf_bridge.host import default_threads
 from gguf_bridge.model import Model
 from gguf_bridge.native import llama, take_errors
 from gguf_bridge.tap import LayerTap
 
-# A cancel is noticed between graph nodes, and a node's time grows with the batch.
-BATCH_SIZE = 256
+# The CPU notices a cancel between graph nodes, whose time grows with the batch.
+_CPU_BATCH, _GPU_BATCH = 256, 512
+# The abort callback costs a Python call for each node, and so small a batch is over soon anyway.
+_UNINTERRUPTED_TOKENS = 8
 _NO_ROOM, _ABORTED = 1, 2
 
 
@@ -47,8 +50,10 @@ class Context:
         model: Model,
         max_sequences: int,
         threads: int | None = None,
-        attention_callback: object = None,
+        callback: object = None,
+        flash_attention: bool = True,
     ) -> None:
+        """A `callback` of the caller's own takes the tap's place, and is never switched off."""
         self.model = model
         self.cancelled: Callable[[], bool] = lambda: False
         self.sequences: list[Sequence] = []
@@ -57,22 +62,30 @@ class Context:
         self._abort_callback = llama.ggml_abort_callback(lambda _data: self.cancelled())
         self._no_abort_callback = llama.ggml_abort_callback()
 
+        self.threads = threads or default_threads()
+        batch_size = _GPU_BATCH if model.gpu_layers else _CPU_BATCH
+        # Each costs a row of logits in the compute buffer, up to 1 MB.
+        self._max_outputs = max(3 * max_sequences, _UNINTERRUPTED_TOKENS)
+
         params = llama.llama_context_default_params()
         params.n_ctx = model.window
-        params.n_batch = params.n_ubatch = BATCH_SIZE
+        params.n_batch = params.n_ubatch = batch_size
+        params.n_outputs_max = self._max_outputs
         params.n_seq_max = max_sequences
-        params.n_threads = params.n_threads_batch = threads or default_threads()
+        params.n_threads = params.n_threads_batch = self.threads
         params.kv_unified = True  # a fork then shares its source's cells, and costs nothing
-        params.cb_eval = attention_callback or self._tap.callback
-        if attention_callback:
+        params.cb_eval = self._tap.callback if callback is None else callback
+        if not flash_attention:
             params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         take_errors()
         self.pointer = llama.llama_init_from_model(model.pointer, params)
         if not self.pointer:
             raise model.load_failure()
         self._memory = llama.llama_get_memory(self.pointer)
-        self._batch = llama.llama_batch_init(BATCH_SIZE, 0, 1)
+        self._batch = llama.llama_batch_init(batch_size, 0, 1)
         self.batch_size: int = llama.llama_n_batch(self.pointer)
+        self._hook = EvalHook(self.pointer, self._tap.callback)
+        self._hook.switch(on=False, rebuild=False)
         if not self._memory:
             self.close()
             raise BridgeError(f"{model.file.path} cannot generate text. Choose an instruct model.")
@@ -100,24 +113,33 @@ class Context:
         source = max(self.sequences, key=lambda s: self._reusable(s, tokens), default=None)
         length = self._reusable(source, tokens) if source else 0
         sequence = self.fork(source if length else None)
+        if not self.rewind(sequence, length):
+            self.drop(sequence)
+            return self.fork()
+        return sequence
+
+    def cached_length(self, tokens: list[int]) -> int:
+        """How many tokens a branch would hold."""
+        return max((self._reusable(sequence, tokens) for sequence in self.sequences), default=0)
+
+    def rewind(self, sequence: Sequence, length: int) -> bool:
+        """Keep the first `length` tokens. False, with nothing changed, if the model cannot."""
         if length < len(sequence.tokens):
             if not llama.llama_memory_seq_rm(self._memory, sequence.id, length, -1):
-                self.drop(sequence)
-                return self.fork()
+                return False
             del sequence.tokens[length:]
-        return sequence
+        return True
 
     def drop(self, sequence: Sequence) -> None:
         llama.llama_memory_seq_rm(self._memory, sequence.id, -1, -1)
         self.sequences.remove(sequence)
 
     def extend(self, sequence: Sequence, tokens: list[int]) -> None:
-        """Decode at most `batch_size` tokens. Logits row -1 is then the last token's."""
-        last = len(tokens) - 1
-        self._decode([(sequence, token, index == last) for index, token in enumerate(tokens)])
+        """Decode at most `batch_size` tokens, for the cache alone."""
+        self._decode([(sequence, token, False) for token in tokens])
 
     def step(self, tokens: list[tuple[Sequence, int]]) -> None:
-        """Decode one token for each sequence, in one batch. Logits row i is then the i-th's."""
+        """Add each token to its sequence, in one batch. Logits row i is then the i-th's."""
         self._decode([(sequence, token, True) for sequence, token in tokens])
 
     def tap(self, pieces: list[tuple[Sequence, list[int]]]) -> list[Tapped]:
@@ -128,8 +150,15 @@ class Context:
             for index, token in enumerate(tokens)
         ]
         rows = [row for row, (_, _, is_last) in enumerate(entries) if is_last]
-        with self._tap.armed(rows, len(entries)) as states:
-            self._decode(entries)
+        # A graph is reused for a batch of the same shape. `extend` has no outputs and `step` has
+        # one for every token, so only then could a graph with the wrong hook be taken.
+        like_a_step = len(rows) == len(entries)
+        self._hook.switch(on=True, rebuild=like_a_step)
+        try:
+            with self._tap.armed(rows, len(entries)) as states:
+                self._decode(entries)
+        finally:
+            self._hook.switch(on=False, rebuild=like_a_step)
         return [Tapped(*output) for output in zip(rows, states, strict=True)]
 
     def logits(self, row: int) -> NDArray[np.float32]:
@@ -150,6 +179,8 @@ class Context:
     def _decode(self, entries: list[tuple[Sequence, int, bool]]) -> None:
         if not 0 < len(entries) <= self.batch_size:
             raise ValueError(f"a batch holds 1 to {self.batch_size} tokens, not {len(entries)}")
+        if sum(wanted for _, _, wanted in entries) > self._max_outputs:
+            raise ValueError(f"a batch holds at most {self._max_outputs} outputs")
         if self.cancelled():
             raise DecodeCancelledError
         batch = self._batch
@@ -162,8 +193,8 @@ class Context:
             batch.seq_id[index][0] = sequence.id
             batch.logits[index] = wants_logits
             positions[sequence] += 1
-        # The abort callback costs a Python call for each node; one token is over soon anyway.
-        abort = self._abort_callback if len(entries) > 1 else self._no_abort_callback
+        brief = len(entries) <= _UNINTERRUPTED_TOKENS
+        abort = self._no_abort_callback if brief else self._abort_callback
         llama.llama_set_abort_callback(self.pointer, abort, None)
         take_errors()
         status = llama.llama_decode(self.pointer, batch)

@@ -12,8 +12,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from gguf_bridge.devices import default_threads
 from gguf_bridge.errors import BridgeError
+from gguf_bridge.host import default_threads
 from gguf_bridge.native import listening, llama, take_errors
 from gguf_bridge.options import QUANTIZATIONS
 

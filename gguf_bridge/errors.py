@@ -5,6 +5,10 @@ class BridgeError(Exception):
     """llama.cpp, a model file or a chat template could not do what was asked."""
 
 
+class OutOfMemoryError(BridgeError):
+    """A model or its cache could not be allocated. A smaller placement may succeed."""
+
+
 class HeadError(BridgeError):
     """The model can chat, but its layers cannot be read as logits."""
 

@@ -15,7 +15,7 @@ from gguf_bridge.native import GGUFInitParams, ggml_base, take_errors
 from gguf_bridge.shards import shard_paths
 
 _F32 = 0
-_STRING = 8
+_STRING, _ARRAY = 8, 9
 _SCALARS: dict[int, Any] = {
     0: ctypes.c_uint8,
     1: ctypes.c_int8,
@@ -60,7 +60,10 @@ class Tensor:
 
 
 class GGUFFile:
-    """The headers of a model file, or of all its parts. Array values are left out."""
+    """The headers of a model file, or of all its parts.
+
+    A head count that is given for each layer is read as its mean; other arrays are left out.
+    """
 
     def __init__(self, path: Path) -> None:
         self.paths = shard_paths(path)
@@ -124,6 +127,11 @@ def _read_metadata(header: int) -> dict[str, str | float]:
         elif kind in _SCALARS:
             address = ggml_base.gguf_get_val_data(header, index)
             metadata[key] = _SCALARS[kind].from_address(address).value
+        elif kind == _ARRAY and ".attention.head_count" in key:
+            scalar = _SCALARS.get(ggml_base.gguf_get_arr_type(header, index))
+            if scalar and (count := ggml_base.gguf_get_arr_n(header, index)):
+                address = ggml_base.gguf_get_arr_data(header, index)
+                metadata[key] = sum((scalar * count).from_address(address)) / count
     return metadata
 
 

@@ -1,34 +1,36 @@
 """Loading a chat model's weights, and saying why a file is not one."""
 
+import ctypes
 import os
 import re
+from collections.abc import Sequence
 
-import psutil
-
-from gguf_bridge.devices import gpus
-from gguf_bridge.errors import BridgeError
+from gguf_bridge.devices import Gpu
+from gguf_bridge.errors import BridgeError, OutOfMemoryError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.native import llama, take_errors
+from gguf_bridge.placement import WAYS_TO_SHRINK, Placement
 from gguf_bridge.vocabulary import Vocabulary
 
-_OUT_OF_MEMORY = re.compile(r"(failed|unable) to alloc|cannot allocate|bad_alloc|of memory", re.I)
+_OUT_OF_MEMORY = re.compile(
+    r"(failed|unable) to alloc|cannot allocate|bad_alloc|of memory|OutOf\w+Memory", re.I
+)
 _CHOOSE_CHAT_MODEL = "Choose a chat or instruct model."
 
 
 class Model:
-    """Loaded weights. `gpu_layers` of None offloads all that a GPU build can."""
-
-    def __init__(self, file: GGUFFile, window: int, gpu_layers: int | None = None) -> None:
-        _check_is_chat_model(file)
+    def __init__(self, file: GGUFFile, placement: Placement, gpus: Sequence[Gpu] = ()) -> None:
         self.file = file
-        self.window = min(window, int(file.number("context_length")) or window)
-        devices = gpus() if gpu_layers != 0 else []
-        self.backend = devices[0].backend if devices else "CPU"
-        if not devices:
-            self._check_fits_in_memory()
+        self.window, self.gpu_layers = placement.window, placement.gpu_layers
+        gpus = gpus if self.gpu_layers else ()
+        self.backend = gpus[0].backend if gpus else "CPU"
+        self.gpu_names = ", ".join(gpu.description for gpu in gpus)
 
         params = llama.llama_model_default_params()
-        params.n_gpu_layers = -1 if gpu_layers is None else gpu_layers
+        params.n_gpu_layers = self.gpu_layers
+        # Ends in null. Without a list, llama.cpp would use a GPU for prompts even with no layers.
+        self._devices = (ctypes.c_void_p * (len(gpus) + 1))(*(gpu.pointer for gpu in gpus))
+        params.devices = ctypes.addressof(self._devices)
         take_errors()
         self.pointer = llama.llama_model_load_from_file(os.fsencode(file.path), params)
         if not self.pointer:
@@ -41,6 +43,7 @@ class Model:
             llama.llama_model_is_recurrent(self.pointer)
             or llama.llama_model_is_hybrid(self.pointer)
         )
+        self.rewinds_anywhere = self.can_rewind and not self.sliding_window
         if llama.llama_model_has_encoder(self.pointer) or llama.llama_model_is_diffusion(
             self.pointer
         ):
@@ -59,7 +62,7 @@ class Model:
         log = "\n".join(errors)
         path = self.file.path
         if _OUT_OF_MEMORY.search(log):
-            return BridgeError(f"There is not enough memory for {path}. {self._ways_to_shrink()}")
+            return OutOfMemoryError(f"There is not enough memory for {path}. {WAYS_TO_SHRINK}")
         if "unknown model architecture" in log:
             return BridgeError(
                 f"{path} has the architecture '{self.file.architecture}', which this version of "
@@ -70,22 +73,8 @@ class Model:
             f"llama.cpp cannot load {path}: {cause}. Download it again, or choose another model."
         )
 
-    def _check_fits_in_memory(self) -> None:
-        needed = self.file.weight_bytes + self.window * _cache_bytes_per_token(self.file)
-        free = psutil.virtual_memory().available + psutil.swap_memory().free
-        if needed > free:
-            raise BridgeError(
-                f"There is not enough memory for {self.file.path}: with a {self.window:,}-token "
-                f"window it needs about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. "
-                + self._ways_to_shrink()
-            )
 
-    def _ways_to_shrink(self) -> str:
-        flags = "--window" if self.backend == "CPU" else "--window or --gpu-layers"
-        return f"Close other programs, lower {flags}, or choose a smaller model."
-
-
-def _check_is_chat_model(file: GGUFFile) -> None:
+def check_is_chat_model(file: GGUFFile) -> None:
     kind = file.metadata.get("general.type")
     if file.architecture == "clip" or kind == "mmproj":
         raise BridgeError(
@@ -98,13 +87,3 @@ def _check_is_chat_model(file: GGUFFile) -> None:
         raise BridgeError(
             f"{file.path} is an embedding model, which cannot chat. {_CHOOSE_CHAT_MODEL}"
         )
-
-
-def _cache_bytes_per_token(file: GGUFFile) -> float:
-    """Keys and values at 16 bits. Zero where the header gives no single head count."""
-    heads = file.number("attention.head_count")
-    if not heads:
-        return 0
-    head_size = file.number("attention.key_length", file.number("embedding_length") / heads)
-    attending = file.number("block_count") / (file.number("full_attention_interval") or 1)
-    return attending * file.number("attention.head_count_kv") * head_size * 2 * 2

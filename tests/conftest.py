@@ -78,7 +78,7 @@ def open_session():
 
     def load(path, **options):
         options = {"window": 1024, "max_candidates": 5} | options
-        sessions.append(Session(LoadRequest(path, EngineSettings(**options))))
+        sessions.append(Session(LoadRequest(path, EngineSettings(**options)), Job()))
         return sessions[-1]
 
     yield load

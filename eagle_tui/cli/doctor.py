@@ -91,7 +91,8 @@ def _report_model(name: str | None) -> bool:
     with closing(Engine(model.path, EngineSettings())) as engine:
         info = engine.load(Job())
     shape = f"{info.architecture}, {info.layer_count} layers, {format_size(model.size)}"
-    _line("", f"{shape}, loaded on {info.backend} in {engine.load_seconds:.1f} s")
+    _line("", f"{shape}, loaded in {engine.load_seconds:.1f} s")
+    _line("Runs on", f"{info.placement}; a window of {info.window:,} tokens")
     for warning in info.warnings:
         _line("", warning)
     check = info.head_check

@@ -46,7 +46,9 @@ def run_request(
 
     if given["as_json"]:
         result = _candidate_fields(reply.best)
-        result["model"] = {"name": model.name, "backend": info.backend}
+        result["model"] = {"name": model.name, "backend": info.backend} | {
+            name: getattr(info, name) for name in ("gpu_layers", "threads", "window")
+        }
         if given.get("best_of"):
             result["candidates"] = [_candidate_fields(c) for c in reply.candidates]
             result["chosen"] = reply.chosen

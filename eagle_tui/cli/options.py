@@ -84,8 +84,8 @@ model_options = _together(
         settings.DEFAULT_WINDOW,
         "Tokens that the model can see at once.",
     ),
-    _valued("--threads", "N", None, "Default: the physical cores."),
-    _valued("--gpu-layers", "N", None, "Default: all, in a GPU build."),
+    _valued("--threads", "N", None, "Default: the fast physical cores that Eagle may use."),
+    _valued("--gpu-layers", "N", None, "Default: all that fit, in a GPU build."),
     click.option(
         "--chat-template",
         metavar="FILE",

@@ -1,11 +1,15 @@
 """What the model reveals about an answer at no extra cost, and the scores made from it alone."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 States = NDArray[np.float16]
+
+# Lower ones add nothing to a sum, but are slow to exponentiate, and minus infinity spoils it.
+_NEGLIGIBLE_LOGIT = np.float32(-80)
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,12 @@ def pooled(layer_states: NDArray[np.float32]) -> States:
 
 def token_certainty(logits: NDArray[np.float32], token: int) -> tuple[float, float]:
     """The token's log-probability and the entropy in nats, before any sampling filter."""
-    shifted = logits - logits.max()
+    top = logits.max()
+    shifted = np.maximum(logits - top, _NEGLIGIBLE_LOGIT)
     weights = np.exp(shifted)
-    total = weights.sum(dtype=np.float64)
-    mean_shifted = (weights * np.where(weights > 0, shifted, 0)).sum(dtype=np.float64) / total
-    return float(shifted[token] - np.log(total)), float(np.log(total) - mean_shifted)
+    total = float(weights.sum())
+    mean_shifted = float(weights @ shifted) / total
+    return float(logits[token] - top) - math.log(total), math.log(total) - mean_shifted
 
 
 def likelihood(token_logprobs: NDArray[np.float32]) -> float:

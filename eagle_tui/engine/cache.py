@@ -7,15 +7,16 @@ from typing import TypeVar
 from eagle_tui.engine.messages import Reading
 from gguf_bridge.context import Context, Sequence
 from gguf_bridge.errors import CacheFullError
+from gguf_bridge.model import Model
 
 _T = TypeVar("_T")
 
 _SCORED_AT_ONCE = 9
 
 
-def sequences_needed(candidates: int, *, can_rewind: bool) -> int:
+def sequences_needed(candidates: int, model: Model) -> int:
     """The history, the answers, and scoring turns with the reasoning that may come before one."""
-    return 2 + candidates + (min(candidates, _SCORED_AT_ONCE) if can_rewind else 1)
+    return 2 + candidates + (min(candidates, _SCORED_AT_ONCE) if model.can_rewind else 1)
 
 
 class Cache:

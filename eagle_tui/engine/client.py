@@ -3,7 +3,8 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -16,12 +17,16 @@ from eagle_tui.engine.messages import (
     FitRequest,
     LoadRequest,
     ModelInfo,
+    Offloading,
     Reply,
     ScoreRequest,
+    ShelveRequest,
     TruthRequest,
 )
 from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+
+_SHELVING_SECONDS = 10
 
 
 class Engine:
@@ -43,6 +48,8 @@ class Engine:
         self._info: ModelInfo | None = None
         self._closed = False
         self._started_at = 0.0
+        self._gpu_layers_tried = 0
+        self._crash_notices: tuple[str, ...] = ()
         self.load_seconds = 0.0
 
     @property
@@ -85,7 +92,16 @@ class Engine:
             self._lock.release()
 
     def close(self) -> None:
+        """An idle engine first puts its conversation's cache away."""
         self._closed = True
+        if self._lock.acquire(blocking=False):
+            deadline = time.monotonic() + _SHELVING_SECONDS
+            with suppress(EagleError):
+                if self._child and self._info:
+                    self._child.send(ShelveRequest())
+                    overdue = Job(cancelled=lambda: time.monotonic() > deadline)
+                    self._child.wait(overdue, forward_cancel=False)
+            self._lock.release()
         self._discard()
 
     def _call(self, request: object, job: Job) -> object:
@@ -111,28 +127,34 @@ class Engine:
             self._lock.release()
 
     def _ready(self, job: Job) -> tuple[Child, ModelInfo]:
-        if self._closed:
-            raise CancelledError
-        child, info = self._child, self._info
-        if child is None or not child.alive:
-            self._discard()
-            self._started_at = time.perf_counter()
-            self._child = child = Child("eagle_tui.engine.worker", "The engine")
-            child.send(self._load_request)
-            info = None
-        if info is None:
-            self._info = info = self._wait_for_model(child, job)
-            self.load_seconds = time.perf_counter() - self._started_at
-            self._on_load(info)
-        return child, info
+        while True:
+            if self._closed:
+                raise CancelledError
+            child, info = self._child, self._info
+            if child is None or not child.alive:
+                self._discard()
+                self._started_at, self._gpu_layers_tried = time.perf_counter(), 0
+                self._child = child = Child("eagle_tui.engine.worker", "The engine")
+                child.send(self._load_request)
+                info = None
+            if info := info or self._wait_for_model(child, job):
+                return child, info
 
-    def _wait_for_model(self, child: Child, job: Job) -> ModelInfo:
+    def _wait_for_model(self, child: Child, job: Job) -> ModelInfo | None:
+        """None if it is worth another try."""
+
+        def note(attempt: Offloading) -> None:
+            self._gpu_layers_tried = attempt.gpu_layers
+
         try:
-            info: ModelInfo = child.wait(job, forward_cancel=False)
+            info: ModelInfo = child.wait(Job(note, job.cancelled), forward_cancel=False)
         except CancelledError:
             raise
         except ChildDiedError as error:
             self._discard()
+            if self._gpu_layers_tried:  # some drivers abort when their memory runs out
+                self._offload_fewer(error)
+                return None
             raise EagleError(
                 f"Cannot load {self._load_request.path}. {error} Close other programs, download "
                 "the file again or choose another model. `eagle doctor` checks the installation."
@@ -140,7 +162,18 @@ class Engine:
         except EagleError:
             self._discard()
             raise
+        self._info = info = replace(info, warnings=(*info.warnings, *self._crash_notices))
+        self.load_seconds = time.perf_counter() - self._started_at
+        self._on_load(info)
         return info
+
+    def _offload_fewer(self, death: ChildDiedError) -> None:
+        request, tried = self._load_request, self._gpu_layers_tried
+        fewer = 0 if self._crash_notices else tried // 2
+        self._load_request = replace(request, settings=replace(request.settings, gpu_layers=fewer))
+        self._crash_notices = (
+            f"{death} That was with {tried} layers on the GPU; now {fewer} are.",
+        )
 
     def _discard(self) -> None:
         child, self._child, self._info = self._child, None, None

@@ -36,6 +36,18 @@ class LoadRequest:
 
 
 @dataclass(frozen=True)
+class Offloading:
+    """The engine is trying to load with this many layers on the GPU."""
+
+    gpu_layers: int
+
+
+@dataclass(frozen=True)
+class ShelveRequest:
+    """The engine is about to be closed."""
+
+
+@dataclass(frozen=True)
 class Exchange:
     question: str
     answer: str
@@ -43,7 +55,10 @@ class Exchange:
 
 @dataclass(frozen=True)
 class AnswerRequest:
-    """Sample `count` answers. The first `dropped` exchanges have already left the model's view."""
+    """Sample `count` answers. The first `dropped` exchanges have already left the model's view.
+
+    `shelf` is a folder in which the conversation's cache may be kept.
+    """
 
     question: str
     settings: AnswerSettings
@@ -51,6 +66,7 @@ class AnswerRequest:
     history: tuple[Exchange, ...] = ()
     dropped: int = 0
     count: int = 1
+    shelf: Path | None = None
 
     def __post_init__(self) -> None:
         check_message(self.question, "question")
@@ -127,6 +143,24 @@ class ModelInfo:
     window: int
     head_check: HeadCheck
     warnings: tuple[str, ...] = ()
+    threads: int = 1
+    gpu_layers: int = 0
+    offloadable_layers: int = 0
+    gpu_names: str = ""
+
+    @property
+    def partly_on_gpu(self) -> bool:
+        return 0 < self.gpu_layers < self.offloadable_layers
+
+    @property
+    def placement(self) -> str:
+        """What runs where."""
+        cpu = f"CPU ({self.threads} thread{'s' * (self.threads > 1)})"
+        if not self.gpu_layers:
+            return cpu
+        gpu = f"{self.backend} ({self.gpu_names})"
+        share = f"{self.gpu_layers} of {self.offloadable_layers} layers"
+        return f"{gpu} with {share}, and {cpu}" if self.partly_on_gpu else gpu
 
 
 @dataclass(frozen=True)

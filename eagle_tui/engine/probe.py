@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from eagle_tui.child import Child, Job
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.install import repair_command, require_llama_cpp
+from eagle_tui.text import format_size
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ def probe_build() -> Build:
 def describe_build() -> Build:
     """Runs in the child."""
     require_llama_cpp()
-    from gguf_bridge.devices import default_threads, gpus
+    from gguf_bridge.devices import gpus
+    from gguf_bridge.host import default_threads
 
-    return Build([f"{gpu.backend} ({gpu.description})" for gpu in gpus()], default_threads())
+    names = [f"{g.backend} ({g.description}, {format_size(g.free_bytes)} free)" for g in gpus()]
+    return Build(names, default_threads())

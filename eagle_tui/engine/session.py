@@ -4,6 +4,8 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
 
 from eagle_tui.child import Job, until_cancelled
 from eagle_tui.confidence import reading
@@ -12,29 +14,39 @@ from eagle_tui.engine.answering import Answering, answer_rolling
 from eagle_tui.engine.baselines import answer_attention, probability_true
 from eagle_tui.engine.cache import Cache, sequences_needed
 from eagle_tui.engine.generation import Generation
+from eagle_tui.engine.lookup import Lookup
 from eagle_tui.engine.messages import Candidate, Reply, Timing
 from eagle_tui.engine.scorer import Scorer, ScoreTask
 from eagle_tui.engine.settings import DEFAULT_WINDOW, ScoreSettings
+from eagle_tui.engine.shelf import Shelf
 from eagle_tui.engine.window import Plan, plan_window, refuse_if_huge, too_long
 from eagle_tui.errors import TooLongError, UsageError
 from gguf_bridge.attention import AttentionReader
-from gguf_bridge.context import Context, shared_length
+from gguf_bridge.context import Sequence as CachedSequence
+from gguf_bridge.context import shared_length
 from gguf_bridge.errors import CacheFullError, DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile
-from gguf_bridge.model import Model
+from gguf_bridge.loading import load
+from gguf_bridge.placement import offloadable_layers
 from gguf_bridge.template import ChatTemplate, guess_template
 
 
 class Session:
-    def __init__(self, request: messages.LoadRequest) -> None:
+    def __init__(self, request: messages.LoadRequest, job: Job) -> None:
         settings = request.settings
         file = GGUFFile(request.path)
         self._max_candidates, self._threads = settings.max_candidates, settings.threads
         self._attention: AttentionReader | None = None
-        self.model = Model(file, settings.window, settings.gpu_layers)
-        sequences = sequences_needed(settings.max_candidates, can_rewind=self.model.can_rewind)
-        self._context = Context(self.model, sequences, settings.threads)
-        warnings = []
+        self._drafting = settings.drafting
+        loaded = load(
+            file,
+            settings.window,
+            settings.gpu_layers,
+            partial(sequences_needed, settings.max_candidates),
+            settings.threads,
+            lambda layers: job.emit(messages.Offloading(layers)),
+        )
+        self._context, self.model, warnings = loaded.context, loaded.context.model, loaded.notices
         source, origin = str(file.metadata.get("tokenizer.chat_template", "")), str(file.path)
         if settings.chat_template is not None:
             source, origin = settings.chat_template, "the --chat-template file"
@@ -44,10 +56,11 @@ class Session:
                 f"{file.path.name} has no chat template, so it may not be trained to chat. "
                 f"Eagle is using the {name} format; --chat-template sets another."
             )
-        if self.model.window < settings.window != DEFAULT_WINDOW:
-            warnings.append(f"This model's window is limited to {self.model.window:,} tokens.")
+        if 0 < (trained := int(file.number("context_length"))) < settings.window != DEFAULT_WINDOW:
+            warnings.append(f"This model's window is limited to {trained:,} tokens.")
         self._template = ChatTemplate(source, self.model.vocabulary, origin)
         self._cache = Cache(self._context)
+        self.shelf = Shelf(self._context)
         self._scorer = Scorer(self._cache, self._template)
         self.info = messages.ModelInfo(
             file.architecture,
@@ -56,6 +69,10 @@ class Session:
             self.model.window,
             self._scorer.head_check,
             tuple(warnings),
+            self._context.threads,
+            self.model.gpu_layers,
+            offloadable_layers(file),
+            self.model.gpu_names,
         )
 
     def close(self) -> None:
@@ -72,10 +89,12 @@ class Session:
         plan, drafts = answering.plan, answering.drafts
         job.emit(messages.Planned(plan.dropped, drafts[0].seed))
 
-        history = self._cache.commit(plan.history)
+        history = self._commit(plan.history, request.shelf)
         cached_tokens = len(history.tokens)
-        with suppress(DecodeCancelledError), closing(Generation(self._cache, job.emit)) as writing:
-            self._cache.read(history, plan.history, job.emit)
+        lookup = Lookup(plan.prompt) if self._drafting and len(drafts) == 1 else None
+        writing = Generation(self._cache, job.emit, lookup)
+        with suppress(DecodeCancelledError), closing(writing):
+            self._cache.read(history, self._read_ahead(plan, cached_tokens), job.emit)
             writing.run(drafts)
         answered = time.perf_counter()
         prompt_read = writing.prompt_read_at or answered
@@ -83,6 +102,7 @@ class Session:
         results = self._scorer.score(answering.score_tasks().values(), job.emit)
         candidates = answering.candidates(results)
         chosen = reading.highest_rated([candidate.confidence for candidate in candidates])
+        self.shelf.hold(request.shelf, history, drafts[chosen].sequence)
         timing = Timing(
             prompt_s=prompt_read - started,
             answer_s=answered - prompt_read,
@@ -158,11 +178,23 @@ class Session:
             raise too_long(what, length, room, self.model.window)
 
         committed = self._scorer.through_answer(task)
-        history = self._cache.commit(committed)
+        history = self._commit(committed)
         cached_tokens = len(history.tokens)
         with suppress(DecodeCancelledError):
             self._cache.read(history, committed, job.emit)
         return task, cached_tokens, len(tokenize(opening)), length
+
+    def _commit(self, tokens: list[int], shelf: Path | None = None) -> CachedSequence:
+        self.shelf.turn_to(shelf, tokens)
+        return self._cache.commit(tokens)
+
+    def _read_ahead(self, plan: Plan, cached: int) -> list[int]:
+        """What the history reads before the reply's opening, which costs a pass of its own."""
+        if not self.model.rewinds_anywhere:
+            return plan.history
+        # The reply's own sequence can stand in for the history, so the last batch is left to it.
+        size = self._context.batch_size
+        return plan.history[: cached + (len(plan.prompt) - 1 - cached) // size * size]
 
     def _check_layers(self, scoring: ScoreSettings) -> None:
         count = self.model.layer_count
@@ -183,4 +215,4 @@ class Session:
     def _read_shared(self, prompts: list[list[int]]) -> None:
         """Make the history whatever the prompts all begin with."""
         shared = prompts[0][: min(shared_length(prompts[0], prompt) for prompt in prompts)]
-        self._cache.read(self._cache.commit(shared), shared)
+        self._cache.read(self._commit(shared), shared)

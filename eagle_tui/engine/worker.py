@@ -10,6 +10,7 @@ from eagle_tui.engine.messages import (
     FitRequest,
     LoadRequest,
     ScoreRequest,
+    ShelveRequest,
     TruthRequest,
 )
 from eagle_tui.engine.probe import ProbeRequest, describe_build
@@ -30,12 +31,15 @@ class _Worker:
                 require_llama_cpp()
                 from eagle_tui.engine.session import Session
 
-                self._session = Session(request)
+                self._session = Session(request, job)
                 return self._session.info
             case AnswerRequest():
                 return self._session.answer(request, job)
             case BatchRequest():
                 self._session.answer_each(request.requests, job)
+                return None
+            case ShelveRequest():
+                self._session.shelf.put_away()
                 return None
             case FitRequest():
                 return [self._session.refusal(r) for r in until_cancelled(request.requests, job)]

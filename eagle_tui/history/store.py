@@ -1,10 +1,13 @@
 """What can be done with the stored conversations. Every call blocks, and raises EagleError."""
 
+import shutil
+
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.history import rows, search
 from eagle_tui.history.database import Database
 from eagle_tui.history.marks import Marked, read_marks
 from eagle_tui.history.tree import Conversation, as_title
+from eagle_tui.paths import shelf_of
 from eagle_tui.text import printable
 
 _RECALLED_QUESTIONS = 200
@@ -55,6 +58,8 @@ class History:
         self._require(conversation_id)
         with self.database.writing(scrub=True) as connection:
             connection.execute("DELETE FROM conversations WHERE id = ?", (conversation_id,))
+            if (shelf := shelf_of(conversation_id)).is_dir():  # it holds the text too
+                shutil.rmtree(shelf)
 
     def _require(self, conversation_id: str) -> None:
         with self.database.reading() as connection:

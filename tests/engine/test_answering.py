@@ -127,7 +127,7 @@ def test_an_oversized_question_is_refused_and_the_engine_goes_on(session, words,
 )
 def test_a_cancel_keeps_the_text_and_shows_no_score(session, event, nth, finish):
     job, events = cancelling_at(event, nth)
-    best = ask(session, LONG_STORY, job).best
+    best = ask(session, "Well. " * (150 if event is Reading else 0) + LONG_STORY, job).best
     deltas = [e.answer for e in events if isinstance(e, Delta)]
     assert len(deltas) == {Reading: 0, Delta: 5, Scoring: 24}[event]
     assert (best.answer, best.finish) == ("".join(deltas), finish)

@@ -1,8 +1,10 @@
 import itertools
 
+import numpy as np
 import pytest
 
 from gguf_bridge.errors import DecodeCancelledError
+from gguf_bridge.tap import LayerTap
 from tests.support.tiny_models import write_tiny_model
 
 TOKENS = list(range(270, 330))
@@ -17,7 +19,7 @@ def context(request, open_session, tmp_path):
 
 def logits_after(context, tokens):
     sequence = context.branch(tokens[:-1])
-    context.extend(sequence, tokens[len(sequence.tokens) :])
+    context.tap([(sequence, tokens[len(sequence.tokens) :])])
     return context.logits(-1)[WATCHED]
 
 
@@ -61,3 +63,27 @@ def test_a_decode_stops_between_nodes_and_leaves_the_cache_true(context):
 def test_a_batch_that_would_abort_llama_cpp_is_refused(context):
     with pytest.raises(ValueError, match="a batch holds"):
         context.extend(context.fork(), [300] * (context.batch_size + 1))
+    with pytest.raises(ValueError, match="outputs"):
+        context.step([(context.fork(), 300)] * 100)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "lfm2"])
+def test_the_hook_is_called_for_taps_alone_whatever_came_before(
+    open_session, tmp_path, monkeypatch, architecture
+):
+    calls, on_node = [], LayerTap._on_node
+    monkeypatch.setattr(LayerTap, "_on_node", lambda *a: (calls.append(1), on_node(*a))[1])
+    context = open_session(write_tiny_model(tmp_path / "m.gguf", architecture))._context
+    sequence = context.fork()
+    decodes = {
+        "step": lambda tokens: context.step([(sequence, token) for token in tokens]),
+        "extend": lambda tokens: context.extend(sequence, tokens),
+        "tap": lambda tokens: context.tap([(sequence, tokens)]),
+        "tap each": lambda tokens: context.tap([(sequence, [token]) for token in tokens]),
+    }
+    for length, *pair in itertools.product((1, 4), decodes, decodes):
+        for kind in pair:
+            calls.clear()
+            taps = decodes[kind](TOKENS[:length])
+            assert bool(calls) == kind.startswith("tap"), pair
+            assert all(np.isfinite(tap.states).all() for tap in taps or ())

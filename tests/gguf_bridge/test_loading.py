@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from gguf_bridge import host, loading
 from gguf_bridge.errors import BridgeError
 from gguf_bridge.shards import shard_paths
 from tests.support.asking import score
@@ -68,6 +69,20 @@ def test_too_little_memory_is_refused_before_loading(refusal, smollm, monkeypatc
     message = refusal(smollm())  # its 143 MB of weights fit; its cache does not
     assert "not enough memory" in message
     assert "--window" in message
+
+
+def test_a_window_too_large_for_memory_narrows_and_says_so(open_session, smollm, monkeypatch):
+    monkeypatch.setattr(host, "free_memory", lambda: 200e6)  # 23 kB a token, beside the weights
+    info = open_session(smollm(), window=8192).info
+    assert info.window == 2048
+    assert info.warnings == ("Free memory holds a window of 2,048 tokens, not 8,192.",)
+
+
+def test_gpu_layers_without_a_gpu_are_a_notice(open_session, tiny_model, monkeypatch):
+    monkeypatch.setattr(loading, "gpus", list)
+    info = open_session(tiny_model, gpu_layers=9999, threads=1).info
+    assert (info.backend, info.gpu_layers, info.placement) == ("CPU", 0, "CPU (1 thread)")
+    assert "finds no GPU" in info.warnings[0]
 
 
 def test_stated_substitutes_for_a_missing_template_and_too_large_a_window(open_session, tmp_path):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from gguf_bridge.errors import HeadError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.model import Model
+from gguf_bridge.placement import Placement
 from gguf_bridge.template import ChatTemplate, opens_thinking
 from tests.support.tiny_models import CHATML, VOCABULARY, write_tiny_model
 
@@ -18,7 +19,7 @@ TURNS = "{% for m in messages %}[{{ m.role }}:{{ m.content }}]{% endfor %}"
 @pytest.fixture(scope="module")
 def vocabulary(tmp_path_factory):
     path = write_tiny_model(tmp_path_factory.mktemp("template") / "m.gguf")
-    with closing(Model(GGUFFile(path), window=256)) as model:
+    with closing(Model(GGUFFile(path), Placement(256))) as model:
         yield model.vocabulary
 
 
@@ -29,7 +30,10 @@ def test_sentencepiece_digits_are_the_digits_and_not_their_leading_space(vocabul
 def test_digits_that_merge_with_the_prefill_are_refused(tmp_path):
     merging = [*VOCABULARY, (":7", VOCABULARY[-1][1])]
     path = write_tiny_model(tmp_path / "m.gguf", vocabulary=merging)
-    with closing(Model(GGUFFile(path), 256)) as model, pytest.raises(HeadError, match="one token"):
+    with (
+        closing(Model(GGUFFile(path), Placement(256))) as model,
+        pytest.raises(HeadError, match="one token"),
+    ):
         model.vocabulary.digit_tokens("Score:")
 
 

@@ -16,6 +16,7 @@ from eagle_tui.history import rows
 from eagle_tui.history.saver import Saver
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Answer, Claim, Conversation, Turn, as_title, stamp
+from eagle_tui.paths import shelf_of
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.engine_link import Finished, Progressed
@@ -139,7 +140,8 @@ class Dialogue(Vertical):
         self.transcript.live = live
         self.transcript.select(turn)
         self.model.calibration.give_way()
-        link.run(live.request, self)
+        shelf = None if self.private else shelf_of(self.conversation.id)
+        link.run(replace(live.request, shelf=shelf), self)
         self.refresh_bindings()
 
     def _can_send(self) -> bool:

@@ -24,7 +24,8 @@ class StatusLine(Widget):
             return Content(f"No model. {key_name(self, 'models')} chooses one.")
         parts = ["loading…"]
         if info := self.info:
-            parts = ["CPU" if info.backend == "CPU" else f"GPU ({info.backend})"]
+            share = f", {info.gpu_layers}/{info.offloadable_layers}" if info.partly_on_gpu else ""
+            parts = [f"GPU ({info.backend}{share})" if info.gpu_layers else "CPU"]
             if self.speed is not None:
                 parts.append(
                     f"{self.speed:.0f} tok/s" if self.speed >= 10 else f"{self.speed:.1f} tok/s"

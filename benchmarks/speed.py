@@ -1,0 +1,192 @@
+"""Eagle and its peers in turn, on the same file, threads and prompts.
+
+uv run python benchmarks/speed.py MODEL --tools FOLDER_WITH_LLAMA_BENCH_AND_LLAMA_SERVER
+"""
+
+import os
+import random
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import replace
+from itertools import count, islice
+from pathlib import Path
+
+import click
+from peers import Peers
+from ratios import HEADER, report
+from timing import Timed, timed
+
+from eagle_tui.child import Job
+from eagle_tui.cli.one_shot import meter_for
+from eagle_tui.cli.terminal import fetch_with_progress
+from eagle_tui.engine.client import Engine
+from eagle_tui.engine.messages import AnswerRequest, BatchRequest, Exchange
+from eagle_tui.engine.settings import DEFAULT_SYSTEM, AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.evaluation.built_in import built_in_questions
+from eagle_tui.evaluation.experiment import ANSWERS_AT_ONCE, Experiment
+from eagle_tui.models.reference import parse_reference
+from eagle_tui.models.store import Installed
+from eagle_tui.ui import chat_settings
+from gguf_bridge.host import default_threads
+
+STORY = "Write a long story about a dragon, in ten paragraphs."
+QUESTIONS = (
+    "Which river flows through Budapest?",
+    "Who painted The Night Watch, and when?",
+    "What does a barometer measure?",
+    "Which metal is liquid at room temperature?",
+    "In which city is the Alhambra?",
+)
+WORDS = ("river", "stone", "light", "house", "green", "winter", "road", "paper", "bird", "cloud")
+ROWS = ("generation", "prompt", "meter", "best-of", "follow-up", "reopening", "calibration")
+ANSWER_TOKENS, CALIBRATION_QUESTIONS = 128, 60
+
+
+def request(question: str, max_tokens: int, seed: int = 0) -> AnswerRequest:
+    return AnswerRequest(
+        question, AnswerSettings(max_tokens=max_tokens, seed=seed), ScoreSettings()
+    )
+
+
+def words(length: int, seed: int) -> str:
+    """A token each."""
+    return " ".join(random.Random(seed).choices(WORDS, k=length))
+
+
+def long_chat(question: str) -> AnswerRequest:
+    history = tuple(Exchange(words(88, turn), words(100, -turn)) for turn in range(1, 11))
+    return replace(request(question, 24), history=history)
+
+
+def continued(last: AnswerRequest, answer: str, question: str) -> AnswerRequest:
+    return replace(
+        last, question=question, history=(*last.history, Exchange(last.question, answer))
+    )
+
+
+class Bench:
+    def __init__(self, model: Installed, tools: Path, rounds: int) -> None:
+        self.model, self.rounds = model, range(rounds)
+        self.peers = Peers(tools, model.path, default_threads())
+        # The chat's engine. Drafting would flatter it on whatever text repeats.
+        self.settings = replace(chat_settings.ChatSettings().engine, drafting=False)
+        self.engine = Engine(model.path, self.settings)
+        self.judge = meter_for(model, self.settings, DEFAULT_SYSTEM, ScoreSettings())
+
+    def ask(self, asked: AnswerRequest) -> Timed:
+        return timed(self.engine, asked, self.judge)
+
+    def generation(self) -> None:
+        bench, llama = [], []
+        for seed in self.rounds:
+            ours = self.ask(story := request(STORY, ANSWER_TOKENS, seed))
+            depth, speed = ours.reply.timing.prompt_tokens, ours.tokens_per_second
+            bench.append((speed, self.peers.bench(depth=depth, written=len(ours.tokens))))
+            llama.append((speed, self.peers.llama_class(story)))
+        report("Generation", "tok/s", bench, "`llama-bench`")
+        report("Generation", "tok/s", llama, "`Llama`")
+
+    def prompt(self) -> None:
+        pairs = []
+        self.ask(request("Hello", 1))
+        for seed in self.rounds:
+            ours = self.ask(request(f"{seed} {words(505, seed)}", 1))
+            theirs = self.peers.bench(depth=ours.reply.timing.cached_tokens, read=ours.tokens_read)
+            pairs.append((ours.tokens_read / ours.tokens[0], theirs))
+        report(f"Reading {ours.tokens_read} tokens", "tok/s", pairs, "`llama-bench`")
+
+    def meter(self) -> None:
+        answers = [self.ask(request(question, 64)) for question in QUESTIONS * 2]
+        self._report_meter("Last token to meter", answers)
+
+    def best_of(self) -> None:
+        def whole(size: int) -> float:
+            """Seeds are tried until every answer has the full length."""
+            while True:
+                self.ask(request("Hello", 1))  # so that each reads its question
+                ours = self.ask(replace(request(STORY, ANSWER_TOKENS, next(seeds)), count=size))
+                if ours.reply.timing.answer_tokens == size * ANSWER_TOKENS:
+                    return ours.meter
+
+        seeds = count(0, 5)
+        pairs = [(whole(5), whole(1)) for _ in self.rounds]
+        report("Best of 5, with scoring", "s", pairs, "one answer")
+
+    def follow_up(self) -> None:
+        pairs, answers = [], []
+        with self.peers.server() as server:
+            mine = theirs = long_chat("Hello")
+            ours, (_, their_answer) = self.ask(mine), server.ask(theirs)
+            for question in QUESTIONS * 2:
+                mine = continued(mine, ours.reply.best.answer, question)
+                theirs = continued(theirs, their_answer, question)
+                ours, (seconds, their_answer) = self.ask(mine), server.ask(theirs)
+                pairs.append((ours.tokens[0], seconds))
+                answers.append(ours)
+        read = f"{max(each.tokens_read for each in answers)} of {ours.reply.timing.prompt_tokens:,}"
+        report(f"A follow-up's first token (read at most {read})", "s", pairs, "`llama-server`")
+        self._report_meter("Last token to meter, in that chat", answers)
+
+    def reopening(self) -> None:
+        def first_token(asked: AnswerRequest) -> Timed:
+            with closing(Engine(self.model.path, self.settings)) as engine:
+                return timed(engine, asked, self.judge)
+
+        pairs = []
+        for _ in islice(self.rounds, 3):
+            with tempfile.TemporaryDirectory() as folder:
+                chat = replace(long_chat("Hello"), shelf=Path(folder, "chat"))
+                read = first_token(chat)
+                _evict(Path(folder))
+                reopened = first_token(continued(chat, read.reply.best.answer, QUESTIONS[0]))
+                pairs.append((reopened.tokens[0], read.tokens[0]))
+        report("Reopening 2,000 tokens: first token", "s", pairs, "reading them")
+
+    def calibration(self) -> None:
+        settings = EngineSettings(max_candidates=ANSWERS_AT_ONCE)
+        experiment = Experiment(
+            built_in_questions(), self.model, settings, AnswerSettings(seed=0), ScoreSettings()
+        )
+        requests, pairs = map(experiment.request, experiment.shuffled()), []
+        with closing(Engine(self.model.path, settings)) as engine:
+            for _ in islice(self.rounds, 3):
+                batch = tuple(islice(requests, CALIBRATION_QUESTIONS))
+                engine.load(Job())
+                started = time.perf_counter()
+                engine.run_batch(BatchRequest(batch), Job())
+                together = time.perf_counter() - started
+                alone = sum(self.ask(each).meter for each in batch)
+                pairs.append((60 * len(batch) / together, 60 * len(batch) / alone))
+        report("Calibration's questions", "a minute", pairs, "one by one")
+
+    def _report_meter(self, name: str, answers: list[Timed]) -> None:
+        long_enough = [each for each in answers if len(each.tokens) > 4]
+        pairs = [(each.meter - each.tokens[-1], 1 / each.tokens_per_second) for each in long_enough]
+        report(name, "s", pairs, "one token")
+
+
+def _evict(folder: Path) -> None:
+    """From the system's file cache, as after a restart."""
+    for path in folder.rglob("*.kv"):
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+            if hasattr(os, "posix_fadvise"):
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+@click.command()
+@click.argument("name", metavar="MODEL")
+@click.option("--tools", type=Path, required=True)
+@click.option("--rounds", default=5)
+@click.option("--only", type=click.Choice(ROWS), multiple=True)
+def main(name: str, tools: Path, rounds: int, only: tuple[str, ...]) -> None:
+    bench = Bench(fetch_with_progress(parse_reference(name), offline=False), tools, rounds)
+    with closing(bench.engine):
+        print(f"{name} on {bench.engine.load(Job()).placement}\n\n{HEADER}")
+        for row in only or ROWS:
+            getattr(bench, row.replace("-", "_"))()
+
+
+if __name__ == "__main__":
+    main()

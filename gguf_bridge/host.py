@@ -1,0 +1,66 @@
+"""The cores and the memory that this process may really use."""
+
+import math
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+_ROOT = Path("/")
+
+
+def default_threads() -> int:
+    """One for each fast physical core: ggml's threads wait for the slowest after every node."""
+    cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    if sys.platform == "linux":
+        cores = linux_cores(os.sched_getaffinity(0), _ROOT)
+    elif sys.platform == "darwin":
+        command = ["/usr/sbin/sysctl", "-n", "hw.perflevel0.physicalcpu"]
+        cores = int(subprocess.run(command, capture_output=True).stdout or cores)
+    return cores
+
+
+def linux_cores(allowed: set[int], root: Path) -> int:
+    """Without twin threads and Intel's efficiency cores, and within a container's quota."""
+    fast = allowed - _cpu_set(_read(root / "sys/devices/cpu_atom/cpus")) or allowed
+    cpus = root / "sys/devices/system/cpu"
+    counts = [len({_read(cpus / f"cpu{n}/topology/thread_siblings_list") or n for n in fast})]
+    for group in _control_groups(root):
+        quota, _, period = _read(group / "cpu.max").partition(" ")
+        if quota.isdigit():
+            counts.append(max(1, math.floor(int(quota) / int(period))))
+    return min(counts)
+
+
+def free_memory(root: Path = _ROOT) -> float:
+    """Bytes, with swap, and within a container's limit."""
+    amounts = [psutil.virtual_memory().available + psutil.swap_memory().free]
+    for group in _control_groups(root):
+        if (limit := _read(group / "memory.max")).isdigit():
+            # The rest of what a group is charged for is file cache, which gives way.
+            usage = dict(line.split() for line in _read(group / "memory.stat").splitlines())
+            amounts.append(int(limit) - int(usage.get("anon", 0)))
+    return min(amounts)
+
+
+def _control_groups(root: Path) -> Iterator[Path]:
+    """This process's cgroup (version 2) and those above it, any of which may set a limit."""
+    for line in _read(root / "proc/self/cgroup").splitlines():
+        if line.startswith("0::/"):
+            own = Path(line.removeprefix("0::/"))
+            yield from (root / "sys/fs/cgroup" / group for group in (own, *own.parents))
+
+
+def _cpu_set(ranges: str) -> set[int]:
+    bounds = (part.split("-") for part in ranges.split(",") if part)
+    return {cpu for ends in bounds for cpu in range(int(ends[0]), int(ends[-1]) + 1)}
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""

@@ -1,0 +1,72 @@
+"""Loading a model where it fits, and saying what had to give way."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from gguf_bridge import host
+from gguf_bridge.context import Context
+from gguf_bridge.devices import Gpu, gpus
+from gguf_bridge.errors import OutOfMemoryError
+from gguf_bridge.gguf_file import GGUFFile
+from gguf_bridge.model import Model, check_is_chat_model
+from gguf_bridge.placement import Placement, estimate, offloadable_layers
+
+
+@dataclass(frozen=True)
+class Loaded:
+    context: Context
+    notices: list[str]
+
+
+def load(
+    file: GGUFFile,
+    window: int,
+    gpu_layers: int | None,
+    sequences: Callable[[Model], int],
+    threads: int | None,
+    on_attempt: Callable[[int], None],
+) -> Loaded:
+    """`on_attempt` gets the GPU layers of each try, since some drivers abort rather than fail."""
+    check_is_chat_model(file)
+    window = min(window, int(file.number("context_length")) or window)
+    devices = gpus() if gpu_layers != 0 else []
+    placement = estimate(file, window, gpu_layers, devices, host.free_memory())
+    while True:
+        on_attempt(placement.gpu_layers)
+        try:
+            context = _open(file, placement, devices, sequences, threads)
+            break
+        except OutOfMemoryError:
+            if (smaller := placement.smaller()) is None:
+                raise
+            placement = smaller
+
+    notices, layers = [], offloadable_layers(file)
+    if placement.window < window:
+        notices.append(
+            f"Free memory holds a window of {placement.window:,} tokens, not {window:,}."
+        )
+    if gpu_layers and not devices:
+        notices.append("This build finds no GPU, so all runs on the CPU. See `eagle doctor`.")
+    elif devices and placement.gpu_layers < min(gpu_layers or layers, layers):
+        notices.append(
+            f"{placement.gpu_layers} of {layers} layers fit on the GPU, and the rest run on the "
+            "CPU. A smaller --window or model leaves room for more."
+        )
+    return Loaded(context, notices)
+
+
+def _open(
+    file: GGUFFile,
+    placement: Placement,
+    devices: list[Gpu],
+    sequences: Callable[[Model], int],
+    threads: int | None,
+) -> Context:
+    with ExitStack() as on_failure:
+        model = Model(file, placement, devices)
+        on_failure.callback(model.close)
+        context = Context(model, sequences(model), threads)
+        on_failure.pop_all()
+    return context

@@ -1,0 +1,88 @@
+"""The engine on a device whose memory the tap cannot simply read."""
+
+import sys
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+
+from eagle_tui.child import Job
+from eagle_tui.engine.client import Engine
+from eagle_tui.engine.messages import ScoreRequest
+from eagle_tui.engine.settings import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
+from gguf_bridge.devices import gpus
+from tests.support.asking import request
+from tests.support.remote_gpu import LIBRARY, remote_gpu
+
+PARIS = ScoreRequest("What is the capital of France?", "Paris.", DEFAULT_SYSTEM, ScoreSettings())
+SETTINGS = EngineSettings(window=1024, threads=1, max_candidates=3)
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    if LIBRARY is None:
+        pytest.skip("this llama.cpp was built without its RPC backend")
+    with remote_gpu(tmp_path) as process:
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+        yield process
+
+
+@pytest.fixture
+def cpu(open_session, smollm):
+    return open_session(smollm("f16"), gpu_layers=0)
+
+
+def assert_agrees_with_the_cpu(engine, cpu):
+    assert cpu.info.backend == "CPU"
+    expected = cpu.score(PARIS, Job()).best
+    found = engine.run(PARIS, Job()).best
+    assert np.abs(np.subtract(found.trace.layer_logits, expected.trace.layer_logits)).max() < 0.3
+    assert found.confidence.eagle.score == pytest.approx(expected.confidence.eagle.score, abs=0.05)
+
+
+@pytest.mark.parametrize(("asked", "offloaded"), [(None, 31), (12, 12)])
+def test_offloaded_layers_give_the_cpus_scores(server, smollm, cpu, asked, offloaded):
+    with closing(Engine(smollm("f16"), replace(SETTINGS, gpu_layers=asked))) as engine:
+        info = engine.load(Job())
+        assert (info.backend, info.gpu_layers, info.warnings) == ("RPC", offloaded, ())
+        assert ("12 of 31 layers, and CPU" in info.placement) == bool(asked)
+        assert server.memory_info().rss > offloaded * 7e6
+        assert_agrees_with_the_cpu(engine, cpu)
+        reply = engine.run(request(PARIS.question, count=3, temperature=0.1), Job())
+        assert all("Paris" in each.answer and each.confidence.eagle for each in reply.candidates)
+
+
+def test_a_real_gpu_gives_the_cpus_scores(smollm, cpu):
+    if not gpus():
+        pytest.skip("needs a GPU, and a build of llama.cpp for it")
+    with closing(Engine(smollm("f16"), SETTINGS)) as engine:
+        assert engine.load(Job()).gpu_layers
+        assert_agrees_with_the_cpu(engine, cpu)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's memory")
+def test_a_device_with_less_memory_than_it_reports_gets_fewer_layers(server, smollm):
+    limit = server.memory_info().vms + 260 * 10**6  # the weights alone are 270 MB
+    server.rlimit(psutil.RLIMIT_AS, (limit, limit))
+    with closing(Engine(smollm("f16"), SETTINGS)) as engine:
+        info = engine.load(Job())
+        assert 0 < info.gpu_layers < 31
+        assert f"{info.gpu_layers} of 31 layers fit on the GPU" in info.warnings[0]
+        assert engine.run(PARIS, Job()).best.confidence.eagle
+
+
+def test_a_driver_that_aborts_while_loading_gets_fewer_layers(server, smollm, tmp_path):
+    with (tmp_path / "sitecustomize.py").open("a") as site:
+        site.write(
+            "import os\nfrom gguf_bridge.native import llama\n"
+            "real = llama.llama_model_load_from_file\n"
+            "llama.llama_model_load_from_file = "
+            "lambda path, params: os.abort() if params.n_gpu_layers > 20 else real(path, params)\n"
+        )
+    with closing(Engine(smollm(), SETTINGS)) as engine:
+        info = engine.load(Job())
+        assert info.gpu_layers == 15
+        assert "with 31 layers on the GPU; now 15 are" in info.warnings[0]
+        assert engine.run(PARIS, Job()).best.confidence.eagle
