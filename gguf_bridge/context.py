@@ -1,5 +1,6 @@
 """A llama.cpp context: sequences that share one attention cache, and decoding into them."""
 
+import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -81,6 +82,7 @@ class Context:
         self.pointer = llama.llama_init_from_model(model.pointer, params)
         if not self.pointer:
             raise model.load_failure()
+        self._logits_row = ctypes.c_float * model.vocabulary.size
         self._memory = llama.llama_get_memory(self.pointer)
         self._batch = llama.llama_batch_init(batch_size, 0, 1)
         self.batch_size: int = llama.llama_n_batch(self.pointer)
@@ -164,7 +166,9 @@ class Context:
     def logits(self, row: int) -> NDArray[np.float32]:
         """A view of a row of llama.cpp's own logits, which the next decode overwrites."""
         pointer = llama.llama_get_logits_ith(self.pointer, row)
-        return np.ctypeslib.as_array(pointer, (self.model.vocabulary.size,))
+        # Not np.ctypeslib.as_array, which takes 0.2 ms: 2% of a small model's token.
+        values = self._logits_row.from_address(ctypes.addressof(pointer.contents))
+        return np.frombuffer(values, np.float32)
 
     def _reusable(self, sequence: Sequence, tokens: list[int]) -> int:
         length = shared_length(sequence.tokens, tokens)

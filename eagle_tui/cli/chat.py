@@ -1,5 +1,6 @@
 """`eagle` with no command."""
 
+import gc
 import sys
 
 import click
@@ -14,11 +15,11 @@ from eagle_tui.preferences.file import SettingsFile, require_known
 
 
 def open_chat(given: options.Given, *, system_given: bool) -> None:
+    gc.disable()  # importing makes many objects and little garbage; the app turns it on again
     reference = None if given["model"] is None else parse_reference(given["model"])
     conversation = _conversation(given)
 
     # Textual is slow to import, and no other command needs it.
-    from eagle_tui.history.export import as_markdown
     from eagle_tui.ui import themes
     from eagle_tui.ui.actions import chosen_keys
     from eagle_tui.ui.app import EagleApp
@@ -48,6 +49,8 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
     app.run()
     dialogue = app.chat.dialogue
     if dialogue.saver.unsaved:
+        from eagle_tui.history.export import as_markdown
+
         show("\n\n".join(map(as_markdown, dialogue.changed)))
         raise EagleError(f"{dialogue.saver.problem} What could not be saved is printed above.")
     raise click.exceptions.Exit(app.return_code or 0)

@@ -3,27 +3,49 @@
 import io
 import os
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
 from eagle_tui.cli import options
-from eagle_tui.cli.ask import ask
-from eagle_tui.cli.calibrate import calibrate
-from eagle_tui.cli.chat import open_chat
-from eagle_tui.cli.completion import completion
-from eagle_tui.cli.doctor import doctor
-from eagle_tui.cli.evaluate import evaluate
-from eagle_tui.cli.history import history
-from eagle_tui.cli.models import models
-from eagle_tui.cli.score import score
 from eagle_tui.cli.terminal import EXIT_FAILURE, EXIT_INTERRUPTED, EXIT_MISUSE, say
 from eagle_tui.errors import CancelledError, EagleError, UsageError
 
+# Each is in the module of its function's name.
+_COMMANDS = {
+    "ask": "ask",
+    "calibrate": "calibrate",
+    "completion": "completion",
+    "doctor": "doctor",
+    "eval": "evaluate",
+    "history": "history",
+    "models": "models",
+    "score": "score",
+}
+
+
+class _Commands(click.Group):
+    """Imports a command only when it is wanted, which the chat's start is quicker for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in _COMMANDS:  # so that click can suggest the nearest
+            self.commands = {name: click.Command(name) for name in _COMMANDS}
+        return super().resolve_command(ctx, args)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if (name := _COMMANDS.get(cmd_name)) is None:
+            return None
+        command: click.Command = getattr(import_module(f"eagle_tui.cli.{name}"), name)
+        return command
+
 
 @click.group(
+    cls=_Commands,
     invoke_without_command=True,
-    commands=[ask, score, evaluate, calibrate, history, models, doctor, completion],
     subcommand_metavar="[COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -45,6 +67,8 @@ def eagle(context: click.Context, /, **given: Any) -> None:
         if context.get_parameter_source(option.name or "") is click.core.ParameterSource.COMMANDLINE
     }
     if command is None:
+        from eagle_tui.cli.chat import open_chat
+
         open_chat(given, system_given="system" in typed or "preset" in typed)
     elif typed:
         raise UsageError(f"Put {next(iter(typed.values()))} after the command: eagle {command} ...")

@@ -12,7 +12,6 @@ from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
 from eagle_tui.engine.score_prompt import load_score_prompt
 from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.models.listing import list_models
 from eagle_tui.preferences.file import SettingsFile, normal
 from eagle_tui.preferences.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET, KINDS
 from eagle_tui.text_files import read_text_file
@@ -42,6 +41,8 @@ def _valued(flag: str, metavar: str, default: object, description: str) -> Any:
 def complete_model(
     _context: click.Context, _parameter: click.Parameter, start: str
 ) -> list[CompletionItem]:
+    from eagle_tui.models.listing import list_models
+
     names = [CompletionItem(row.name) for row in list_models() if row.name.startswith(start)]
     return names or [CompletionItem(start, type="file")]
 

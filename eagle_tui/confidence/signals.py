@@ -39,7 +39,8 @@ def pooled(layer_states: NDArray[np.float32]) -> States:
 def token_certainty(logits: NDArray[np.float32], token: int) -> tuple[float, float]:
     """The token's log-probability and the entropy in nats, before any sampling filter."""
     top = logits.max()
-    shifted = np.maximum(logits - top, _NEGLIGIBLE_LOGIT)
+    shifted = logits - top
+    np.maximum(shifted, _NEGLIGIBLE_LOGIT, out=shifted)
     weights = np.exp(shifted)
     total = float(weights.sum())
     mean_shifted = float(weights @ shifted) / total

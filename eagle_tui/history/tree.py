@@ -145,3 +145,11 @@ def fenced(text: str) -> str:
     while fence in text:
         fence += fence
     return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`message` is the one that a search found."""
+
+    conversation: Conversation
+    message: int | None

@@ -1,10 +1,12 @@
 """The application: themes, and the keys that work on every screen."""
 
+import gc
 import time
 from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.widget import AwaitMount
 from textual.widgets import Input, TextArea
 
 from eagle_tui.errors import EagleError
@@ -12,13 +14,10 @@ from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import Reference
 from eagle_tui.preferences.file import SettingsFile
 from eagle_tui.text import printable
-from eagle_tui.ui import actions, safe_paste, themes
+from eagle_tui.ui import actions, later, safe_paste, themes
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.clipboard import copy
 from eagle_tui.ui.screens.chat import ChatScreen
-from eagle_tui.ui.screens.dialogs import Chooser
-from eagle_tui.ui.screens.help import HelpScreen
-from eagle_tui.ui.screens.models import ModelScreen
 
 _SECOND_PRESS_SECONDS = 2.0
 
@@ -43,15 +42,34 @@ class EagleApp(App[None]):
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self.theme = settings.theme or themes.DARK.name
+        self._styled_with = self.get_css_variables()
+        self.stylesheet.set_variables(self._styled_with)
 
-    def on_mount(self) -> None:
-        self.push_screen(self.chat)
-        self.set_keymap(dict(self.keys))
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse and apply it all a second time at the start, for the same theme."""
+        if (variables := self.get_css_variables()) != self._styled_with:
+            self._styled_with = variables
+            super().refresh_css(animate)
+
+    async def on_mount(self) -> None:
+        await AwaitMount(self, [self.chat])  # keys that came sooner would find no box
+        if self.keys:
+            self.set_keymap(dict(self.keys))
+        self.set_timer(later.DELAY_SECONDS, self._finish_starting)
+
+    def _finish_starting(self) -> None:
+        gc.enable()
+        self.run_worker(later.import_the_rest, thread=True)
+
+    def get_default_screen(self) -> ChatScreen:
+        return self.chat
 
     def get_key_display(self, binding: Binding) -> str:
         return actions.spelled(binding.key).replace("Ctrl+", "^")
 
     def action_help(self) -> None:
+        from eagle_tui.ui.screens.help import HelpScreen
+
         if isinstance(self.screen, HelpScreen):
             self.screen.action_close()
         else:
@@ -61,6 +79,8 @@ class EagleApp(App[None]):
         self._keep_theme((themes.LIGHT if self.current_theme.dark else themes.DARK).name)
 
     def action_choose_theme(self) -> None:
+        from eagle_tui.ui.screens.dialogs import Chooser
+
         def chosen(index: int | None) -> None:
             if index is not None:
                 self._keep_theme(themes.NAMES[index])
@@ -77,6 +97,8 @@ class EagleApp(App[None]):
 
     def action_interrupt(self) -> None:
         """Ctrl+C does the least drastic thing that it could mean."""
+        from eagle_tui.ui.screens.models import ModelScreen
+
         screen = self.screen
         selected = screen.get_selected_text()
         if not selected and isinstance(self.focused, TextArea | Input):

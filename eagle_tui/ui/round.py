@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from eagle_tui.confidence import reading
-from eagle_tui.confidence.agreement import agreeing_groups
-from eagle_tui.confidence.explanation import explain
 from eagle_tui.engine.messages import AnswerRequest, Candidate, Event, Planned
-from eagle_tui.engine.meter import Meter
 from eagle_tui.history.tree import Answer, Conversation, Turn, stamp
 from eagle_tui.models.store import Installed
 from eagle_tui.ui.chat_settings import REROLL_COUNT, ChatSettings
 from eagle_tui.ui.live_reply import LiveReply
 from gguf_bridge.options import SEED_LIMIT
+
+if TYPE_CHECKING:
+    from eagle_tui.engine.meter import Meter
 
 INTERRUPTED = reading.unavailable("interrupted", "Eagle was closed before it scored this.")
 
@@ -65,8 +66,10 @@ class Round(LiveReply):
         """What to store now, in case there is no later."""
         return self._filled(self.unscored(INTERRUPTED))
 
-    def settle(self, candidates: Sequence[Candidate], meter: Meter) -> list[Answer]:
+    def settle(self, candidates: Sequence[Candidate], meter: "Meter") -> list[Answer]:
         """Add the answers to the turn, and show the best. Returns those that changed."""
+        from eagle_tui.confidence.explanation import explain
+
         turn, new = self.turn, self._filled(candidates)
         if turn.shown and not self.is_reroll:
             new[0].follow_ups = turn.shown.follow_ups
@@ -102,6 +105,8 @@ def is_whole(answer: Answer) -> bool:
 
 def grouped(turn: Turn) -> list[list[Answer]]:
     """Answers that agree, largest group first; then each unfinished one alone."""
+    from eagle_tui.confidence.agreement import agreeing_groups
+
     whole = list(filter(is_whole, turn.answers))
     texts = [answer.candidate.answer for answer in whole]
     indices = agreeing_groups(turn.question, texts) if whole else []
@@ -109,7 +114,7 @@ def grouped(turn: Turn) -> list[list[Answer]]:
     return groups + [[answer] for answer in turn.answers if not is_whole(answer)]
 
 
-def automatic_reroll(ended: Round, settings: ChatSettings, meter: Meter) -> tuple[int, str]:
+def automatic_reroll(ended: Round, settings: ChatSettings, meter: "Meter") -> tuple[int, str]:
     """How many more answers to sample; or, with none, what the user must be told."""
     threshold, shown = settings.reroll_below, ended.turn.shown
     if threshold is None or shown is None or (ended.is_reroll and not ended.automatic):

@@ -1,6 +1,7 @@
 """The chat screen, and the commands that concern the whole chat."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,25 +10,19 @@ import click
 from textual import on, work
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
-from textual.widgets import Footer
 
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
 from eagle_tui.errors import EagleError
 from eagle_tui.history.rows import choice_writes
 from eagle_tui.history.store import History
-from eagle_tui.history.tree import Conversation
+from eagle_tui.history.tree import Conversation, Opened
 from eagle_tui.models import store
 from eagle_tui.models.reference import Reference
 from eagle_tui.preferences.file import SettingsFile
 from eagle_tui.text import printable
-from eagle_tui.ui import actions
+from eagle_tui.ui import actions, later
 from eagle_tui.ui.attachments import read_attachment
 from eagle_tui.ui.chat_settings import ChatSettings
-from eagle_tui.ui.screens.dialogs import Chooser, FileChooser
-from eagle_tui.ui.screens.history import HistoryScreen, Opened
-from eagle_tui.ui.screens.models import ModelScreen
-from eagle_tui.ui.screens.record import RecordScreen
-from eagle_tui.ui.screens.settings import SettingsScreen
 from eagle_tui.ui.screens.turn_commands import TurnCommands
 from eagle_tui.ui.widgets.dialogue import Dialogue
 from eagle_tui.ui.widgets.model_bar import ModelBar
@@ -40,7 +35,7 @@ class ChatScreen(TurnCommands):
         self, settings: ChatSettings, reference: Reference | None, conversation: Conversation
     ) -> None:
         super().__init__()
-        self.dialogue = Dialogue(settings)
+        self.dialogue = Dialogue(settings).add_class("without-footer")
         self._settings, self._reference, self._first = settings, reference, conversation
         self._deleted: list[Conversation] = []
 
@@ -50,16 +45,29 @@ class ChatScreen(TurnCommands):
 
     def compose(self) -> ComposeResult:
         yield self.dialogue
-        yield Footer()
 
     def on_mount(self) -> None:
+        self.set_focus(self.dialogue.composer)
         self._open(Opened(self._first, None))
         if self._settings.system_given:
             self.dialogue.model.use_settings(self._settings)
-        if self._reference is None and (model := store.default_model()):
+        if model := self._model_on_disk():
             self._use_model(model)
         else:
             self._open_models(self._reference)
+        self.set_timer(later.DELAY_SECONDS, self._mount_footer)
+
+    def _model_on_disk(self) -> store.Installed | None:
+        with suppress(EagleError):  # the picker meets it again, and shows it
+            return store.on_disk(self._reference) if self._reference else store.default_model()
+        return None
+
+    async def _mount_footer(self) -> None:
+        from textual.widgets import Footer
+
+        self.dialogue.remove_class("without-footer")
+        await self.mount(Footer())
+        self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         dialogue = self.dialogue
@@ -87,6 +95,8 @@ class ChatScreen(TurnCommands):
         self.refresh_bindings()
 
     def action_palette(self) -> None:
+        from eagle_tui.ui.screens.dialogs import Chooser
+
         every = (*actions.CHAT_ACTIONS, *actions.APP_ACTIONS)
         names = [name for name in every if name != "palette" and self.check_action(name, ())]
 
@@ -126,6 +136,8 @@ class ChatScreen(TurnCommands):
         self._open(Opened(Conversation(), None), private=True)
 
     def action_history(self) -> None:
+        from eagle_tui.ui.screens.history import HistoryScreen
+
         def forget(conversation_id: str) -> None:
             if conversation_id == self.dialogue.conversation.id:
                 self.action_new_chat()
@@ -155,9 +167,13 @@ class ChatScreen(TurnCommands):
         except EagleError as error:
             self._complain(error)
         else:
+            from eagle_tui.ui.screens.record import RecordScreen
+
             self.app.push_screen(RecordScreen(marks))
 
     def action_attach(self) -> None:
+        from eagle_tui.ui.screens.dialogs import FileChooser
+
         def attach(path: Path | None) -> None:
             draft = self.dialogue.draft
             try:
@@ -190,6 +206,8 @@ class ChatScreen(TurnCommands):
             composer.write(text.rstrip())
 
     def action_settings(self) -> None:
+        from eagle_tui.ui.screens.settings import SettingsScreen
+
         values = self.dialogue.model.settings.changeable
         self.app.push_screen(SettingsScreen(values), self._use_values)
 
@@ -200,6 +218,8 @@ class ChatScreen(TurnCommands):
         except EagleError as error:
             self._complain(error)
             return
+        from eagle_tui.ui.screens.dialogs import Chooser
+
         key = actions.key_name(self, "settings")
         labels = [*file.presets, f"No preset ({key} makes one)"]
         if (index := await self.app.push_screen_wait(Chooser("Presets", labels))) is not None:
@@ -217,6 +237,8 @@ class ChatScreen(TurnCommands):
         self._open_models()
 
     def _open_models(self, wanted: Reference | None = None, problem: str = "") -> None:
+        from eagle_tui.ui.screens.models import ModelScreen
+
         screen = ModelScreen(wanted, problem, self.dialogue.model.settings)
         self.app.push_screen(screen, self._use_model)
 

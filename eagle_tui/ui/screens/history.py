@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar, TypeVar
 
@@ -18,21 +17,13 @@ from eagle_tui.history.rows import conversation_writes
 from eagle_tui.history.saver import Saver
 from eagle_tui.history.search import Found
 from eagle_tui.history.store import History
-from eagle_tui.history.tree import Conversation
+from eagle_tui.history.tree import Conversation, Opened
 from eagle_tui.text import printable
 from eagle_tui.ui.screens.dialogs import ListDialog, Prompt
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 _T = TypeVar("_T")
 _PAGE = 100
-
-
-@dataclass(frozen=True)
-class Opened:
-    """`message` is the one that a search found."""
-
-    conversation: Conversation
-    message: int | None
 
 
 class HistoryScreen(ListDialog[Opened]):

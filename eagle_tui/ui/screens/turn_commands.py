@@ -6,13 +6,10 @@ from textual import on, work
 from textual.screen import Screen
 
 from eagle_tui.confidence.words import new_words
-from eagle_tui.history import export, rows
+from eagle_tui.history import rows
 from eagle_tui.history.tree import Answer, Mark, Turn, as_title
-from eagle_tui.ui import markdown
 from eagle_tui.ui.clipboard import copy
 from eagle_tui.ui.round import grouped
-from eagle_tui.ui.screens.dialogs import Chooser, Prompt
-from eagle_tui.ui.screens.inspector import InspectorScreen
 from eagle_tui.ui.widgets.candidates import Card
 from eagle_tui.ui.widgets.dialogue import Dialogue
 from eagle_tui.ui.widgets.turn_view import TurnView
@@ -90,9 +87,14 @@ class TurnCommands(Screen[None]):
         self.dialogue.edit(self._subject[0])
 
     def action_inspect(self) -> None:
+        from eagle_tui.ui.screens.inspector import InspectorScreen
+
         self.app.push_screen(InspectorScreen(self._subject[1]))
 
     def action_score_sentence(self) -> None:
+        from eagle_tui.ui import markdown
+        from eagle_tui.ui.screens.dialogs import Chooser
+
         turn, answer = self._subject
         sentences = list(markdown.sentences(answer.candidate.answer))
 
@@ -106,6 +108,10 @@ class TurnCommands(Screen[None]):
             self.notify("This answer has no sentence to score.")
 
     def action_copy(self) -> None:
+        from eagle_tui.history import export
+        from eagle_tui.ui import markdown
+        from eagle_tui.ui.screens.dialogs import Chooser
+
         text, conversation = self._subject[1].candidate.answer, self.dialogue.conversation
         codes = markdown.code_blocks(text)
         labels = ["The answer", *(f"Code: {as_title(code)}" for code in codes), "The conversation"]
@@ -129,6 +135,8 @@ class TurnCommands(Screen[None]):
     @work(group="mark")
     async def _mark(self, turn: Turn, answer: Answer, *, right: bool) -> None:
         """The same mark again takes it back."""
+        from eagle_tui.ui.screens.dialogs import Prompt
+
         if answer.mark and answer.mark.right == right:
             self._set_mark(answer, None)
             return

@@ -1,5 +1,7 @@
 """An answer as Markdown, drawn while it streams."""
 
+from typing import TYPE_CHECKING
+
 from rich.segment import Segment
 from rich.text import Text
 from textual.geometry import Size
@@ -8,7 +10,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from eagle_tui.text import printable
-from eagle_tui.ui.markdown import GrowingLines
+
+if TYPE_CHECKING:
+    from eagle_tui.ui.markdown import GrowingLines
 
 
 class AnswerText(Widget):
@@ -61,6 +65,8 @@ class AnswerText(Widget):
     def _lines(self, width: int) -> list[Strip]:
         look = (width, self.app.current_theme.dark)
         if self._drawn is None or self._drawn.look != look:
+            from eagle_tui.ui.markdown import GrowingLines
+
             self._drawn = GrowingLines(*look)
             self._drawn.add(printable(self.text), whole=not self._growing)
         return self._drawn.lines

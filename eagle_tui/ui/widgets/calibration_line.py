@@ -1,24 +1,28 @@
 """Offers calibration, and runs it between the user's questions. It never takes the focus."""
 
+from __future__ import annotations
+
 import threading
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from textual import on
 from textual.message import Message
 from textual.timer import Timer
 
 from eagle_tui.child import Job
-from eagle_tui.confidence.profile import Profile
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import Reply
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.evaluation.built_in import built_in_questions
-from eagle_tui.evaluation.calibration.plan import Calibrated, Calibration, Progress, WorkLeft
-from eagle_tui.evaluation.experiment import Experiment
 from eagle_tui.evaluation.pace import Pace
-from eagle_tui.evaluation.runner import Advanced
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.widgets.plain_text import PlainText
+
+if TYPE_CHECKING:
+    from eagle_tui.confidence.profile import Profile
+    from eagle_tui.evaluation.calibration.plan import Calibrated, Calibration, Progress, WorkLeft
+    from eagle_tui.evaluation.experiment import Experiment
+    from eagle_tui.evaluation.runner import Advanced
 
 # Long enough for a quick follow-up to find the conversation still in the model's cache.
 RESUME_SECONDS = 8.0
@@ -56,7 +60,7 @@ class CalibrationLine(PlainText):
         self._timer: Timer | None = None
         self._pace = Pace()
         self._stage: Advanced | None = None
-        self._work = WorkLeft(0, 0)
+        self._work: WorkLeft  # from the offer on
         self._has_profile = self._wanted = self._working = self._chat_is_busy = False
 
     @property
@@ -65,6 +69,9 @@ class CalibrationLine(PlainText):
 
     def offer(self, experiment: Experiment, engine: Engine, profile: Profile | None) -> None:
         """Unless there is a profile that it would replace rather than sharpen."""
+        from eagle_tui.evaluation.built_in import built_in_questions
+        from eagle_tui.evaluation.calibration.plan import Calibration
+
         calibration = Calibration(replace(experiment, questions=built_in_questions()))
         if profile is None or calibration.would_extend(profile):
             self._calibration, self._engine = calibration, engine
@@ -128,6 +135,8 @@ class CalibrationLine(PlainText):
 
     @on(_Reported)
     def _reported(self, message: _Reported) -> None:
+        from eagle_tui.evaluation.calibration.plan import Progress
+
         if message.calibration is not self._calibration:
             return
         if isinstance(message.event, Progress):
@@ -143,7 +152,7 @@ class CalibrationLine(PlainText):
         if message.calibration is not self._calibration:
             return
         self._working = False
-        if isinstance(message.outcome, Calibrated):
+        if not isinstance(message.outcome, EagleError):
             self.post_message(self.Installed(message.outcome, final=True))
             self.withdraw()
         elif not isinstance(message.outcome, CancelledError):

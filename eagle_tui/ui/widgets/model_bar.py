@@ -1,21 +1,25 @@
 """The chat's model: loading it, keeping it alive, and its meter. Shown under the question box."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 from textual.message import Message
 
-from eagle_tui.engine.meter import Meter, find_meter
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.evaluation.calibration.verdict import short_verdict
-from eagle_tui.evaluation.experiment import Experiment
 from eagle_tui.models.store import Installed
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.engine_link import EngineLink, Loaded
 from eagle_tui.ui.widgets.calibration_line import CalibrationLine
 from eagle_tui.ui.widgets.status_line import StatusLine
+
+if TYPE_CHECKING:
+    from eagle_tui.engine.meter import Meter
+    from eagle_tui.evaluation.experiment import Experiment
 
 
 @dataclass
@@ -37,7 +41,6 @@ class ModelBar(VerticalGroup):
         super().__init__()
         self.settings = settings
         self.link: EngineLink | None = None
-        self.meter = Meter()
         self.calibration = CalibrationLine()
         self.status = StatusLine()
 
@@ -55,7 +58,7 @@ class ModelBar(VerticalGroup):
         self._release()
         self.link = EngineLink(self, model, self.settings.engine)
         self.status.model_name = model.name
-        self.link.load()
+        self.call_after_refresh(self.link.load)  # which would slow the first frame
 
     def use_settings(self, settings: ChatSettings) -> None:
         """A profile belongs to one system prompt, so the meter is looked up again."""
@@ -76,7 +79,7 @@ class ModelBar(VerticalGroup):
         if self.link is not None:
             self.link.engine.close()
         self.link = self.status.model_name = self.status.speed = self.status.info = None
-        self.meter = Meter()
+        self._forget_meter()
 
     def _watch_engine(self) -> None:
         if self.link is not None and (death := self.link.engine.idle_death()):
@@ -96,24 +99,44 @@ class ModelBar(VerticalGroup):
             self.post_message(Notice(warning))
         self._find_meter()
 
+    @cached_property
+    def meter(self) -> "Meter":
+        from eagle_tui.engine.meter import Meter, find_meter
+
+        with suppress(EagleError):  # an unreadable model, which its loading reports
+            if self.link is not None:
+                setup = self._experiment(self.link).profile_setup
+                return find_meter(setup, self.settings.scoring.layers)
+        return Meter()
+
+    def _forget_meter(self) -> None:
+        with suppress(AttributeError):
+            del self.meter
+
+    def _experiment(self, link: EngineLink) -> "Experiment":
+        from eagle_tui.evaluation.experiment import Experiment
+
+        settings = self.settings
+        return Experiment([], link.model, settings.engine, settings.answer, settings.scoring)
+
     def _find_meter(self) -> None:
-        link, info, settings = self.link, self.status.info, self.settings
-        self.meter = Meter()
+        self._forget_meter()
+        link, info = self.link, self.status.info
         if link is None or info is None:
             return
-        experiment = Experiment([], link.model, settings.engine, settings.answer, settings.scoring)
-        can_score = info.head_check.failure is None and settings.scoring.enabled
+        can_score = info.head_check.failure is None and self.settings.scoring.enabled
         try:
-            self.meter = find_meter(experiment.profile_setup, settings.scoring.layers)
             if can_score and not self.calibration.available:
-                self.calibration.offer(experiment, link.engine, self.meter.profile)
+                self.calibration.offer(self._experiment(link), link.engine, self.meter.profile)
         except EagleError as error:
             self.post_message(Notice(str(error), "error"))
 
     @on(CalibrationLine.Installed)
     def _profile_installed(self, message: CalibrationLine.Installed) -> None:
+        from eagle_tui.evaluation.calibration.verdict import short_verdict
+
         profile = message.result.profile
-        self.meter = Meter(profile, self.settings.scoring.layers)
+        self._forget_meter()
         more = "" if message.final else "\nCalibration goes on, to sharpen it."
         self.post_message(Notice(short_verdict(profile) + more, "news"))
 
