@@ -168,7 +168,7 @@ class Context:
         pointer = llama.llama_get_logits_ith(self.pointer, row)
         # Not np.ctypeslib.as_array, which takes 0.2 ms: 2% of a small model's token.
         values = self._logits_row.from_address(ctypes.addressof(pointer.contents))
-        return np.frombuffer(values, np.float32)
+        return np.frombuffer(memoryview(values), np.float32)
 
     def _reusable(self, sequence: Sequence, tokens: list[int]) -> int:
         length = shared_length(sequence.tokens, tokens)

@@ -6,11 +6,11 @@ a batch each. A guess counts only if the sampler draws that very token, so the o
 
 from collections import defaultdict
 
-_KEY_TOKENS = 3
+_KEY_TOKENS = 2
 _PLACES_COMPARED = 8
 # The longer a copy has run, the likelier it is to go on. With the token just drawn, these guesses
-# make batches of 8 and 4, the sizes that the CPU's kernels are best at.
-_GUESSES_BY_MATCH = ((24, 7), (4, 3))
+# make batches of 4 and 2, the sizes that the CPU's kernels are best at.
+_GUESSES_BY_MATCH = ((12, 3), (2, 1))
 
 
 class Lookup:

@@ -52,7 +52,7 @@ class EagleApp(App[None]):
             super().refresh_css(animate)
 
     async def on_mount(self) -> None:
-        await AwaitMount(self, [self.chat])  # keys that came sooner would find no box
+        await AwaitMount(self.chat, [self.chat])  # keys that came sooner would find no box
         if self.keys:
             self.set_keymap(dict(self.keys))
         self.set_timer(later.DELAY_SECONDS, self._finish_starting)

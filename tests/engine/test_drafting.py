@@ -9,9 +9,9 @@ from tests.support.tiny_models import write_tiny_model
 
 def test_a_longer_match_gets_more_guesses_and_the_best_place():
     text = list(range(100))
-    assert Lookup(text).guess([10, 11, 12]) == []
-    assert Lookup([*text, 11, 12, 13, 99]).guess([10, 11, 12, 13]) == [14, 15, 16]
-    assert Lookup(text).guess(text[10:40]) == text[40:47]
+    assert Lookup(text).guess([12]) == []
+    assert Lookup([*text, 11, 12, 13, 99]).guess([10, 11, 12, 13]) == [14]
+    assert Lookup(text).guess(text[10:40]) == text[40:43]
 
 
 @given(st.lists(st.integers(0, 2), max_size=40), st.lists(st.integers(0, 2), max_size=40))
