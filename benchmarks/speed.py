@@ -27,7 +27,7 @@ from eagle_tui.evaluation.built_in import built_in_questions
 from eagle_tui.evaluation.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import Installed
-from eagle_tui.ui import chat_settings
+from eagle_tui.ui.chat_settings import ChatSettings
 from gguf_bridge.host import default_threads
 
 STORY = "Write a long story about a dragon, in ten paragraphs."
@@ -69,8 +69,7 @@ class Bench:
     def __init__(self, model: Installed, tools: Path, rounds: int) -> None:
         self.model, self.rounds = model, range(rounds)
         self.peers = Peers(tools, model.path, default_threads())
-        # The chat's engine. Drafting would flatter it on whatever text repeats.
-        self.settings = replace(chat_settings.ChatSettings().engine, drafting=False)
+        self.settings = ChatSettings().engine
         self.engine = Engine(model.path, self.settings)
         self.judge = meter_for(model, self.settings, DEFAULT_SYSTEM, ScoreSettings())
 
@@ -134,7 +133,7 @@ class Bench:
                 return timed(engine, asked, self.judge)
 
         pairs = []
-        for _ in islice(self.rounds, 3):
+        for _ in self.rounds:
             with tempfile.TemporaryDirectory() as folder:
                 chat = replace(long_chat("Hello"), shelf=Path(folder, "chat"))
                 read = first_token(chat)
@@ -150,7 +149,7 @@ class Bench:
         )
         requests, pairs = map(experiment.request, experiment.shuffled()), []
         with closing(Engine(self.model.path, settings)) as engine:
-            for _ in islice(self.rounds, 3):
+            for _ in self.rounds:
                 batch = tuple(islice(requests, CALIBRATION_QUESTIONS))
                 engine.load(Job())
                 started = time.perf_counter()

@@ -66,7 +66,7 @@ class Context:
         self.threads = threads or default_threads()
         batch_size = _GPU_BATCH if model.gpu_layers else _CPU_BATCH
         # Each costs a row of logits in the compute buffer, up to 1 MB.
-        self._max_outputs = max(3 * max_sequences, _UNINTERRUPTED_TOKENS)
+        self._max_outputs = 3 * max_sequences
 
         params = llama.llama_context_default_params()
         params.n_ctx = model.window
@@ -115,22 +115,16 @@ class Context:
         source = max(self.sequences, key=lambda s: self._reusable(s, tokens), default=None)
         length = self._reusable(source, tokens) if source else 0
         sequence = self.fork(source if length else None)
-        if not self.rewind(sequence, length):
-            self.drop(sequence)
-            return self.fork()
+        if length < len(sequence.tokens):
+            if not llama.llama_memory_seq_rm(self._memory, sequence.id, length, -1):
+                self.drop(sequence)
+                return self.fork()
+            del sequence.tokens[length:]
         return sequence
 
     def cached_length(self, tokens: list[int]) -> int:
         """How many tokens a branch would hold."""
         return max((self._reusable(sequence, tokens) for sequence in self.sequences), default=0)
-
-    def rewind(self, sequence: Sequence, length: int) -> bool:
-        """Keep the first `length` tokens. False, with nothing changed, if the model cannot."""
-        if length < len(sequence.tokens):
-            if not llama.llama_memory_seq_rm(self._memory, sequence.id, length, -1):
-                return False
-            del sequence.tokens[length:]
-        return True
 
     def drop(self, sequence: Sequence) -> None:
         llama.llama_memory_seq_rm(self._memory, sequence.id, -1, -1)

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from eagle_tui.confidence.signals import token_certainty
 from eagle_tui.engine.cache import Cache
-from eagle_tui.engine.lookup import Lookup
 from eagle_tui.engine.messages import Delta, Finish
 from eagle_tui.engine.passages import Passage, read_passages
 from eagle_tui.engine.reply_text import ReplyText
@@ -45,15 +44,8 @@ class Draft:
 class Generation:
     """Writes drafts. The cache keeps the sequence of each that has ended. Close it after use."""
 
-    def __init__(
-        self,
-        cache: Cache,
-        emit: Callable[[Delta], None] = lambda _delta: None,
-        lookup: Lookup | None = None,
-    ) -> None:
-        """With a `lookup` of its prompt, a lone draft is written several tokens at a time."""
+    def __init__(self, cache: Cache, emit: Callable[[Delta], None] = lambda _delta: None) -> None:
         self._cache = cache
-        self._lookup = lookup if cache.context.model.can_rewind else None
         self._emit = emit
         self._samplers: dict[Draft, Sampler] = {}
         self._waiting: list[Draft] = []
@@ -66,10 +58,10 @@ class Generation:
         self._waiting += drafts
         self._start_waiting()
         while (self._active or self._waiting) and not pause():
-            if not self._active:  # those that were set aside as the cache could not hold them all
-                self._start_waiting()
-            elif not self._leap():
+            if self._active:
                 self._sample(self._step(), count())
+            else:  # those that were set aside because the cache could not hold them all
+                self._start_waiting()
 
     def close(self) -> None:
         """Unfinished drafts keep the text that they have."""
@@ -94,29 +86,6 @@ class Generation:
         except CacheFullError:
             if not self._active and len(self._waiting) == sum(map(len, groups)):
                 raise
-
-    def _leap(self) -> bool:
-        """Decode guesses after the newest token, and keep those that are drawn. False if none."""
-        if self._lookup is None:
-            return False
-        context, ((draft, sequence),) = self._cache.context, self._active.items()
-        guesses = self._lookup.guess(draft.tokens)[: draft.max_tokens - len(draft.tokens) - 1]
-        if not guesses:
-            return False
-        length = len(sequence.tokens)
-        try:
-            context.step([(sequence, token) for token in (draft.tokens[-1], *guesses)])
-        except CacheFullError:
-            return False
-        for row, guess in enumerate([*guesses, None]):
-            token = self._samplers[draft].sample(row)
-            goes_on = self._accept(draft, token, row)
-            if not goes_on or token != guess:
-                break
-        context.rewind(sequence, length + row + 1)
-        if not goes_on:
-            self._end(draft)
-        return True
 
     def _step(self) -> list[Draft]:
         """Decode the newest token of the drafts that this returns."""

@@ -14,7 +14,6 @@ from eagle_tui.engine.answering import Answering, answer_rolling
 from eagle_tui.engine.baselines import answer_attention, probability_true
 from eagle_tui.engine.cache import Cache, sequences_needed
 from eagle_tui.engine.generation import Generation
-from eagle_tui.engine.lookup import Lookup
 from eagle_tui.engine.messages import Candidate, Reply, Timing
 from eagle_tui.engine.scorer import Scorer, ScoreTask
 from eagle_tui.engine.settings import DEFAULT_WINDOW, ScoreSettings
@@ -37,7 +36,6 @@ class Session:
         file = GGUFFile(request.path)
         self._max_candidates, self._threads = settings.max_candidates, settings.threads
         self._attention: AttentionReader | None = None
-        self._drafting = settings.drafting
         loaded = load(
             file,
             settings.window,
@@ -91,9 +89,7 @@ class Session:
 
         history = self._commit(plan.history, request.shelf)
         cached_tokens = len(history.tokens)
-        lookup = Lookup(plan.prompt) if self._drafting and len(drafts) == 1 else None
-        writing = Generation(self._cache, job.emit, lookup)
-        with suppress(DecodeCancelledError), closing(writing):
+        with suppress(DecodeCancelledError), closing(Generation(self._cache, job.emit)) as writing:
             self._cache.read(history, self._read_ahead(plan, cached_tokens), job.emit)
             writing.run(drafts)
         answered = time.perf_counter()

@@ -27,7 +27,6 @@ class EngineSettings:
     gpu_layers: int | None = None
     chat_template: str | None = None
     max_candidates: int = 1
-    drafting: bool = True
 
 
 @dataclass(frozen=True)

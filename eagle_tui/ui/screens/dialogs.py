@@ -25,6 +25,7 @@ _MAX_INPUT = 4096
 class Dialog(ModalScreen[_T | None]):
     """Esc, or a click outside it, closes it with None."""
 
+    CSS_PATH = "screens.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Close")]
 
     def action_close(self) -> None:

@@ -45,6 +45,7 @@ class _Fetched(Message):
 class ModelScreen(Screen[Installed | None]):
     """Starts on `wanted` at once, if given. `problem` says why the last model is no use."""
 
+    CSS_PATH = "screens.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "stop", "Stop or go back")]
 
     def __init__(self, wanted: Reference | None, problem: str, settings: ChatSettings) -> None:
