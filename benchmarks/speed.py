@@ -17,8 +17,8 @@ from peers import Peers
 from ratios import HEADER, report
 from timing import Timed, timed
 
+from eagle_tui.assistant import Assistant
 from eagle_tui.child import Job
-from eagle_tui.cli.one_shot import meter_for
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, BatchRequest, Exchange
@@ -70,8 +70,9 @@ class Bench:
         self.model, self.rounds = model, range(rounds)
         self.peers = Peers(tools, model.path, default_threads())
         self.settings = ChatSettings().engine
-        self.engine = Engine(model.path, self.settings)
-        self.judge = meter_for(model, self.settings, DEFAULT_SYSTEM, ScoreSettings())
+        assistant = Assistant(model, self.settings)
+        self.engine = assistant.engine
+        self.judge = assistant.meter(DEFAULT_SYSTEM, ScoreSettings())
 
     def ask(self, asked: AnswerRequest) -> Timed:
         return timed(self.engine, asked, self.judge)

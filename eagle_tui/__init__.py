@@ -1,4 +1,4 @@
 """Eagle: a terminal assistant that tells you how far to trust each answer.
 
-The supported interface is the `eagle` command. These modules are internal.
+The supported interfaces are the `eagle` command and `eagle_tui.api`. All else is internal.
 """

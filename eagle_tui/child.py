@@ -65,7 +65,9 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=os.environ | _ENVIRONMENT,
-            start_new_session=True,  # Ctrl-C is the parent's to handle
+            # Ctrl-C is the parent's to handle. Windows has its own way to say so.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.pid = self._process.pid
         self._requests = cast(IO[bytes], self._process.stdin)
@@ -138,6 +140,10 @@ def serve(handle: Callable[[Any, Job], object]) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever native code prints must stay out of the replies
+    # Not sys.stdin, whose lock would abort Python's own shutdown; and on Windows, loading a
+    # library can block while a thread waits on standard input.
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     pending: SimpleQueue[tuple[object, threading.Event]] = SimpleQueue()
     latest = threading.Event()
 
@@ -150,8 +156,7 @@ def serve(handle: Callable[[Any, Job], object]) -> NoReturn:
             pending.put((message, latest))
 
     def listen() -> None:
-        # Not sys.stdin: its lock, held by this thread, would abort Python's own shutdown.
-        _read_all(os.fdopen(os.dup(0), "rb"), accept)
+        _read_all(requests, accept)
         os._exit(0)  # the parent is gone, however it went; leave no process behind
 
     threading.Thread(target=listen, daemon=True).start()

@@ -1,4 +1,4 @@
 """llama.cpp and GGUF files. Internal to Eagle: nothing here is a public API.
 
-`errors`, `shards` and `options` import without llama.cpp; the other modules load it.
+`errors`, `formats`, `host`, `ollama_files`, `options` and `shards` import without llama.cpp.
 """

@@ -37,7 +37,10 @@ def linux_cores(allowed: set[int], root: Path) -> int:
 
 def free_memory(root: Path = _ROOT) -> float:
     """Bytes, with swap, and within a container's limit."""
-    amounts = [psutil.virtual_memory().available + psutil.swap_memory().free]
+    memory = psutil.virtual_memory()
+    amounts = [memory.available + psutil.swap_memory().free]
+    if sys.platform == "darwin":  # it compresses other programs, and makes swap when it needs it
+        amounts = [max(amounts[0], memory.total * 3 // 4)]
     for group in _control_groups(root):
         if (limit := _read(group / "memory.max")).isdigit():
             # The rest of what a group is charged for is file cache, which gives way.

@@ -9,6 +9,7 @@ from gguf_bridge.devices import Gpu
 from gguf_bridge.errors import BridgeError, OutOfMemoryError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.native import llama, take_errors
+from gguf_bridge.ollama_files import Header
 from gguf_bridge.placement import WAYS_TO_SHRINK, Placement
 from gguf_bridge.vocabulary import Vocabulary
 
@@ -80,6 +81,11 @@ def check_is_chat_model(file: GGUFFile) -> None:
         raise BridgeError(
             f"{file.path} is a vision projector, not a language model. "
             "Choose the larger .gguf file that came with it."
+        )
+    if cause := Header(file.path).ollama_only:
+        raise BridgeError(
+            f"{file.path} is in a form that only Ollama loads: {cause}. Download the same model "
+            "as a standard GGUF file; `eagle models list` names it where it can."
         )
     if kind == "adapter":
         raise BridgeError(f"{file.path} is a LoRA adapter, not a model. {_CHOOSE_CHAT_MODEL}")

@@ -2,23 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
-
-from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from gguf_bridge.errors import BridgeError
+from gguf_bridge.formats import THINK_TAGS, TURN_FORMATS, reply_format
+from gguf_bridge.sandbox import SandboxedTemplate
 from gguf_bridge.vocabulary import MARKER_BREAK, Vocabulary
 
-THINK_OPEN = "<think>"
-THINK_CLOSE = "</think>"
 _WAY_OUT = "Pass a Jinja chat template with --chat-template FILE, or choose an instruct model."
-
-
-# For files without a template: each format's turn markers, and what it calls the assistant.
-_KNOWN_FORMATS = {
-    "ChatML": ("<|im_start|>", "<|im_end|>", "assistant"),
-    "Gemma": ("<start_of_turn>", "<end_of_turn>", "model"),
-}
+_QUESTION, _ANSWER, _FOLLOW_UP = "QUESTION-PROBE", "ANSWER-PROBE", "FOLLOW-UP-PROBE"
 
 
 class ChatTemplate:
@@ -31,16 +22,21 @@ class ChatTemplate:
         self._marker_start = re.compile(
             "|".join(re.escape(first) for first in {marker[0] for marker in self._markers})
         )
+        self._special_tokens = {"bos_token": vocabulary.bos_text, "eos_token": vocabulary.eos_text}
+        self.reply_format = reply_format(source)
         try:
-            self._formatters = {
-                reply: Jinja2ChatFormatter(source, vocabulary.eos_text, vocabulary.bos_text, reply)
-                for reply in (False, True)
-            }
+            self._template = SandboxedTemplate(source)
         except Exception as error:  # a template is foreign code, and may raise anything
             raise self._unusable(error) from error
         self._takes_system = self._shows_system_message()
-        if "Q2" not in self.prompt("S", ["Q1", "A1", "Q2"]):
+        chat = self.prompt("S", [_QUESTION, _ANSWER, _FOLLOW_UP])
+        if _FOLLOW_UP not in chat:
             raise self._unusable("it leaves out the user's message")
+        if _QUESTION not in chat or _ANSWER not in chat:
+            raise self._unusable("it leaves out earlier turns")
+        before_answer = chat.partition(_QUESTION)[2].partition(_ANSWER)[0]
+        before_reply = self._closed_prompt("S", [_QUESTION]).partition(_QUESTION)[2]
+        self._reply_is_answer = self._bare(before_answer) == self._bare(before_reply)
 
     def escape(self, text: str) -> str:
         """Break up the spelling of every marker, so that it is tokenized as ordinary text."""
@@ -62,6 +58,16 @@ class ChatTemplate:
 
     def prompt_without_thinking(self, system: str, turns: Sequence[str]) -> str:
         """Like `prompt`, with any reasoning block closed so that the reply can be prefilled."""
+        if self._reply_is_answer:
+            return self._closed_prompt(system, turns)
+        # The model would first name a channel, or the like: open it as a finished answer is.
+        return self.history(system, [*turns, _ANSWER]).rpartition(_ANSWER)[0]
+
+    def _bare(self, text: str) -> str:
+        tags = self.reply_format
+        return "".join(text.replace(tags.opening, "").replace(tags.closing, "").split())
+
+    def _closed_prompt(self, system: str, turns: Sequence[str]) -> str:
         messages = self._messages(system, turns)
         history = self._render(messages, reply=False, enable_thinking=False)
         prompt = self._render(messages, reply=True, enable_thinking=False)
@@ -69,7 +75,8 @@ class ChatTemplate:
             # In some templates the flag also rewrites the system header, which would void the
             # cache. Take only the reply's opening from it.
             prompt = self._render(messages, reply=False) + prompt[len(history) :]
-        return f"{prompt}\n{THINK_CLOSE}\n\n" if opens_thinking(prompt) else prompt
+        tags = self.reply_format
+        return f"{prompt}\n{tags.closing}\n\n" if tags.is_open(prompt) else prompt
 
     def _messages(self, system: str, turns: Sequence[str]) -> list[dict[str, str]]:
         system = self.escape(system)
@@ -90,38 +97,30 @@ class ChatTemplate:
         except BridgeError:
             return False
 
-    def _render(self, messages: Any, *, reply: bool, **flags: Any) -> str:
+    def _render(self, messages: list[dict[str, str]], *, reply: bool, **flags: bool) -> str:
         try:
-            return self._formatters[reply](messages=messages, **flags).prompt
+            return self._template.render(
+                messages, add_generation_prompt=reply, **self._special_tokens, **flags
+            )
         except Exception as error:
             raise self._unusable(error) from error
 
     def _unusable(self, cause: object) -> BridgeError:
-        return BridgeError(f"The chat template of {self._origin} is unusable: {cause}. {_WAY_OUT}")
+        said = str(cause)[:300].rstrip(".")
+        return BridgeError(f"The chat template of {self._origin} is unusable: {said}. {_WAY_OUT}")
 
 
 def guess_template(vocabulary: Vocabulary, origin: str) -> tuple[str, str]:
     """The name and source of the chat format whose markers the vocabulary holds."""
-    spellings = set[str]().union(*vocabulary.special_spellings())
-    for name, (start, end, assistant) in _KNOWN_FORMATS.items():
-        if {start, end} <= spellings:
-            return name, (
-                "{% for m in messages if m.role != 'system' %}"
-                f"{start}{{{{ 'user' if m.role == 'user' else '{assistant}' }}}}\n"
-                f"{{{{ m.content }}}}{end}\n"
-                "{% endfor %}"
-                f"{{% if add_generation_prompt %}}{start}{assistant}\n{{% endif %}}"
-            )
+    spellings = set[str]().union(*vocabulary.special_spellings)
+    for known in TURN_FORMATS:
+        if set(known.markers) <= spellings:
+            return known.name, known.template
     raise BridgeError(f"{origin} has no chat template. {_WAY_OUT}")
 
 
-def opens_thinking(prompt: str) -> bool:
-    """Whether the reply to `prompt` starts inside a reasoning block."""
-    return prompt.rstrip().endswith(THINK_OPEN)
-
-
 def _markers(source: str, vocabulary: Vocabulary) -> set[str]:
-    control, user_defined = vocabulary.special_spellings()
+    control, user_defined = vocabulary.special_spellings
     # llama.cpp always matches user-defined tokens. Many are ordinary text, such as runs of
     # spaces or HTML tags; those that steer a chat are bracketed and known to its template.
     steering = {
@@ -129,5 +128,5 @@ def _markers(source: str, vocabulary: Vocabulary) -> set[str]:
         for spelling in user_defined
         if spelling.startswith("<|") or (spelling.startswith(("<", "[")) and spelling in source)
     }
-    markers = control | steering | {THINK_OPEN, THINK_CLOSE}
+    markers = control | steering | {THINK_TAGS.opening, THINK_TAGS.closing}
     return {marker for marker in markers if len(marker.strip()) > 1}

@@ -1,6 +1,7 @@
 """Text to tokens and back."""
 
 import ctypes
+from functools import cached_property
 from string import digits
 
 from gguf_bridge.errors import HeadError
@@ -48,6 +49,7 @@ class Vocabulary:
         tokens = llama.llama_vocab_get_suppress_tokens(self._pointer, ctypes.byref(count))
         return list(tokens[: count.value]) if count.value else []
 
+    @cached_property
     def special_spellings(self) -> tuple[set[str], set[str]]:
         """How the control tokens, and the user-defined tokens, are written."""
         control, user_defined = set(), set()

@@ -10,11 +10,10 @@ import click
 import psutil
 
 from eagle_tui import install
+from eagle_tui.assistant import Assistant
 from eagle_tui.child import Job
 from eagle_tui.cli import options
-from eagle_tui.cli.one_shot import meter_for
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
-from eagle_tui.engine.client import Engine
 from eagle_tui.engine.probe import probe_build
 from eagle_tui.engine.settings import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
 from eagle_tui.errors import EagleError
@@ -88,17 +87,17 @@ def _report_model(name: str | None) -> bool:
         return name is None  # a fresh installation is not a fault
 
     _line("Model", model.name)
-    with closing(Engine(model.path, EngineSettings())) as engine:
-        info = engine.load(Job())
+    with closing(Assistant(model, EngineSettings())) as assistant:
+        info = assistant.engine.load(Job())
     shape = f"{info.architecture}, {info.layer_count} layers, {format_size(model.size)}"
-    _line("", f"{shape}, loaded in {engine.load_seconds:.1f} s")
+    _line("", f"{shape}, loaded in {assistant.engine.load_seconds:.1f} s")
     _line("Runs on", f"{info.placement}; a window of {info.window:,} tokens")
     for warning in info.warnings:
         _line("", warning)
     check = info.head_check
     if check.failure is None:
         _line("Head check", f"passed: within {check.gap:.2g} of llama.cpp's own logits")
-        meter = meter_for(model, EngineSettings(), DEFAULT_SYSTEM, ScoreSettings())
+        meter = assistant.meter(DEFAULT_SYSTEM, ScoreSettings())
         found = meter.profile and f"{meter.profile.id}; `eagle calibrate --show` has its record"
         _line("Profile", found or f"none. {meter.lack.reason}")
     else:

@@ -22,6 +22,7 @@ _COMMANDS = {
     "history": "history",
     "models": "models",
     "score": "score",
+    "serve": "serve",
 }
 
 

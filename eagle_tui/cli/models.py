@@ -35,6 +35,8 @@ def list_command(as_json: bool) -> None:
                 "tested": row.tested,
                 "quantization": row.quantization,
                 "found_in": row.foreign.owner if row.foreign else None,
+                "problem": row.foreign.problem if row.foreign else None,
+                "equivalent": row.foreign.equivalent if row.foreign else None,
             }
             for row in rows
         ]

@@ -142,7 +142,7 @@ chat_options = _together(
 )
 
 output_options = _together(
-    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
     click.option("--trace", is_flag=True, help="Add the tokens and every layer's digit logits."),
 )
 

@@ -1,5 +1,6 @@
 """`eagle score`"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,17 +10,30 @@ from eagle_tui.cli.one_shot import run_request
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
 from eagle_tui.confidence.wording import describe
 from eagle_tui.engine.messages import ScoreRequest
+from eagle_tui.errors import UsageError
 
 
 @click.command()
-@click.option("--question", metavar="Q", required=True, help="The question that was asked.")
-@click.option("--answer", metavar="A", required=True, help="The answer to score.")
+@click.argument("file", type=Path, required=False)
+@click.option("--question", metavar="Q", help="The question that was asked.")
+@click.option("--answer", metavar="A", help="The answer to score.")
 @options.model_options
 @options.output_options
 @options.score_options
-def score(question: str, answer: str, **given: Any) -> None:
-    """Score an answer from anywhere, as if the model had given it."""
-    request = ScoreRequest(question, answer, given["system"], options.score_settings(given))
-    reply = run_request(request, given, lambda reply: show(describe(reply.best.confidence)))
-    if reply.best.confidence.eagle is None:
+def score(file: Path | None, question: str | None, answer: str | None, **given: Any) -> None:
+    """Score an answer from anywhere, as if the model had given it.
+
+    With FILE, a JSONL or CSV of questions and answers, it prints a line for each pair.
+    """
+    if file is not None and question is None and answer is None:
+        from eagle_tui.cli.score_file import score_file  # it brings in numpy
+
+        all_scored = score_file(file, given)
+    elif file is None and question is not None and answer is not None:
+        request = ScoreRequest(question, answer, given["system"], options.score_settings(given))
+        reply = run_request(request, given, lambda reply: show(describe(reply.best.confidence)))
+        all_scored = reply.best.confidence.eagle is not None
+    else:
+        raise UsageError("Give either a FILE, or both --question and --answer.")
+    if not all_scored:
         raise click.exceptions.Exit(EXIT_FAILURE)

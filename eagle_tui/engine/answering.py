@@ -34,7 +34,9 @@ class Answering:
                 settings.sampling(request.count),
                 (seed + index) % SEED_LIMIT,
                 plan.max_tokens,
-                ReplyText(starts_thinking=plan.starts_thinking),
+                ReplyText(
+                    plan.reply_format, starts_thinking=plan.starts_thinking, stop=request.stop
+                ),
             )
             for index in range(request.count)
         ]

@@ -19,6 +19,7 @@ from eagle_tui.engine.messages import (
     ModelInfo,
     Offloading,
     Reply,
+    ScoreBatchRequest,
     ScoreRequest,
     ShelveRequest,
     TruthRequest,
@@ -65,7 +66,7 @@ class Engine:
         """Do one request. After a cancel, the reply holds whatever was written."""
         return cast(Reply, self._call(request, job))
 
-    def run_batch(self, request: BatchRequest, job: Job) -> None:
+    def run_batch(self, request: BatchRequest | ScoreBatchRequest, job: Job) -> None:
         self._call(request, job)
 
     def probability_true(self, request: TruthRequest, job: Job) -> float | None:

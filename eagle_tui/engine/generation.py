@@ -121,6 +121,9 @@ class Generation:
         thinking, answer = draft.text.add(vocabulary.piece(token))
         draft.answer_pieces.append(answer)
         self._emit(Delta(draft.index, thinking, answer))
+        if (end := draft.text.ended_by) is not None:
+            draft.finish = "stop" if end == draft.text.tags.tail else "stop_text"
+            return False
         if len(draft.tokens) >= draft.max_tokens:
             draft.finish = "length"
             return False

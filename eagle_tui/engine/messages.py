@@ -14,7 +14,8 @@ if TYPE_CHECKING:  # it would bring numpy into every command's start
 
     from eagle_tui.confidence.signals import Signals, States
 
-Finish = Literal["stop", "length", "cancelled"]
+# "stop_text" is one of a request's own `stop` texts, which the meter takes as a cut.
+Finish = Literal["stop", "stop_text", "length", "cancelled"]
 
 MAX_MESSAGE_CHARACTERS = 1_000_000
 
@@ -57,7 +58,8 @@ class Exchange:
 class AnswerRequest:
     """Sample `count` answers. The first `dropped` exchanges have already left the model's view.
 
-    `shelf` is a folder in which the conversation's cache may be kept.
+    `shelf` is a folder in which the conversation's cache may be kept. Without `may_drop`, a
+    conversation that overflows the window is refused.
     """
 
     question: str
@@ -67,6 +69,8 @@ class AnswerRequest:
     dropped: int = 0
     count: int = 1
     shelf: Path | None = None
+    stop: tuple[str, ...] = ()
+    may_drop: bool = True
 
     def __post_init__(self) -> None:
         check_message(self.question, "question")
@@ -104,6 +108,13 @@ class ScoreRequest:
     def turns(self) -> tuple[str, ...]:
         earlier = (text for e in self.history for text in (e.question, e.answer))
         return (*earlier, self.question, self.answer.strip())
+
+
+@dataclass(frozen=True)
+class ScoreBatchRequest:
+    """Score many answers, and send a tuple of candidates for each few, in order."""
+
+    requests: tuple[ScoreRequest, ...]
 
 
 @dataclass(frozen=True)

@@ -41,9 +41,7 @@ _UNINFORMATIVE = Confidence(
     reason="Calibration found nothing that tells this model's right answers from its wrong ones.",
     reason_code="uninformative",
 )
-_FOREIGN = uncalibrated(
-    "foreign_answer", "The profile holds only for answers that the model writes."
-)
+_FOREIGN = uncalibrated("foreign_answer", "A profile holds only for answers that the model writes.")
 _NOT_COVERED = uncalibrated(
     "not_covered", "This is unlike the factual questions that the meter was checked on."
 )
@@ -115,12 +113,14 @@ class Meter:
             eagle = eagle_score(logits, self.layer_count(len(logits)), eagle.max, eagle.prompt)
         if declines(candidate.answer):
             verdict = DECLINED
+        elif signals is None:
+            verdict = _FOREIGN
         elif self.profile is None:
             verdict = self.lack
         elif not self.profile.informative:
             verdict = _UNINFORMATIVE
         else:  # a whole answer of the model's own goes on to `_apply`
-            verdict = _CUT_OFF if signals else _FOREIGN
+            verdict = _CUT_OFF
         return replace(candidate, confidence=replace(verdict, eagle=eagle))
 
 

@@ -1,20 +1,31 @@
 """A reply's bytes as thinking and answer text, while they stream."""
 
 import codecs
+from collections.abc import Sequence
 
-from gguf_bridge.template import THINK_CLOSE, THINK_OPEN
+from gguf_bridge.formats import THINK_TAGS, ReplyFormat
 
 
 class ReplyText:
     """Splits a reply so that the streamed pieces add up to exactly the final text.
 
     Half a character, what may be the start of a tag, and trailing white space are held back.
+    The answer ends before the format's tail or any of `stop`, and `ended_by` is then that text.
     """
 
-    def __init__(self, *, starts_thinking: bool) -> None:
+    def __init__(
+        self,
+        tags: ReplyFormat = THINK_TAGS,
+        *,
+        starts_thinking: bool = False,
+        stop: Sequence[str] = (),
+    ) -> None:
         self.thinking = ""
         self.answer = ""
-        self._in_thinking = starts_thinking
+        self.ended_by: str | None = None
+        self.tags = tags
+        self._ends = [end for end in (tags.tail, *stop) if end]
+        self._in_thinking, self._in_answer = starts_thinking, False
         self._held = ""
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
@@ -22,30 +33,43 @@ class ReplyText:
         """The thinking and the answer text that `piece` completes."""
         # Never final: half a character at the end of a cut-off reply is dropped.
         self._held += self._decoder.decode(piece)
-        if not (self._in_thinking or self.answer):
-            start = self._held.lstrip()
-            if start.startswith(THINK_OPEN):
-                self._in_thinking, self._held = True, start.removeprefix(THINK_OPEN)
-            elif THINK_OPEN.startswith(start) and not last:
-                return "", ""
-        thinking = self._take_thinking(last=last) if self._in_thinking else ""
-        answer = "" if self._in_thinking else self._take(len(self._held), self.answer)
-        self.thinking += thinking
-        self.answer += answer
-        return thinking, answer
+        thought, answer = len(self.thinking), ""
+        while not self._in_answer and self._advance(last=last):
+            pass
+        if self._in_answer and self.ended_by is None:
+            answer, self.ended_by = self._take_until(self._ends, self.answer, last=last)
+            self.answer += answer
+        return self.thinking[thought:], answer
 
-    def _take_thinking(self, *, last: bool) -> str:
-        before, tag, after = self._held.partition(THINK_CLOSE)
-        if tag:
-            thinking = self._take(len(before), self.thinking)
-            self._in_thinking, self._held = False, after
-            return thinking
-        tag_start = self._held.rfind("<")
-        if last or tag_start < 0 or not THINK_CLOSE.startswith(self._held[tag_start:]):
-            tag_start = len(self._held)
-        return self._take(tag_start, self.thinking)
+    def _advance(self, *, last: bool) -> bool:
+        """Go past one tag, or into the answer. False if more text is needed."""
+        tags = self.tags
+        if self._in_thinking:
+            text, closing = self._take_until([tags.closing], self.thinking, last=last)
+            self.thinking += text
+            self._in_thinking = closing is None
+            return closing is not None
+        self._held = start = self._held.lstrip()
+        if start.startswith(tags.opening):
+            self._in_thinking, self._held = True, start.removeprefix(tags.opening)
+        elif tags.lead and start.startswith(tags.lead):
+            self._held = start.removeprefix(tags.lead)
+        elif not last and (tags.opening.startswith(start) or tags.lead.startswith(start)):
+            return False
+        else:
+            self._in_answer = True
+        return True
 
-    def _take(self, length: int, so_far: str) -> str:
-        text = self._held[:length].rstrip()
-        self._held = self._held[len(text) :]
-        return text if so_far else text.lstrip()
+    def _take_until(self, ends: list[str], so_far: str, *, last: bool) -> tuple[str, str | None]:
+        """The held text that is certain to come before any of `ends`, and the one that came."""
+        held = self._held
+        # The one that is complete first, as it would be if the text came letter by letter.
+        found = [(held.find(end) + len(end), -len(end), end) for end in ends if end in held]
+        if found:
+            after, _, end = min(found)
+            text, self._held = held[: after - len(end)].rstrip(), held[after:]
+            return (text if so_far else text.lstrip()), end
+        starts = (i for i in range(len(held)) if any(e.startswith(held[i:]) for e in ends))
+        text = held[: len(held) if last else next(starts, len(held))].rstrip()
+        self._held = held[len(text) :]
+        return (text if so_far else text.lstrip()), None

@@ -11,7 +11,7 @@ from eagle_tui.confidence.eagle import default_layer_count, eagle_score
 from eagle_tui.confidence.reading import CANCELLED, Confidence, self_rated, unavailable
 from eagle_tui.engine.cache import Cache
 from eagle_tui.engine.generation import Draft, Generation
-from eagle_tui.engine.messages import HeadCheck, Scoring, Trace
+from eagle_tui.engine.messages import Candidate, HeadCheck, Scoring, Trace
 from eagle_tui.engine.passages import Passage, read_passages
 from eagle_tui.engine.reply_text import ReplyText
 from eagle_tui.engine.score_prompt import ScorePrompt
@@ -44,6 +44,10 @@ class Scored:
     confidence: Confidence
     trace: Trace | None = None
     states: tuple[NDArray[np.float32], ...] = ()
+
+    def candidate(self, answer: str) -> Candidate:
+        """Of an answer that the model did not write."""
+        return Candidate(answer, None, "stop", None, self.confidence, self.trace)
 
 
 class Scorer:
@@ -127,7 +131,10 @@ class Scorer:
 
     def _reason(self, opening: str, prompt: ScorePrompt) -> str:
         """The model's check of its answer, cut before any score that it goes on to write."""
-        tokens, text = self._model.vocabulary.tokenize(opening), ReplyText(starts_thinking=False)
+        tokens, text = (
+            self._model.vocabulary.tokenize(opening),
+            ReplyText(self._template.reply_format),
+        )
         draft = Draft(0, tokens, Sampling(temperature=0), 0, prompt.reasoning_tokens, text)
         try:
             with closing(Generation(self._cache)) as generation:

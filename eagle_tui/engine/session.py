@@ -14,8 +14,8 @@ from eagle_tui.engine.answering import Answering, answer_rolling
 from eagle_tui.engine.baselines import answer_attention, probability_true
 from eagle_tui.engine.cache import Cache, sequences_needed
 from eagle_tui.engine.generation import Generation
-from eagle_tui.engine.messages import Candidate, Reply, Timing
-from eagle_tui.engine.scorer import Scorer, ScoreTask
+from eagle_tui.engine.messages import Reply, Timing
+from eagle_tui.engine.scorer import Scored, Scorer, ScoreTask
 from eagle_tui.engine.settings import DEFAULT_WINDOW, ScoreSettings
 from eagle_tui.engine.shelf import Shelf
 from eagle_tui.engine.window import Plan, plan_window, refuse_if_huge, too_long
@@ -28,6 +28,8 @@ from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.loading import load
 from gguf_bridge.placement import offloadable_layers
 from gguf_bridge.template import ChatTemplate, guess_template
+
+_SCORED_PER_REPORT = 16
 
 
 class Session:
@@ -139,8 +141,26 @@ class Session:
             cached_tokens=min(cached_tokens, prompt_tokens),
             answer_tokens=length - prompt_tokens,
         )
-        candidate = Candidate(request.answer, None, "stop", None, scored.confidence, scored.trace)
-        return Reply((candidate,), 0, timing, length)
+        return Reply((scored.candidate(request.answer),), 0, timing, length)
+
+    def score_each(self, requests: Sequence[messages.ScoreRequest], job: Job) -> None:
+        """One that is too long for the window gets no score, and the rest go on."""
+        self._context.cancelled = job.cancelled
+        for start in until_cancelled(range(0, len(requests), _SCORED_PER_REPORT), job):
+            group = requests[start : start + _SCORED_PER_REPORT]
+            results: dict[ScoreTask, Scored] = {}
+            tasks = [ScoreTask(each.system, each.turns, each.scoring) for each in group]
+            for request, task in zip(group, tasks, strict=True):
+                try:
+                    self._measure_answer(request)
+                except TooLongError as error:
+                    results[task] = Scored(reading.unavailable("window_full", str(error)))
+            if fitting := [task for task in tasks if task not in results]:
+                with suppress(DecodeCancelledError):
+                    self._read_shared([self._scorer.through_answer(task) for task in fitting])
+                results |= self._scorer.score(fitting)
+            if not job.cancelled():
+                job.emit(tuple(results[task].candidate(task.turns[-1]) for task in tasks))
 
     def probability_true(self, request: messages.TruthRequest, job: Job) -> float | None:
         """None after a cancel, or if the window has no room."""
@@ -162,23 +182,27 @@ class Session:
     ) -> tuple[ScoreTask, int, int, int]:
         """Also returns how many tokens were cached, are in the prompt, and there are in all."""
         self._context.cancelled = job.cancelled
-        self._check_layers(request.scoring)
-        tokenize = self.model.vocabulary.tokenize
-        what = "question with its answer"
-        refuse_if_huge(what, request.system + request.question + request.answer, self.model)
+        prompt_tokens, length = self._measure_answer(request)
         task = ScoreTask(request.system, request.turns, request.scoring)
-        opening = self._template.prompt(task.system, task.turns[:-1])
-        length = len(tokenize(opening + self._template.escape(task.turns[-1])))
-        room = self.model.window - self._scorer.tokens_needed(request.scoring.prompt)
-        if length > room:
-            raise too_long(what, length, room, self.model.window)
-
         committed = self._scorer.through_answer(task)
         history = self._commit(committed)
         cached_tokens = len(history.tokens)
         with suppress(DecodeCancelledError):
             self._cache.read(history, committed, job.emit)
-        return task, cached_tokens, len(tokenize(opening)), length
+        return task, cached_tokens, prompt_tokens, length
+
+    def _measure_answer(self, request: messages.ScoreRequest) -> tuple[int, int]:
+        """The tokens before the answer, and with it. Raises if they leave no room to score."""
+        self._check_layers(request.scoring)
+        tokenize = self.model.vocabulary.tokenize
+        what = "question with its answer"
+        refuse_if_huge(what, request.system + request.question + request.answer, self.model)
+        opening = self._template.prompt(request.system, request.turns[:-1])
+        length = len(tokenize(opening + self._template.escape(request.turns[-1])))
+        room = self.model.window - self._scorer.tokens_needed(request.scoring.prompt)
+        if length > room:
+            raise too_long(what, length, room, self.model.window)
+        return len(tokenize(opening)), length
 
     def _commit(self, tokens: list[int], shelf: Path | None = None) -> CachedSequence:
         self.shelf.turn_to(shelf, tokens)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from eagle_tui.engine.messages import AnswerRequest
 from eagle_tui.errors import TooLongError
 from gguf_bridge.context import shared_length
+from gguf_bridge.formats import ReplyFormat
 from gguf_bridge.model import Model
-from gguf_bridge.template import ChatTemplate, opens_thinking
+from gguf_bridge.template import ChatTemplate
 
 _SHORTEST_ANSWER = 16
 
@@ -20,6 +21,7 @@ class Plan:
     dropped: int
     history: list[int]
     prompt: list[int]
+    reply_format: ReplyFormat
     starts_thinking: bool
     max_tokens: int
 
@@ -31,7 +33,10 @@ def plan_window(
     system, max_tokens = request.settings.system, request.settings.max_tokens
     tokenize = model.vocabulary.tokenize
     render = template.prompt if request.settings.thinking else template.prompt_without_thinking
-    refuse_if_huge("question", system + request.question, model)
+    needed = () if request.may_drop else request.history
+    what = "conversation" if needed else "question"
+    earlier = "".join(exchange.question + exchange.answer for exchange in needed)
+    refuse_if_huge(what, system + earlier + request.question, model)
 
     def turns_after(dropped: int) -> list[str]:
         # An exchange stopped before any answer is left out, so that the roles alternate.
@@ -44,7 +49,7 @@ def plan_window(
     room = model.window - scoring_tokens
     budget = room - min(max_tokens, model.window // 4)
     dropped = min(request.dropped, len(request.history))
-    if length_after(dropped) > budget:
+    if request.may_drop and length_after(dropped) > budget:
         # Any drop means reading the rest again, so free half the space that the exchanges had,
         # rather than one of them at every turn.
         everything = len(request.history)
@@ -58,11 +63,11 @@ def plan_window(
     prompt = tokenize(text)
     longest = room - min(max_tokens, _SHORTEST_ANSWER)
     if len(prompt) > longest:
-        raise too_long("question", len(prompt), longest, model.window)
+        raise too_long(what, len(prompt), longest, model.window)
     history = prompt[: shared_length(tokenize(template.history(system, turns)), prompt[:-1])]
-    return Plan(
-        turns, dropped, history, prompt, opens_thinking(text), min(max_tokens, room - len(prompt))
-    )
+    tags = template.reply_format
+    longest_answer = min(max_tokens, room - len(prompt))
+    return Plan(turns, dropped, history, prompt, tags, tags.is_open(text), longest_answer)
 
 
 def refuse_if_huge(what: str, text: str, model: Model) -> None:

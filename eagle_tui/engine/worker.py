@@ -9,6 +9,7 @@ from eagle_tui.engine.messages import (
     BatchRequest,
     FitRequest,
     LoadRequest,
+    ScoreBatchRequest,
     ScoreRequest,
     ShelveRequest,
     TruthRequest,
@@ -37,6 +38,9 @@ class _Worker:
                 return self._session.answer(request, job)
             case BatchRequest():
                 self._session.answer_each(request.requests, job)
+                return None
+            case ScoreBatchRequest():
+                self._session.score_each(request.requests, job)
                 return None
             case ShelveRequest():
                 self._session.shelf.put_away()

@@ -39,7 +39,7 @@ def field_of(name: str) -> str | None:
     return _FIELD_OF.get(re.sub(r"[\W_]", "", name).lower())
 
 
-def parse_question(record: object, default_id: str) -> Question:
+def parse_question(record: object, default_id: str, *, verbatim: bool = False) -> Question:
     """Raises ValueError with what is wrong with the record."""
     if not isinstance(record, dict):
         raise ValueError("this is not an object with a question and an answer")
@@ -65,7 +65,7 @@ def parse_question(record: object, default_id: str) -> Question:
         raise ValueError("a choice is empty")
     if options and type(answers) is int and 0 <= answers < len(options):  # MMLU on the hub
         answers = ascii_uppercase[answers]
-    accepted = _accepted(answers)
+    accepted = _accepted([answers] if verbatim and isinstance(answers, str) else answers)
     if options:
         accepted = tuple(_letter(answer, options, labels) for answer in accepted)
     return Question(_text(fields.get("id"), "id") or default_id, text, accepted, options)

@@ -15,15 +15,22 @@ _NOT_SPACE = re.compile(r"\S")
 _JSON_START = re.compile(r"\s*(\{|\[\s*[{\]])")
 
 
-def read_questions(paths: Sequence[Path], after: Sequence[Question] = ()) -> list[Question]:
-    """The built-in questions in `after`, then those of all the files. Their ids must differ."""
+def read_questions(
+    paths: Sequence[Path], after: Sequence[Question] = (), *, verbatim: bool = False
+) -> list[Question]:
+    """The built-in questions in `after`, then those of all the files. Their ids must differ.
+
+    With `verbatim`, an answer's text is kept whole, and is not read as a list or as a working.
+    """
     questions = list(after)
     places = {question.id: "a built-in question" for question in after}
     for path in paths:
         before = len(questions)
         for place, record in _records(path):
             try:
-                question = parse_question(record, f"{path.stem}-{len(questions) - before}")
+                question = parse_question(
+                    record, f"{path.stem}-{len(questions) - before}", verbatim=verbatim
+                )
                 if question.id in places:
                     raise ValueError(
                         f"the id {question.id!r} is already used at {places[question.id]}"

@@ -4,12 +4,17 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
 
+from eagle_tui.errors import EagleError
+from eagle_tui.models.equivalents import equivalent_repo
+from gguf_bridge.ollama_files import Header
 from gguf_bridge.shards import shard_paths
 
 OLLAMA, HUB_CACHE = "Ollama", "the Hugging Face cache"
@@ -25,6 +30,36 @@ class Foreign:
     path: Path
     owner: str
     quantization: str = ""
+    has_adapter: bool = False
+
+    @cached_property
+    def problem(self) -> str | None:
+        """Why only Ollama can run it."""
+        if self.has_adapter:
+            return "it has a LoRA adapter"
+        with suppress(OSError):  # loading it says so
+            return Header(self.path).ollama_only if self.owner == OLLAMA else None
+        return None
+
+    @cached_property
+    def lacks_template(self) -> bool:
+        """Whether Ollama's manifest alone has one, in Go's language."""
+        with suppress(OSError):
+            return self.owner == OLLAMA and not Header(self.path).has_chat_format
+        return False
+
+    @property
+    def equivalent(self) -> str | None:
+        """The Hugging Face repository to use instead."""
+        return equivalent_repo(self.name) if self.problem and not self.has_adapter else None
+
+    def refusal(self) -> EagleError:
+        way_out = (
+            f"The same model as a standard file is {self.equivalent}: name that with -m."
+            if self.equivalent
+            else "Find a GGUF file of it on Hugging Face, and name that as OWNER/REPO."
+        )
+        return EagleError(f"Only Ollama loads {self.name}: {self.problem}. {way_out}")
 
 
 def foreign_models() -> list[Foreign]:
@@ -57,7 +92,8 @@ def ollama_models() -> Iterator[Foreign]:
             except (KeyError, TypeError):
                 continue  # a cloud model, or no manifest at all
             if os.path.isfile(weights):
-                yield Foreign(name, weights, OLLAMA, str(quantization))
+                adapted = "application/vnd.ollama.image.adapter" in kinds
+                yield Foreign(name, weights, OLLAMA, str(quantization), adapted)
 
 
 def _blob(root: Path, layer: dict[str, Any]) -> Path:

@@ -52,6 +52,11 @@ class Listed:
 
     @property
     def status(self) -> str:
+        if self.foreign and self.foreign.problem:
+            instead = f"; use {self.foreign.equivalent}" if self.foreign.equivalent else ""
+            return f"only Ollama loads it{instead}"
+        if self.foreign and self.foreign.lacks_template:
+            return "in Ollama · needs --chat-template"
         parts = [f"in {self.foreign.owner}" if self.foreign else "on disk"]
         if self.path is None:
             checkpoint = self.entry.checkpoint if self.entry else None

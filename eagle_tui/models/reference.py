@@ -176,6 +176,8 @@ def _find_foreign(text: str) -> LocalFile | None:
     if len({os.path.getsize(model.path) for model in found}) > 1:
         paths = ", ".join(str(model.path) for model in found)
         raise EagleError(f"Several models are called {text}. Give the path of one: {paths}.")
+    if found and found[0].problem:
+        raise found[0].refusal()
     return LocalFile(found[0].path, found[0].name) if found else None
 
 

@@ -141,6 +141,15 @@ def default_model() -> Installed | None:
     return next(iter(installed_models()), None)
 
 
+def require_default_model() -> Installed:
+    if model := default_model():
+        return model
+    raise EagleError(
+        "There is no model on disk yet. Run `eagle` to choose one, or name one with -m; "
+        "`eagle models list` shows the names."
+    )
+
+
 def remember(model: Installed) -> None:
     """Make `model` the default. Best effort: a read-only home must not stop a chat."""
     if _read_state().get("version", _STATE_VERSION) != _STATE_VERSION:

@@ -1,14 +1,17 @@
+import sys
 from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gguf_bridge.errors import HeadError
+from gguf_bridge import sandbox
+from gguf_bridge.errors import BridgeError, HeadError
+from gguf_bridge.formats import TURN_FORMATS
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.model import Model
 from gguf_bridge.placement import Placement
-from gguf_bridge.template import ChatTemplate, opens_thinking
+from gguf_bridge.template import ChatTemplate
 from tests.support.tiny_models import CHATML, VOCABULARY, write_tiny_model
 
 IDS = {text: index for index, (text, _) in enumerate(VOCABULARY)}
@@ -86,7 +89,7 @@ def test_generation_tags_are_accepted(vocabulary):
 def test_a_reasoning_block_that_the_template_opens_is_closed_for_scoring(vocabulary):
     source = TURNS + "{% if add_generation_prompt %}<think>{% endif %}"
     template = ChatTemplate(source, vocabulary, "t")
-    assert opens_thinking(template.prompt("", ["Q"]))
+    assert template.reply_format.is_open(template.prompt("", ["Q"]))
     assert template.prompt_without_thinking("", ["Q"]) == "[user:Q]<think>\n</think>\n\n"
 
 
@@ -98,3 +101,56 @@ def test_turning_thinking_off_does_not_change_the_cached_header(vocabulary):
     )
     prompt = ChatTemplate(source, vocabulary, "t").prompt_without_thinking("", ["Q"])
     assert prompt == "deep[user:Q]<think></think>"
+
+
+def test_a_reply_that_names_its_channel_is_opened_at_the_answer(vocabulary):
+    source = (
+        "{# <|channel|>analysis<|message|> #}{% for m in messages %}<|start|>{{ m.role }}"
+        "{{ '<|channel|>final' if m.role == 'assistant' }}<|message|>{{ m.content }}<|end|>"
+        "{% endfor %}{{ '<|start|>assistant' if add_generation_prompt }}"
+    )
+    template = ChatTemplate(source, vocabulary, "t")
+    assert template.prompt_without_thinking("", ["Q"]) == (
+        template.prompt("", ["Q"]) + template.reply_format.lead
+    )
+    assert template.reply_format.lead == "<|channel|>final<|message|>"
+
+
+@pytest.mark.parametrize("known", TURN_FORMATS, ids=lambda known: known.name)
+def test_a_file_without_a_template_gets_the_format_of_its_markers(open_session, tmp_path, known):
+    markers = [(text, VOCABULARY[1][1]) for text in known.markers]
+    vocabulary = [*VOCABULARY[:3], *markers, *VOCABULARY[5:]]
+    path = write_tiny_model(tmp_path / "m.gguf", template=None, vocabulary=vocabulary)
+    session = open_session(path)
+    assert f"the {known.name} format" in session.info.warnings[0]
+    assert session._template.prompt("", ["Q", "A", "R"]) == known.end.join(
+        [f"{known.user}Q", f"{known.assistant}A", f"{known.user}R", known.assistant]
+    )
+
+
+LOOP = "{% for a in range(99999) %}{% for b in range(99999) %}BODY{% endfor %}{% endfor %}"
+DOUBLING = (
+    "{% set n = namespace(s='x') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}"
+)
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps memory")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (LOOP.replace("BODY", ""), "ran for over"),
+        (LOOP.replace("BODY", "x" * 100), "writes far more"),
+        ("{{ 9 ** (9 ** 9) }}", "huge number"),
+        ("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}", "recursion"),
+        ("{% if messages | length > 2 %}" + LOOP.replace("BODY", "") + "{% endif %}", "ran for"),
+        pytest.param(DOUBLING, "too much memory|ran for over", marks=ON_LINUX),
+        pytest.param("{{ 'x' * 10000000000 }}", "too much memory", marks=ON_LINUX),
+        pytest.param("{{ 'x' | center(10000000000) }}", "too much memory", marks=ON_LINUX),
+    ],
+)
+def test_a_runaway_template_is_stopped_and_named(vocabulary, monkeypatch, source, cause):
+    monkeypatch.setattr(sandbox, "_SECONDS", 1.0)
+    tracer = sys.gettrace()
+    with pytest.raises(BridgeError, match=f"of its file is unusable: .*({cause})"):
+        ChatTemplate(source + TURNS, vocabulary, "its file")
+    assert sys.gettrace() is tracer

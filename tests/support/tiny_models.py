@@ -1,13 +1,15 @@
 """Random-weight GGUF files that real llama.cpp loads, with a SentencePiece vocabulary."""
 
+import ctypes
 import string
 
 import gguf
 import numpy as np
 
+from gguf_bridge.native import ggml_base
 from gguf_bridge.shards import shard_paths
+from tests.support.architectures import Weights, settings
 
-WIDTH, HEADS, LAYERS, HIDDEN = 64, 2, 4, 96
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
@@ -22,12 +24,6 @@ VOCABULARY = [
 ]
 _LETTERS = [i for i, (text, kind) in enumerate(VOCABULARY) if kind == _KIND.NORMAL and text != "▁"]
 
-_ARCHITECTURE_KEYS = {
-    "gemma2": {"final_logit_softcapping": 3.0, "attention.sliding_window": 16},
-    "granite": {"logit_scale": 4.0},
-    "lfm2": {"shortconv.l_cache": 3, "attention.head_count_kv": [0, HEADS] * (LAYERS // 2)},
-}
-
 
 def write_tiny_model(
     path,
@@ -39,21 +35,15 @@ def write_tiny_model(
     head_type=gguf.GGMLQuantizationType.F32,
     keys=None,
     vocabulary=VOCABULARY,
+    width=64,
+    more_tensors=(),
 ):
     """Write the model, and return the path of its first part. It only ever writes letters."""
-    tensors = _tensors(architecture, tied or architecture in ("gemma2", "lfm2"), len(vocabulary))
+    tensors = Weights(architecture, width).tensors(len(vocabulary), tied=tied)
+    tensors |= {name: np.ones(width, np.float32) for name in more_tensors}
     per_part = -(-len(tensors) // parts) if parts > 1 else 0
     writer = gguf.GGUFWriter(path, architecture, split_max_tensors=per_part)
-    shape = {
-        "block_count": LAYERS,
-        "context_length": 2048,
-        "embedding_length": WIDTH,
-        "feed_forward_length": HIDDEN,
-        "attention.head_count": HEADS,
-        "attention.head_count_kv": HEADS,
-        "attention.layer_norm_rms_epsilon": 1e-5,
-    }
-    for key, value in (shape | _ARCHITECTURE_KEYS.get(architecture, {}) | (keys or {})).items():
+    for key, value in (settings(architecture, width) | (keys or {})).items():
         add = {
             int: writer.add_uint32,
             float: writer.add_float32,
@@ -74,7 +64,7 @@ def write_tiny_model(
         writer.add_chat_template(template)
     for name, tensor in tensors.items():
         if name == "output.weight":
-            writer.add_tensor(name, gguf.quants.quantize(tensor, head_type), raw_dtype=head_type)
+            writer.add_tensor(name, _quantized(tensor, head_type), raw_dtype=head_type)
         else:
             writer.add_tensor(name, tensor)
     writer.write_header_to_file()
@@ -86,38 +76,11 @@ def write_tiny_model(
     return path
 
 
-def _tensors(architecture, tied, vocabulary_size):
-    random = np.random.default_rng(0)
-
-    def matrix(rows, columns, gain=1.0):
-        return random.normal(0, gain / columns**0.5, (rows, columns)).astype(np.float32)
-
-    def norm(size=WIDTH):
-        return random.uniform(0.5, 1.5, size).astype(np.float32)
-
-    tensors = {"token_embd.weight": matrix(vocabulary_size, WIDTH, gain=3)}
-    for layer in range(LAYERS):
-        block = {
-            "attn_norm": norm(),
-            "ffn_norm": norm(),
-            "ffn_gate": matrix(HIDDEN, WIDTH),
-            "ffn_up": matrix(HIDDEN, WIDTH),
-            "ffn_down": matrix(WIDTH, HIDDEN),
-        }
-        if architecture == "lfm2" and layer % 2 == 0:
-            block["shortconv.conv"] = matrix(WIDTH, 3)
-            block["shortconv.in_proj"] = matrix(3 * WIDTH, WIDTH)
-            block["shortconv.out_proj"] = matrix(WIDTH, WIDTH)
-        else:
-            block |= {f"attn_{part}": matrix(WIDTH, WIDTH) for part in ("q", "k", "v", "output")}
-            if architecture == "lfm2":
-                block |= {f"attn_{part}_norm": norm(WIDTH // HEADS) for part in "qk"}
-        if architecture == "gemma2":
-            block |= {"post_attention_norm": norm(), "post_ffw_norm": norm()}
-        tensors |= {f"blk.{layer}.{name}.weight": tensor for name, tensor in block.items()}
-    tensors["token_embd_norm.weight" if architecture == "lfm2" else "output_norm.weight"] = norm()
-    if architecture == "qwen2":
-        tensors["output.bias"] = random.normal(0, 2, vocabulary_size).astype(np.float32)
-    if not tied:  # last, so that a split model has it in a later part than the embeddings
-        tensors["output.weight"] = matrix(vocabulary_size, WIDTH, gain=3)
-    return tensors
+def _quantized(matrix, kind):
+    """By ggml, since gguf-py cannot write the K-quants."""
+    rows = np.empty(gguf.quant_shape_to_byte_shape(matrix.shape, kind), np.uint8)
+    pointers = (ctypes.c_void_p(array.ctypes.data) for array in (matrix, rows))
+    ggml_base.ggml_quantize_chunk(
+        int(kind), *pointers, *map(ctypes.c_int64, (0, *matrix.shape)), None
+    )
+    return rows

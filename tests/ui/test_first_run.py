@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from eagle_tui.models import store
 from tests.support.piloting import running
 
@@ -46,3 +49,12 @@ async def test_a_bad_file_leads_back_to_the_picker_and_nothing_is_lost(tiny_mode
         await chat.idle()
         assert [turn.question for turn in chat.turns] == ["Hi", "my draft"]
         assert chat.shown[1].confidence.eagle
+
+
+def test_the_first_frame_waits_for_no_slow_library():
+    script = (
+        "import sys, eagle_tui.cli.main, eagle_tui.cli.chat, eagle_tui.ui.app; print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "textual" in loaded.split()
+    assert not {"numpy", "markdown_it", "psutil", "filelock", "llama_cpp"} & set(loaded.split())

@@ -113,3 +113,15 @@ async def test_a_damaged_history_is_reported_and_the_chat_goes_on(tiny_model, ho
         assert chat.shown[0].confidence.eagle
         assert chat.chat.changed == [chat.chat.conversation]
     assert history_path().read_text() == "damaged " * 99
+
+
+@pytest.mark.parametrize("private", [False, True])
+async def test_a_chats_cache_is_kept_unless_private_and_is_deleted_with_it(
+    tiny_model, home, private
+):
+    async with running(tiny_model, chat={"private": private}) as chat:
+        await chat.ask("the river is wide " * 20)
+    assert len(list(home.glob("cache/*/*.kv"))) == (not private)
+    if not private:
+        History().remove(chat.chat.conversation.id)
+    assert not list(home.glob("cache/*"))

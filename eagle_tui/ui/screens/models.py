@@ -96,7 +96,18 @@ class ModelScreen(Screen[Installed | None]):
             self.dismiss(None)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self._fetch(self._rows[event.option_index].reference)
+        row = self._rows[event.option_index]
+        if row.foreign is None or not row.foreign.problem:
+            self._fetch(row.reference)
+        elif repo := row.foreign.equivalent:
+            self._say(
+                f"Only Ollama loads {row.name}: {row.foreign.problem}. "
+                f"Enter downloads the same model as a standard file, about {format_size(row.size)}."
+            )
+            self._other.value = f"hf:{repo}"
+            self._other.focus()
+        else:
+            self._say(str(row.foreign.refusal()), error=True)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         try:

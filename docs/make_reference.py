@@ -1,0 +1,75 @@
+"""Writes reference.md from the program's own commands and settings."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from eagle_tui.cli.main import eagle
+from eagle_tui.preferences.kinds import KINDS, PRESET_SETTINGS
+
+_INTRODUCTION = """\
+# Reference
+
+Written by `uv run python docs/make_reference.py`; a test checks that it is current.
+"""
+
+
+def reference() -> str:
+    root = click.Context(eagle, info_name="eagle", **eagle.context_settings)
+    contexts = list(_contexts(root))
+    rows = [(c.command_path, row) for c in contexts for row in _flags(c)]
+    users = {row: [path for path, other in rows if other == row] for _, row in rows}
+    lines = [_INTRODUCTION, "## Commands", ""]
+    for context in contexts:
+        usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
+        paragraphs = (context.command.help or "").split("\n\n")
+        lines += [f"`{usage}`: {' '.join(' '.join(paragraphs).split())}", ""]
+        if own := [row for row in _flags(context) if len(users[row]) == 1]:
+            lines += [*_table(("Flag", "Meaning"), own), ""]
+    shared = [
+        (*row, ", ".join(path.removeprefix("eagle ") for path in paths))
+        for row, paths in users.items()
+        if len(paths) > 1
+    ]
+    lines += ["## Flags that commands share", "", *_table(("Flag", "Meaning", "In"), shared), ""]
+    settings = [
+        (f"`{name}`", _values(kind), "yes" if name in PRESET_SETTINGS else "")
+        for name, kind in KINDS.items()
+    ]
+    meaning = "In [settings.toml](settings.md), each but `theme` sets the flag of the same name."
+    lines += ["## Settings", "", meaning, "", *_table(("Name", "Values", "In a preset"), settings)]
+    return "\n".join(lines) + "\n"
+
+
+def _contexts(context: click.Context) -> Iterator[click.Context]:
+    yield context
+    if isinstance(group := context.command, click.Group):
+        for name in group.list_commands(context):
+            if command := group.get_command(context, name):
+                yield from _contexts(click.Context(command, context, name))
+
+
+def _flags(context: click.Context) -> list[tuple[str, str]]:
+    options = (each for each in context.command.params if isinstance(each, click.Option))
+    records = filter(None, (option.get_help_record(context) for option in options))
+    return [(f"`{names}`", " ".join(meaning.split())) for names, meaning in records]
+
+
+def _values(kind: object) -> str:
+    if isinstance(kind, click.IntRange | click.FloatRange):
+        number = "A whole number" if isinstance(kind, click.IntRange) else "A number"
+        return f"{number} from {kind.min:,}" + ("" if kind.max is None else f" to {kind.max:,}")
+    if isinstance(kind, click.Choice):
+        return ", ".join(map(str, kind.choices))
+    return "true or false" if kind is click.BOOL else "Text"
+
+
+def _table(titles: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> list[str]:
+    cells = [titles, ("---",) * len(titles), *rows]
+    escaped = ([cell.replace("|", "\\|").replace("<=", " ≤ ") for cell in row] for row in cells)
+    return [f"| {' | '.join(row)} |" for row in escaped]
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("reference.md").write_text(reference(), "utf-8", newline="\n")

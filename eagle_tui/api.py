@@ -1,0 +1,190 @@
+"""Eagle from Python. The names in `__all__` are the supported ones."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from queue import SimpleQueue
+from typing import Any, Literal, Self, TypedDict, Unpack, cast
+
+from eagle_tui.assistant import Assistant
+from eagle_tui.child import Job
+from eagle_tui.confidence.reading import Confidence, EagleScore
+from eagle_tui.engine.messages import AnswerRequest, Delta, Exchange, Reply, ScoreRequest
+from eagle_tui.engine.settings import (
+    DEFAULT_SYSTEM,
+    MAX_CANDIDATES,
+    AnswerSettings,
+    EngineSettings,
+    ScoreSettings,
+)
+from eagle_tui.errors import CancelledError, EagleError, UsageError
+from eagle_tui.models.pull import ensure_model
+from eagle_tui.models.reference import parse_reference
+from eagle_tui.models.store import require_default_model
+from eagle_tui.preferences.kinds import convert
+
+__all__ = ["Answer", "Confidence", "EagleError", "EagleScore", "Model", "Stream"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`candidates` holds every sample of `best_of`, this one's text among them."""
+
+    text: str
+    thinking: str | None
+    finish: Literal["stop", "length"]
+    seed: int
+    confidence: Confidence
+    candidates: tuple["Answer", ...] = ()
+
+
+class _Options(TypedDict, total=False):
+    history: Iterable[tuple[str, str]]
+    system: str
+    temperature: float | None
+    seed: int | None
+    max_tokens: int
+    thinking: bool
+
+
+class Stream:
+    """Iterate over it for an answer's text as it is written. Leaving the loop stops the model."""
+
+    def __init__(self, run: Callable[[Job], Reply]) -> None:
+        self._run: Callable[[Job], Reply] | None = run
+        self._answer: Answer | None = None
+
+    @property
+    def answer(self) -> Answer:
+        """The whole answer with its confidence, once the loop has run to its end."""
+        if self._answer is None:
+            raise EagleError("The answer is not whole. Read the stream to its end first.")
+        return self._answer
+
+    def __iter__(self) -> Iterator[str]:
+        run, self._run = self._run, None
+        if run is None:
+            raise EagleError("A stream can be read once. Call `stream` again for another answer.")
+        events: SimpleQueue[object] = SimpleQueue()
+        stop = threading.Event()
+
+        def work() -> None:
+            try:
+                events.put(run(Job(events.put, stop.is_set)))
+            except Exception as error:
+                events.put(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        try:
+            while not isinstance(event := events.get(), Reply):
+                if isinstance(event, Exception):
+                    raise event
+                if isinstance(event, Delta) and event.answer:
+                    yield event.answer
+        finally:
+            stop.set()
+        self._answer = _answers(event)[0]
+
+
+class Model:
+    """A loaded model, named as for `eagle -m`. Any thread may use it; calls take turns."""
+
+    def __init__(
+        self,
+        name: str | os.PathLike[str] | None = None,
+        *,
+        window: int | None = None,
+        threads: int | None = None,
+        gpu_layers: int | None = None,
+        offline: bool = False,
+    ) -> None:
+        chosen = _checked({"window": window, "threads": threads, "gpu_layers": gpu_layers})
+        if name is None:
+            model = require_default_model()
+        else:
+            model = ensure_model(parse_reference(os.fspath(name)), Job(), offline=offline)
+        self._assistant = Assistant(model, EngineSettings(**chosen, max_candidates=MAX_CANDIDATES))
+        self._scoring = ScoreSettings()
+        self._close = weakref.finalize(self, self._assistant.close)
+        self.name: str = model.name
+        self.warnings: tuple[str, ...] = self._assistant.engine.load(Job()).warnings
+
+    def ask(self, question: str, **options: Unpack[_Options]) -> Answer:
+        """`history` holds the earlier questions and answers, oldest first."""
+        return _answers(self._run(self._request(question, 1, options), Job()))[0]
+
+    def stream(self, question: str, **options: Unpack[_Options]) -> Stream:
+        request = self._request(question, 1, options)
+        return Stream(lambda job: self._run(request, job))
+
+    def best_of(self, n: int, question: str, **options: Unpack[_Options]) -> Answer:
+        """Sample `n` answers together, and return the one to trust."""
+        if not isinstance(n, int):
+            raise UsageError("Give the number of answers first: best_of(5, question).")
+        reply = self._run(self._request(question, n, options), Job())
+        answers = _answers(reply)
+        return replace(answers[reply.chosen], candidates=answers)
+
+    def score(self, question: str, answer: str, *, system: str = DEFAULT_SYSTEM) -> Confidence:
+        """The model's rating of an answer from anywhere. It never has a probability."""
+        _require_texts(question, answer, system)
+        request = ScoreRequest(question, answer, system, self._scoring)
+        return self._run(request, Job()).best.confidence
+
+    def close(self) -> None:
+        """Free the model's memory. That also happens when this object, or Python, goes."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def _run(self, request: AnswerRequest | ScoreRequest, job: Job) -> Reply:
+        try:
+            return self._assistant.run(request, job)
+        except CancelledError as error:
+            raise EagleError("This model is closed. Open it again with Model().") from error
+
+    def _request(self, question: str, count: int, options: _Options) -> AnswerRequest:
+        if unknown := options.keys() - _Options.__annotations__.keys():
+            known = ", ".join(_Options.__annotations__)
+            raise UsageError(f"There is no option '{min(unknown)}'. There are: {known}.")
+        history = list(options.get("history") or ())
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in history):
+            raise UsageError("Give `history` as a list of (question, answer) pairs.")
+        _require_texts(question, *(text for pair in history for text in pair))
+        settings = AnswerSettings(**_checked({**options, "history": None}))
+        exchanges = tuple(Exchange(*pair) for pair in history)
+        return AnswerRequest(
+            question, settings, self._scoring, exchanges, count=count, may_drop=False
+        )
+
+
+def _checked(values: dict[str, object]) -> dict[str, Any]:
+    try:
+        return {name: convert(name, value) for name, value in values.items() if value is not None}
+    except ValueError as error:
+        raise UsageError(f"{error}.") from error
+
+
+def _require_texts(*values: object) -> None:
+    for value in values:
+        if not isinstance(value, str):
+            raise UsageError(f"Give questions and answers as str, not {type(value).__name__}.")
+
+
+def _answers(reply: Reply) -> tuple[Answer, ...]:
+    return tuple(
+        Answer(
+            each.answer,
+            each.thinking,
+            "length" if each.finish == "length" else "stop",
+            cast(int, each.seed),
+            each.confidence,
+        )
+        for each in reply.candidates
+    )

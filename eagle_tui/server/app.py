@@ -1,0 +1,101 @@
+"""The routes."""
+
+from dataclasses import asdict
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from eagle_tui.assistant import Assistant
+from eagle_tui.errors import EagleError
+from eagle_tui.server.bodies import ChatBody, Defaults, ScoreBody, parse
+from eagle_tui.server.completion import Completion
+from eagle_tui.server.errors import ApiError, as_api_error
+from eagle_tui.server.guard import Access, guarded
+from eagle_tui.server.jobs import Jobs
+from eagle_tui.text import printable
+
+MAX_BODY_BYTES = 4_000_000
+ANY_MODEL = "eagle"
+
+
+class _Routes:
+    def __init__(self, assistant: Assistant, defaults: Defaults) -> None:
+        self._jobs, self._defaults = Jobs(assistant), defaults
+        self._name = printable(assistant.model.name)
+        created = int(assistant.model.path.stat().st_mtime)
+        self._card = {"id": self._name, "object": "model", "created": created, "owned_by": "eagle"}
+
+    async def models(self, _request: Request) -> Response:
+        return JSONResponse({"object": "list", "data": [self._card]})
+
+    async def model(self, request: Request) -> Response:
+        self._require_model(request.path_params["name"])
+        return JSONResponse(self._card)
+
+    async def chat(self, request: Request) -> Response:
+        body = parse(await _read_body(request), ChatBody)
+        self._require_model(body.model)
+        work = self._jobs.submit(self._defaults.answer_request(body), _hang_up(request))
+        completion = Completion(self._name, body)
+        if not body.stream:
+            return JSONResponse(completion.whole(await work.reply()))
+        await work.next()  # the plan: until it is made, a refusal can still have its own status
+        headers = {"Cache-Control": "no-store"}
+        return StreamingResponse(completion.stream(work), 200, headers, "text/event-stream")
+
+    async def score(self, request: Request) -> Response:
+        body = parse(await _read_body(request), ScoreBody)
+        self._require_model(body.model)
+        work = self._jobs.submit(self._defaults.score_request(body), _hang_up(request))
+        confidence = asdict((await work.reply()).best.confidence)
+        return JSONResponse({"object": "score", "model": self._name, "confidence": confidence})
+
+    def _require_model(self, name: str | None) -> None:
+        ours = self._name.lower()
+        if name and name.lower() not in (ours, ours.partition(":")[0], ANY_MODEL):
+            message = f"This server runs '{self._name}'. Ask for that, or for '{ANY_MODEL}'."
+            raise ApiError(404, "model_not_found", message, "model")
+
+
+def make_app(assistant: Assistant, defaults: Defaults, access: Access) -> ASGIApp:
+    routes = _Routes(assistant, defaults)
+    app = Starlette(
+        routes=[
+            Route("/v1/models", routes.models),
+            Route("/v1/models/{name:path}", routes.model),
+            Route("/v1/chat/completions", routes.chat, methods=["POST"]),
+            Route("/v1/score", routes.score, methods=["POST"]),
+        ],
+        exception_handlers=dict.fromkeys((EagleError, HTTPException, ClientDisconnect), _explain),
+    )
+    return guarded(app, access)
+
+
+async def _explain(_request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        routes = "GET /v1/models, POST /v1/chat/completions and POST /v1/score"
+        error = ApiError(error.status_code, "unknown_url", f"Eagle serves {routes}.")
+    return as_api_error(error).response
+
+
+async def _read_body(request: Request) -> bytes:
+    message = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes. Shorten it."
+    too_large = ApiError(413, "request_too_large", message)
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise too_large
+    return bytes(body)
+
+
+async def _hang_up(request: Request) -> None:
+    """Ends when the client has gone, or has had its whole response."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass

@@ -1,0 +1,145 @@
+"""A request's JSON as a request to the engine. Whatever would have no effect is refused by name."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from eagle_tui.engine.messages import AnswerRequest, Exchange, ScoreRequest
+from eagle_tui.engine.settings import MAX_CANDIDATES, AnswerSettings, ScoreSettings
+from eagle_tui.server.errors import ApiError
+from gguf_bridge.options import SEED_LIMIT
+
+_Body = TypeVar("_Body", bound=Struct)
+_Length = Annotated[int, Meta(ge=1, le=1 << 22)]
+_StopText = Annotated[str, Meta(min_length=1, max_length=1000)]
+
+# Some clients always send these, with the value that asks for nothing. So does null, for any.
+_ASKS_NOTHING: dict[str, object] = {
+    "annotations": [],
+    "frequency_penalty": 0,
+    "logit_bias": {},
+    "logprobs": False,
+    "modalities": ["text"],
+    "presence_penalty": 0,
+    "response_format": {"type": "text"},
+    "store": False,
+    "tool_calls": [],
+    "tool_choice": "none",
+    "tools": [],
+}
+_UNKNOWN_FIELD = re.compile(r"unknown field `(.*?)`(?: - at |$)", re.DOTALL)
+_PLACE = re.compile(r" - at `\$\.(.*)`$")
+
+
+class _Text(Struct, tag="text", forbid_unknown_fields=True):
+    text: str
+
+
+class _Message(Struct, forbid_unknown_fields=True):
+    role: Literal["system", "developer", "user", "assistant"]
+    content: str | list[_Text] = ""
+    reasoning_content: str = ""  # as in the chat, earlier thinking is not shown to the model
+
+    @property
+    def text(self) -> str:
+        content = self.content
+        return content if isinstance(content, str) else "\n".join(part.text for part in content)
+
+
+class _StreamOptions(Struct, forbid_unknown_fields=True):
+    include_usage: bool = False
+
+
+class ChatBody(Struct, forbid_unknown_fields=True):
+    messages: list[_Message]
+    model: str | None = None
+    stream: bool = False
+    stream_options: _StreamOptions = msgspec.field(default_factory=_StreamOptions)
+    n: Annotated[int, Meta(ge=1, le=MAX_CANDIDATES)] = 1
+    stop: _StopText | Annotated[list[_StopText], Meta(max_length=4)] = []
+    seed: int | None = None
+    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Meta(ge=0, le=1)] | None = None
+    max_tokens: _Length | None = None
+    max_completion_tokens: _Length | None = None
+    user: str = ""  # a label for the provider's records, and Eagle keeps none
+
+
+class ScoreBody(Struct, forbid_unknown_fields=True):
+    question: str
+    answer: str
+    model: str | None = None
+    system: str | None = None
+
+
+def parse(data: bytes, kind: type[_Body]) -> _Body:
+    try:
+        fields = _asked_for(msgspec.json.decode(data))
+        if isinstance(fields, dict) and isinstance(fields.get("messages"), list):
+            fields["messages"] = [_asked_for(message) for message in fields["messages"]]
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        said = str(error)
+        place = _PLACE.search(said)
+        if unknown := _UNKNOWN_FIELD.search(said):
+            name = f"{place[1]}.{unknown[1]}" if place else unknown[1]
+            message = f"Eagle does not support the parameter '{name}'. Leave it out."
+            raise ApiError(400, "unsupported_parameter", message, name) from error
+        raise ApiError(400, "invalid_value", f"{said}.", place[1] if place else None) from error
+    except (ValueError, RecursionError) as error:
+        raise ApiError(400, "invalid_json", f"The body is not UTF-8 JSON: {error}.") from error
+
+
+def _asked_for(fields: Any) -> Any:
+    if not isinstance(fields, dict):
+        return fields
+    return {k: v for k, v in fields.items() if v is not None and v != _ASKS_NOTHING.get(k)}
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """The server's own settings, for whatever a request leaves out."""
+
+    answer: AnswerSettings
+    scoring: ScoreSettings
+
+    def score_request(self, body: ScoreBody) -> ScoreRequest:
+        system = self.answer.system if body.system is None else body.system
+        return ScoreRequest(body.question, body.answer, system, replace(self.scoring, enabled=True))
+
+    def answer_request(self, body: ChatBody) -> AnswerRequest:
+        system, turns = _conversation(body.messages)
+        chosen: dict[str, Any] = {
+            "system": system,
+            "temperature": body.temperature,
+            "top_p": body.top_p,
+            "seed": None if body.seed is None else body.seed % SEED_LIMIT,
+            "max_tokens": body.max_completion_tokens or body.max_tokens,
+        }
+        return AnswerRequest(
+            turns[-1],
+            replace(self.answer, **{k: v for k, v in chosen.items() if v is not None}),
+            self.scoring,
+            tuple(map(Exchange, turns[::2], turns[1::2])),
+            count=body.n,
+            stop=(body.stop,) if isinstance(body.stop, str) else tuple(body.stop),
+            may_drop=False,
+        )
+
+
+def _conversation(messages: list[_Message]) -> tuple[str | None, list[str]]:
+    """The system prompt and the turns. Neighbours in one role are joined."""
+    # An empty answer is no turn, so the questions around it are neighbours.
+    spoken = (message for message in messages if message.text or message.role != "assistant")
+    runs = groupby(spoken, lambda message: message.role.replace("developer", "system"))
+    turns = [(role, "\n\n".join(message.text for message in run)) for role, run in runs]
+    system = turns.pop(0)[1] if turns and turns[0][0] == "system" else None
+    roles = [role for role, _ in turns]
+    if "system" in roles or roles[:1] + roles[-1:] != ["user", "user"]:
+        problem = "Put any system messages first, and begin and end the rest with a user's."
+        raise ApiError(400, "invalid_value", problem, "messages")
+    return system, [text for _, text in turns]

@@ -1,0 +1,205 @@
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+import httpx2
+import openai
+import pytest
+
+from tests.support.asking import LONG_STORY
+from tests.support.serving import serving
+from tests.support.shell import eagle
+from tests.support.tiny_models import write_tiny_model
+
+FRANCE = "What is the capital of France?"
+
+
+def said(*texts):
+    roles = ("user", "assistant")
+    return [{"role": roles[index % 2], "content": text} for index, text in enumerate(texts)]
+
+
+@pytest.fixture(scope="module")
+def server(smollm, tmp_path_factory):
+    variables = {"EAGLE_HOME": str(tmp_path_factory.mktemp("home")), "NO_PROXY": "127.0.0.1"}
+    with mock.patch.dict(os.environ, variables), serving(smollm()) as served:
+        yield served
+
+
+@pytest.fixture
+def create(server):
+    def call(question=FRANCE, **options):
+        options = {"model": "eagle", "messages": said(question), "max_tokens": 16} | options
+        return server.client().chat.completions.create(**options)
+
+    return call
+
+
+def test_the_first_request_waits_for_the_model_and_gets_what_ask_gives(create, smollm):
+    reply = create(seed=5)
+    flags = ("-m", smollm(), "--json", "--seed", 5, "--max-tokens", 16)
+    expected, (choice,) = json.loads(eagle("ask", FRANCE, *flags).stdout), reply.choices
+    assert (choice.message.content, choice.finish_reason) == (expected["answer"], "stop")
+    assert choice.confidence.keys() == expected["confidence"].keys()
+    score = expected["confidence"]["eagle"]["score"]
+    assert choice.confidence["eagle"]["score"] == pytest.approx(score, abs=0.3)
+    usage, timing = reply.usage, expected["timing"]
+    assert usage.prompt_tokens == timing["prompt_tokens"]
+    assert usage.total_tokens - usage.prompt_tokens == usage.completion_tokens
+    assert usage.completion_tokens == timing["answer_tokens"]
+
+
+def test_a_stream_of_several_choices_adds_up_to_the_whole(create):
+    options = {"n": 2, "seed": -7, "max_tokens": 10}
+    create(LONG_STORY, **options)  # so that both find the same in the cache, and round alike
+    whole = create(LONG_STORY, **options)
+    *chunks, last = create(
+        LONG_STORY, stream=True, stream_options={"include_usage": True}, **options
+    )
+    for choice in whole.choices:
+        own = [chunk.choices[0] for chunk in chunks if chunk.choices[0].index == choice.index]
+        assert "".join(part.delta.content or "" for part in own) == choice.message.content
+        assert (own[0].delta.role, own[-1].finish_reason) == ("assistant", "length")
+        assert own[-1].confidence == choice.confidence
+    assert whole.choices[0].message.content != whole.choices[1].message.content
+    assert (last.choices, last.usage.completion_tokens) == ([], 20)
+    assert last.confidence == whole.choices[0].confidence
+
+
+def test_a_stop_text_cuts_the_answer_before_it(create):
+    (choice,) = create(temperature=0, stop=["Paris", "never"]).choices
+    assert (choice.message.content, choice.finish_reason) == ("The capital of France is", "stop")
+    assert choice.confidence["eagle"]
+
+
+def test_history_parts_and_values_that_ask_for_nothing_are_taken(create):
+    first = create("My name is Zoltan.", temperature=0).choices[0].message.model_dump()
+    parts = [{"type": "text", "text": "What is my name?"}]
+    messages = [{"role": "developer", "content": "Be brief."}, *said("My name is Zoltan."), first]
+    neutral = {"presence_penalty": 0, "tools": [], "stop": None, "user": "u"}
+    reply = create(messages=[*messages, *said(parts)], temperature=0, **neutral)
+    assert "Zoltan" in reply.choices[0].message.content
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("options", "code", "param"),
+    [
+        ({"logprobs": True}, "unsupported_parameter", "logprobs"),
+        ({"presence_penalty": 1}, "unsupported_parameter", "presence_penalty"),
+        ({"response_format": {"type": "json_object"}}, "unsupported_parameter", "response_format"),
+        (
+            {"messages": [said("Hi")[0] | {"name": "a"}]},
+            "unsupported_parameter",
+            "messages[0].name",
+        ),
+        (
+            {"messages": said([{"type": "image_url"}])},
+            "invalid_value",
+            "messages[0].content[0].type",
+        ),
+        ({"n": 17}, "invalid_value", "n"),
+        ({"messages": []}, "invalid_value", "messages"),
+        ({"messages": said("Q", "A")}, "invalid_value", "messages"),
+        ({"messages": said(" ")}, "invalid_value", None),
+        ({"messages": said("word " * 5000, "A", "Q")}, "context_length_exceeded", "messages"),
+        ({"model": "gpt-4o"}, "model_not_found", "model"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_by_name(create, options, code, param, stream):
+    with pytest.raises((openai.BadRequestError, openai.NotFoundError)) as caught:
+        create(stream=stream, **options)
+    assert (caught.value.code, caught.value.param) == (code, param)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"{", b"[]", b'"\xff"', b"[" * 100_000, b'{"messages": [1]}', b'{"\\ud800": 1}'],
+    ids=range(7),
+)
+def test_a_broken_body_is_a_400(server, content):
+    response = server.post(content=content)
+    assert response.status_code == 400
+    assert response.json()["error"].keys() == {"message", "type", "param", "code"}
+
+
+def test_a_huge_body_is_a_413_with_or_without_its_length(server):
+    for content in (b" " * 4_000_001, iter([b" " * 2_100_000] * 2)):
+        assert server.post(content=content).status_code == 413
+
+
+def test_the_model_is_listed_and_other_routes_are_explained(server, create):
+    (model,) = server.client().models.list()
+    assert server.client().models.retrieve(model.id) == model
+    assert create(model=model.id, max_tokens=1).model == model.id
+    assert "POST /v1/score" in server.post("embeddings").json()["error"]["message"]
+
+
+def test_a_given_answer_is_scored_without_a_probability(server):
+    confidence = server.post("score", json={"question": FRANCE, "answer": "Lyon."}).json()[
+        "confidence"
+    ]
+    assert (confidence["probability"], confidence["reason_code"]) == (None, "foreign_answer")
+    assert 0 < confidence["eagle"]["score"] < 9
+
+
+def test_twenty_clients_each_get_their_own_answer_or_a_429(server):
+    def ask(number):
+        messages = said(f"Count from {100 * number} upwards. " + "Go on. " * number)
+        body = {"messages": messages, "max_tokens": 10 + number, "temperature": 0}
+        return server.post(json=body)
+
+    with ThreadPoolExecutor(20) as pool:
+        responses = list(pool.map(ask, range(20)))
+    statuses = [response.status_code for response in responses]
+    assert set(statuses) == {200, 429}
+    assert statuses.count(200) >= 16
+    shortest = set()
+    for number, response in enumerate(responses):
+        if response.status_code == 429:
+            assert response.headers["retry-after"]
+            continue
+        (choice,), usage = response.json()["choices"], response.json()["usage"]
+        assert choice["confidence"]["eagle"]
+        assert choice["finish_reason"] == "stop" or usage["completion_tokens"] == 10 + number
+        shortest.add(usage["prompt_tokens"] - 3 * number - len(str(100 * number)))
+    assert len(shortest) == 1  # each was given its own question
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_client_that_hangs_up_frees_the_model(tiny_model, stream):
+    """This model never stops by itself, so the next request is served only after a cancel."""
+    endless = {"messages": said("Hi"), "max_tokens": 1 << 20, "n": 16, "stream": stream}
+    path = write_tiny_model(tiny_model, keys={"context_length": 1 << 16})
+    with serving(path, "--window", str(1 << 16)) as server:
+        short = {"messages": said("Hi"), "max_tokens": 1}
+        server.post(json=short)
+        if stream:
+            with httpx2.stream("POST", f"{server.url}/chat/completions", json=endless) as response:
+                next(response.iter_lines())
+        else:
+            with pytest.raises(httpx2.ReadTimeout):
+                server.post(json=endless, timeout=1)
+        assert server.post(json=short, timeout=60).status_code == 200
+
+
+def test_a_killed_engine_fails_its_request_and_no_other(server, create):
+    chunks = create(LONG_STORY, max_tokens=900, seed=1, stream=True)
+    next(chunks)
+    server.process.children()[0].kill()
+    with pytest.raises(openai.APIError, match="The engine stopped"):
+        list(chunks)
+    assert "Paris" in create(temperature=0).choices[0].message.content
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-stream"]])
+def test_the_llm_program_chats_through_it(server, tmp_path, flags):
+    entry = {"model_id": "eagle", "model_name": "eagle", "api_base": server.url}
+    (tmp_path / "extra-openai-models.yaml").write_text(json.dumps([entry]))
+    command = [sys.executable, "-m", "llm", "-m", "eagle", FRANCE, "-o", "temperature", "0", *flags]
+    variables = os.environ | {"LLM_USER_PATH": str(tmp_path)}
+    done = subprocess.run(command, env=variables, input="", capture_output=True, text=True)
+    assert "Paris" in done.stdout, done.stderr
