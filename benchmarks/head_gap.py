@@ -42,7 +42,7 @@ def main(models: tuple[str, ...]) -> None:
             for question in QUESTIONS:
                 for answer in ANSWERS:
                     request = ScoreRequest(question, answer, DEFAULT_SYSTEM, ScoreSettings())
-                    session.score(request, Job())
+                    session.given.score(request, Job())
         checks = [call.args for call in check.call_args_list]
         gaps = np.array([np.abs(head.logits(state) - own).max() for head, state, own in checks])
         limits = np.array([head.tolerance(state) for head, state, _ in checks])

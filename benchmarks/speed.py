@@ -22,6 +22,7 @@ from eagle_tui.child import Job
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, BatchRequest, Exchange
+from eagle_tui.engine.score_prompt import built_in_prompts, load_score_prompt
 from eagle_tui.engine.settings import DEFAULT_SYSTEM, AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.evaluation.built_in import built_in_questions
 from eagle_tui.evaluation.experiment import ANSWERS_AT_ONCE, Experiment
@@ -70,7 +71,7 @@ class Bench:
         self.model, self.rounds = model, range(rounds)
         self.peers = Peers(tools, model.path, default_threads())
         self.settings = ChatSettings().engine
-        assistant = Assistant(model, self.settings)
+        self.assistant = assistant = Assistant(model, self.settings)
         self.engine = assistant.engine
         self.judge = assistant.meter(DEFAULT_SYSTEM, ScoreSettings())
 
@@ -97,8 +98,12 @@ class Bench:
         report(f"Reading {ours.tokens_read} tokens", "tok/s", pairs, "`llama-bench`")
 
     def meter(self) -> None:
-        answers = [self.ask(request(question, 64)) for question in QUESTIONS * 2]
-        self._report_meter("Last token to meter", answers)
+        for name in built_in_prompts():
+            scoring = ScoreSettings(load_score_prompt(name))
+            judge = self.assistant.meter(DEFAULT_SYSTEM, scoring)
+            asked = [replace(request(question, 64), scoring=scoring) for question in QUESTIONS * 2]
+            answers = [timed(self.engine, each, judge) for each in asked]
+            self._report_meter(f"Last token to meter, `{name}`", answers)
 
     def best_of(self) -> None:
         def whole(size: int) -> float:

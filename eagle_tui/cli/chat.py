@@ -7,6 +7,7 @@ import click
 
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import show
+from eagle_tui.engine.settings import MAX_CANDIDATES
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
@@ -23,7 +24,7 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
     from eagle_tui.ui import themes
     from eagle_tui.ui.actions import chosen_keys
     from eagle_tui.ui.app import EagleApp
-    from eagle_tui.ui.chat_settings import ANSWERS_AT_ONCE, ChatSettings
+    from eagle_tui.ui.chat_settings import ChatSettings
 
     file = SettingsFile()
     theme = file.values.get("theme", themes.DARK.name).lower()
@@ -32,7 +33,7 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
     except ValueError as error:
         raise file.fault(error, "theme") from error
     settings = ChatSettings(
-        options.engine_settings(given, max_candidates=ANSWERS_AT_ONCE),
+        options.engine_settings(given, max_candidates=MAX_CANDIDATES),
         options.answer_settings(given),
         options.score_settings(given),
         offline=given["offline"],

@@ -1,12 +1,13 @@
 """Which sequences stay in the attention cache from one request to the next."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
 from eagle_tui.engine.messages import Reading
-from gguf_bridge.context import Context, Sequence
-from gguf_bridge.errors import CacheFullError
+from gguf_bridge.context import Context, Sequence, shared_length
+from gguf_bridge.errors import CacheFullError, DecodeCancelledError
 from gguf_bridge.model import Model
 
 _T = TypeVar("_T")
@@ -36,6 +37,19 @@ class Cache:
         for sequence in [s for s in self.context.sequences if s is not history]:
             self.context.drop(sequence)
         return history
+
+    def commit_shared(
+        self,
+        prompts: list[list[int]],
+        on_progress: Callable[[Reading], None] = lambda _progress: None,
+    ) -> int:
+        """Read what the prompts all begin with, until a cancel. Returns how much was cached."""
+        shared = prompts[0][: min(shared_length(prompts[0], prompt) for prompt in prompts)]
+        history = self.commit(shared)
+        cached = len(history.tokens)
+        with suppress(DecodeCancelledError):
+            self.read(history, shared, on_progress)
+        return cached
 
     def keep(self, sequence: Sequence) -> None:
         """Hold on to an answer until the next commit, or until its room is needed."""

@@ -16,6 +16,7 @@ from eagle_tui.engine.passages import Passage, read_passages
 from eagle_tui.engine.reply_text import ReplyText
 from eagle_tui.engine.score_prompt import ScorePrompt
 from eagle_tui.engine.settings import ScoreSettings
+from eagle_tui.errors import UsageError
 from gguf_bridge.context import Tapped, shared_length
 from gguf_bridge.errors import CacheFullError, DecodeCancelledError, HeadError
 from gguf_bridge.head import OutputHead
@@ -64,6 +65,11 @@ class Scorer:
                 self.head_check = HeadCheck(gap=self._check(taps, _PROBE_PREFILL))
         except HeadError as error:
             self.head_check = HeadCheck(failure=str(error))
+
+    def check_layers(self, settings: ScoreSettings) -> None:
+        count = self._model.layer_count
+        if settings.layers is not None and not 1 <= settings.layers <= count:
+            raise UsageError(f"This model has {count} layers. Give --layers from 1 to {count}.")
 
     def tokens_needed(self, prompt: ScorePrompt) -> int:
         """How many tokens the scoring turn adds to a prompt and its answer."""

@@ -15,7 +15,7 @@ BEST_OF_TEMPERATURE = 1.0
 DEFAULT_MAX_TOKENS = 1024
 DEFAULT_WINDOW = 4096
 DEFAULT_SCORE_PROMPT = "terse"
-MAX_CANDIDATES = 16
+MAX_CANDIDATES = 16  # each costs a hybrid model memory of its own
 
 
 @dataclass(frozen=True)

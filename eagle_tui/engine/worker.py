@@ -40,7 +40,7 @@ class _Worker:
                 self._session.answer_each(request.requests, job)
                 return None
             case ScoreBatchRequest():
-                self._session.score_each(request.requests, job)
+                self._session.given.score_each(request.requests, job)
                 return None
             case ShelveRequest():
                 self._session.shelf.put_away()
@@ -48,9 +48,9 @@ class _Worker:
             case FitRequest():
                 return [self._session.refusal(r) for r in until_cancelled(request.requests, job)]
             case ScoreRequest():
-                return self._session.score(request, job)
+                return self._session.given.score(request, job)
             case TruthRequest():
-                return self._session.probability_true(request, job)
+                return self._session.given.probability_true(request, job)
             case AttentionRequest():
                 return self._session.attention(request, job)
         raise TypeError(f"the engine has no request {type(request).__name__}")

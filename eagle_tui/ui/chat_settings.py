@@ -4,20 +4,18 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.engine.settings import MAX_CANDIDATES, AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.preferences.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET
 
 # With the answer already shown, the first reroll is the paper's best of five.
 REROLL_COUNT = 4
-# Calibration shares the chat's engine. Each of these costs a hybrid model memory of its own.
-ANSWERS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class ChatSettings:
     """With `system_given`, the first conversation takes this system prompt over its own."""
 
-    engine: EngineSettings = field(default=EngineSettings(max_candidates=ANSWERS_AT_ONCE))
+    engine: EngineSettings = field(default=EngineSettings(max_candidates=MAX_CANDIDATES))
     answer: AnswerSettings = field(default_factory=AnswerSettings)
     scoring: ScoreSettings = field(default_factory=ScoreSettings)
     offline: bool = False

@@ -73,7 +73,7 @@ def test_attention_covers_the_answers_tokens_whatever_was_read_before(open_sessi
 
 def test_p_true_is_the_share_of_option_a(session):
     subject = ScoreRequest("What is 2 + 2?", "4", "S", ScoreSettings())
-    probability = session.probability_true(TruthRequest(subject), Job())
+    probability = session.given.probability_true(TruthRequest(subject), Job())
     a, b = (session.model.vocabulary.tokenize(f"({option}")[-1] for option in "AB")
     for_a, for_b = np.exp(session._context.logits(-1)[[a, b]].astype(float))
     assert probability == pytest.approx(for_a / (for_a + for_b), abs=1e-5)

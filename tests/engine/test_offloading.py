@@ -36,7 +36,7 @@ def cpu(open_session, smollm):
 
 def assert_agrees_with_the_cpu(engine, cpu):
     assert cpu.info.backend == "CPU"
-    expected = cpu.score(PARIS, Job()).best
+    expected = cpu.given.score(PARIS, Job()).best
     found = engine.run(PARIS, Job()).best
     assert np.abs(np.subtract(found.trace.layer_logits, expected.trace.layer_logits)).max() < 0.3
     assert found.confidence.eagle.score == pytest.approx(expected.confidence.eagle.score, abs=0.05)

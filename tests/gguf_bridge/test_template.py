@@ -87,20 +87,20 @@ def test_generation_tags_are_accepted(vocabulary):
 
 
 def test_a_reasoning_block_that_the_template_opens_is_closed_for_scoring(vocabulary):
-    source = TURNS + "{% if add_generation_prompt %}<think>{% endif %}"
+    source = TURNS + "{% if add_generation_prompt %}[assistant:<think>{% endif %}"
     template = ChatTemplate(source, vocabulary, "t")
     assert template.reply_format.is_open(template.prompt("", ["Q"]))
-    assert template.prompt_without_thinking("", ["Q"]) == "[user:Q]<think>\n</think>\n\n"
+    assert template.prompt_without_thinking("", ["Q"]) == "[user:Q][assistant:<think>\n</think>\n\n"
 
 
 def test_turning_thinking_off_does_not_change_the_cached_header(vocabulary):
     source = (
         "{% set off = enable_thinking is defined and not enable_thinking %}"
-        "{{ 'quick' if off else 'deep' }}" + TURNS + "{% if add_generation_prompt and off %}"
-        "<think></think>{% endif %}"
+        "{{ 'quick' if off else 'deep' }}" + TURNS + "{% if add_generation_prompt %}"
+        "[assistant:{{ '<think></think>' if off }}{% endif %}"
     )
     prompt = ChatTemplate(source, vocabulary, "t").prompt_without_thinking("", ["Q"])
-    assert prompt == "deep[user:Q]<think></think>"
+    assert prompt == "deep[user:Q][assistant:<think></think>"
 
 
 def test_a_reply_that_names_its_channel_is_opened_at_the_answer(vocabulary):

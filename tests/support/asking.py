@@ -19,7 +19,7 @@ def ask(session, question, job=None, **options):
 
 def score(session, question="What is the capital of France?", answer="Paris.", **scoring):
     scored = ScoreRequest(question, answer, DEFAULT_SYSTEM, ScoreSettings(**scoring))
-    return session.score(scored, Job()).best
+    return session.given.score(scored, Job()).best
 
 
 def cancelling_at(kind, nth=1):

@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from eagle_tui.engine.settings import AnswerSettings, EngineSettings
+from eagle_tui.engine.settings import MAX_CANDIDATES, AnswerSettings, EngineSettings
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import LocalFile
 from eagle_tui.ui.app import EagleApp
-from eagle_tui.ui.chat_settings import ANSWERS_AT_ONCE, ChatSettings
+from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.widgets.composer import Composer
 
 
@@ -87,7 +87,7 @@ class Driver:
 @asynccontextmanager
 async def running(path=None, size=(80, 24), window=1024, conversation=None, chat=None, **answer):
     settings = ChatSettings(
-        EngineSettings(window, max_candidates=ANSWERS_AT_ONCE),
+        EngineSettings(window, max_candidates=MAX_CANDIDATES),
         AnswerSettings(**{"seed": 1, "max_tokens": 24} | answer),
         **chat or {},
     )

@@ -1,3 +1,5 @@
+import pytest
+
 from eagle_tui.history.database import history_path
 from eagle_tui.history.export import as_json
 from eagle_tui.history.store import History
