@@ -109,7 +109,7 @@ def main(name: str, tools: Path | None) -> None:
     path = fetch_with_progress(parse_reference(name), offline=False).path
     chat = ["-m", "eagle_tui", "-m", name, "--private"]
     print(HEADER)
-    pairs = [(seconds_to_typing(chat), seconds_to_typing(["-c", EMPTY_APP])) for _ in range(10)]
+    pairs = [(seconds_to_typing(chat), seconds_to_typing(["-c", EMPTY_APP])) for _ in range(31)]
     report("Start to a typed letter", "s", pairs[1:], "an empty Textual app")
     if tools:
         pairs = [memory(chat, Peers(tools, path, default_threads()), seed) for seed in range(2)]

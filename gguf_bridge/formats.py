@@ -29,7 +29,6 @@ _REPLY_FORMATS = (
     ReplyFormat("[THINK]", "[/THINK]"),  # Mistral
     ReplyFormat("<seed:think>", "</seed:think>"),
     ReplyFormat("<mm:think>", "</mm:think>"),
-    ReplyFormat("<ifm|think>", "</ifm|think>"),
     ReplyFormat("<|START_THINKING|>", "<|END_THINKING|>", "<|START_RESPONSE|>", "<|END_RESPONSE|>"),
     ReplyFormat(  # Apriel
         "Here are my reasoning steps:", "[BEGIN FINAL RESPONSE]", tail="[END FINAL RESPONSE]"

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from jinja2 import UndefinedError
+
 from gguf_bridge.errors import BridgeError
 from gguf_bridge.formats import THINK_TAGS, TURN_FORMATS, reply_format
 from gguf_bridge.sandbox import SandboxedTemplate
@@ -102,6 +104,9 @@ class ChatTemplate:
             return self._template.render(
                 messages, add_generation_prompt=reply, **self._special_tokens, **flags
             )
+        except (UndefinedError, TypeError) as error:
+            needs = f"it needs more than messages, such as a list of tools ({error})"
+            raise self._unusable(needs) from error
         except Exception as error:
             raise self._unusable(error) from error
 

@@ -171,7 +171,7 @@ class Engine:
     def _offload_fewer(self, death: ChildDiedError) -> None:
         request, tried = self._load_request, self._gpu_layers_tried
         fewer = 0 if self._crash_notices else tried // 2
-        self._load_request = replace(request, settings=replace(request.settings, gpu_layers=fewer))
+        self._load_request = LoadRequest(request.path, replace(request.settings, gpu_layers=fewer))
         self._crash_notices = (
             f"{death} That was with {tried} layers on the GPU; now {fewer} are.",
         )

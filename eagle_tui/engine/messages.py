@@ -1,8 +1,13 @@
-"""What passes between the app and the engine."""
+"""What passes between the app and the engine.
+
+Those that are never copied or stored are Structs: a dataclass adds a millisecond to every start.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from eagle_tui.confidence.reading import Confidence
 from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
@@ -30,21 +35,18 @@ def check_message(text: str, name: str) -> None:
         )
 
 
-@dataclass(frozen=True)
-class LoadRequest:
+class LoadRequest(Struct, frozen=True):
     path: Path
     settings: EngineSettings
 
 
-@dataclass(frozen=True)
-class Offloading:
+class Offloading(Struct, frozen=True):
     """The engine is trying to load with this many layers on the GPU."""
 
     gpu_layers: int
 
 
-@dataclass(frozen=True)
-class ShelveRequest:
+class ShelveRequest(Struct, frozen=True):
     """The engine is about to be closed."""
 
 
@@ -76,15 +78,13 @@ class AnswerRequest:
         check_message(self.question, "question")
 
 
-@dataclass(frozen=True)
-class BatchRequest:
+class BatchRequest(Struct, frozen=True):
     """Answer many questions, and send `Answered` for each as it ends."""
 
     requests: tuple[AnswerRequest, ...]
 
 
-@dataclass(frozen=True)
-class FitRequest:
+class FitRequest(Struct, frozen=True):
     """Say, without running the model, why any of these would be refused."""
 
     requests: tuple[AnswerRequest, ...]
@@ -110,36 +110,31 @@ class ScoreRequest:
         return (*earlier, self.question, self.answer.strip())
 
 
-@dataclass(frozen=True)
-class ScoreBatchRequest:
+class ScoreBatchRequest(Struct, frozen=True):
     """Score many answers, and send a tuple of candidates for each few, in order."""
 
     requests: tuple[ScoreRequest, ...]
 
 
-@dataclass(frozen=True)
-class TruthRequest:
+class TruthRequest(Struct, frozen=True):
     """P(True) of an answer."""
 
     subject: ScoreRequest
 
 
-@dataclass(frozen=True)
-class AttentionRequest:
+class AttentionRequest(Struct, frozen=True):
     question: str
     answer: str
 
 
-@dataclass(frozen=True)
-class Attention:
+class Attention(Struct, frozen=True):
     """For each token of an answer: the byte at which it ends, and a weight from every head."""
 
     token_ends: "NDArray[np.int64]"
     weights: "NDArray[np.float32]"
 
 
-@dataclass(frozen=True)
-class HeadCheck:
+class HeadCheck(Struct, frozen=True):
     """The largest gap between Eagle's output head and llama.cpp's, or why the check failed."""
 
     gap: float | None = None
@@ -174,22 +169,19 @@ class ModelInfo:
         return f"{gpu} with {share}, and {cpu}" if self.partly_on_gpu else gpu
 
 
-@dataclass(frozen=True)
-class Planned:
+class Planned(Struct, frozen=True):
     """The prompt fits, with this many of the oldest exchanges left out. `seed` is the first's."""
 
     dropped: int
     seed: int
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     done: int
     total: int
 
 
-@dataclass(frozen=True)
-class Delta:
+class Delta(Struct, frozen=True):
     """One more token of a candidate, and the text that it completes."""
 
     candidate: int
@@ -197,8 +189,7 @@ class Delta:
     answer: str
 
 
-@dataclass(frozen=True)
-class Scoring:
+class Scoring(Struct, frozen=True):
     answers: int
 
 
@@ -224,8 +215,7 @@ class Candidate:
     temperature: float = 0.0
 
 
-@dataclass(frozen=True)
-class Answered:
+class Answered(Struct, frozen=True):
     """The result of the request at `index` of a batch."""
 
     index: int

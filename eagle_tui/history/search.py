@@ -10,7 +10,7 @@ from eagle_tui.text import printable
 MAX_SEARCH_CHARACTERS = 500
 _EXCERPT_BEFORE, _EXCERPT_LENGTH = 20, 120
 # Thai, Lao, Khmer, kana and Han put no spaces between words, so the index cannot find one.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = "[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"  # slow to compile
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def search(connection: sqlite3.Connection, text: str, limit: int = -1) -> list[F
 
 
 def _newest_matches(connection: sqlite3.Connection, words: list[str], limit: int) -> dict[str, int]:
-    if any(_UNSPACED.search(word) or not any(map(str.isalnum, word)) for word in words):
+    if any(re.search(_UNSPACED, word) or not any(map(str.isalnum, word)) for word in words):
         holds_all = " AND ".join(["instr(lower(text), lower(?))"] * len(words))
         query = f"SELECT conversation, id FROM messages WHERE {holds_all} ORDER BY id DESC"
         rows = connection.execute(query, words)

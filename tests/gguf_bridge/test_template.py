@@ -93,6 +93,12 @@ def test_a_reasoning_block_that_the_template_opens_is_closed_for_scoring(vocabul
     assert template.prompt_without_thinking("", ["Q"]) == "[user:Q][assistant:<think>\n</think>\n\n"
 
 
+@pytest.mark.parametrize("source", ["{% for tool in tools %}{% endfor %}", "{{ functions + 'x' }}"])
+def test_a_template_that_cannot_do_without_tools_says_so(vocabulary, source):
+    with pytest.raises(BridgeError, match="needs more than messages"):
+        ChatTemplate(source + TURNS, vocabulary, "t")
+
+
 def test_turning_thinking_off_does_not_change_the_cached_header(vocabulary):
     source = (
         "{% set off = enable_thinking is defined and not enable_thinking %}"
