@@ -5,6 +5,7 @@ uv run python benchmarks/speed.py MODEL --tools FOLDER_WITH_LLAMA_BENCH_AND_LLAM
 
 import os
 import random
+import sys
 import tempfile
 import time
 from contextlib import closing
@@ -176,7 +177,7 @@ def _evict(folder: Path) -> None:
     for path in folder.rglob("*.kv"):
         with path.open("rb") as file:
             os.fsync(file.fileno())
-            if hasattr(os, "posix_fadvise"):
+            if sys.platform == "linux":
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
@@ -114,4 +115,4 @@ def _text(value: object, name: str) -> str:
     text = str(value).replace("\r\n", "\n").replace("\xa0", " ").strip()
     if len(text) > MAX_FIELD_CHARACTERS:
         raise ValueError(f"the {name} is over the limit of {MAX_FIELD_CHARACTERS:,} characters")
-    return text
+    return unicodedata.normalize("NFC", text)  # a separate accent would be other tokens

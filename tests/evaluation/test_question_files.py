@@ -47,6 +47,12 @@ def test_a_table_reads_the_same_however_it_was_saved(
     assert read(mark + text.getvalue()) == expected
 
 
+def test_an_accent_saved_apart_from_its_letter_is_joined(read):
+    assert read("question,answer\nE\u0301mile?,Zu\u0308rich\n") == [
+        Question("q-0", "\xc9mile?", ("Z\xfcrich",))
+    ]
+
+
 ARC = {"stem": "Q", "choices": [{"text": "x", "label": "1"}, {"text": "y", "label": "2"}]}
 TRIVIA = {"QuestionId": "t", "Question": "Q", "Answer": {"Value": "x", "Aliases": ["y", "x"]}}
 
