@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from eagle_tui.evaluation import built_in
 from eagle_tui.evaluation.calibration import plan
 from eagle_tui.evaluation.question_files import read_questions
 from eagle_tui.ui.widgets import calibration_line
@@ -47,9 +48,7 @@ async def test_a_first_profile_is_used_while_calibration_goes_on(
     calibrated, smollm, home, monkeypatch
 ):
     shutil.rmtree(home / "profiles")
-    monkeypatch.setattr(
-        calibration_line, "built_in_questions", lambda: read_questions([calibrated])
-    )
+    monkeypatch.setattr(built_in, "built_in_questions", lambda: read_questions([calibrated]))
     monkeypatch.setattr(plan, "FIRST_PROFILE_QUESTIONS", 110)
     # The stored answers serve, but for the last that calibration asks.
     questions, path = read_questions([calibrated]), quiz_run(home) / "records.jsonl"
