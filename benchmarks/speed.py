@@ -79,10 +79,15 @@ class Bench:
     def ask(self, asked: AnswerRequest) -> Timed:
         return timed(self.engine, asked, self.judge)
 
+    def ask_afresh(self, asked: AnswerRequest) -> Timed:
+        with closing(Engine(self.model.path, self.settings)) as engine:
+            return timed(engine, asked, self.judge)
+
     def generation(self) -> None:
         bench, llama = [], []
         for seed in self.rounds:
-            ours = self.ask(story := request(STORY, ANSWER_TOKENS, seed))
+            story = request(STORY, ANSWER_TOKENS, seed)
+            ours = self.ask_afresh(story)  # as each peer is
             depth, speed = ours.reply.timing.prompt_tokens, ours.tokens_per_second
             bench.append((speed, self.peers.bench(depth=depth, written=len(ours.tokens))))
             llama.append((speed, self.peers.llama_class(story)))
@@ -135,17 +140,13 @@ class Bench:
         self._report_meter("Last token to meter, in that chat", answers)
 
     def reopening(self) -> None:
-        def first_token(asked: AnswerRequest) -> Timed:
-            with closing(Engine(self.model.path, self.settings)) as engine:
-                return timed(engine, asked, self.judge)
-
         pairs = []
         for _ in self.rounds:
             with tempfile.TemporaryDirectory() as folder:
                 chat = replace(long_chat("Hello"), shelf=Path(folder, "chat"))
-                read = first_token(chat)
+                read = self.ask_afresh(chat)
                 _evict(Path(folder))
-                reopened = first_token(continued(chat, read.reply.best.answer, QUESTIONS[0]))
+                reopened = self.ask_afresh(continued(chat, read.reply.best.answer, QUESTIONS[0]))
                 pairs.append((reopened.tokens[0], read.tokens[0]))
         report("Reopening 2,000 tokens: first token", "s", pairs, "reading them")
 

@@ -22,7 +22,7 @@ from gguf_bridge.errors import BridgeError
 
 _T = TypeVar("_T")
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.05  # each waking stalls all of the model's threads, if they fill the cores
 _CANCEL = "cancel"
 _ENVIRONMENT = {
     "GGML_NO_BACKTRACE": "1",  # or an abort attaches a debugger
