@@ -18,11 +18,11 @@ from textual import events
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.confidence.reading import NO_PROFILE
 from eagle_tui.engine.messages import Candidate, Delta
-from eagle_tui.engine.settings import AnswerSettings
 from eagle_tui.history.rows import conversation_writes
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Answer, Conversation, Turn
 from eagle_tui.models.reference import LocalFile, parse_reference
+from eagle_tui.settings.schema import AnswerSettings
 from eagle_tui.ui.app import EagleApp
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.round import Round

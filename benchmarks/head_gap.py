@@ -13,8 +13,8 @@ from eagle_tui.child import Job
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.messages import LoadRequest, ScoreRequest
 from eagle_tui.engine.session import Session
-from eagle_tui.engine.settings import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.settings.schema import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
 from gguf_bridge.head import OutputHead
 
 QUESTIONS = (

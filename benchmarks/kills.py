@@ -20,11 +20,11 @@ import click
 import psutil
 
 from eagle_tui.cli.terminal import fetch_with_progress
-from eagle_tui.engine.settings import AnswerSettings
 from eagle_tui.history.database import history_path
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import LocalFile, parse_reference
+from eagle_tui.settings.schema import AnswerSettings
 
 _QUESTIONS = ("What is the capital of Peru?", "Write a long story about a dragon.", "Name a metal.")
 

@@ -13,14 +13,14 @@ from eagle_tui.cli.long_runs import ProgressLines, running
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.engine.meter import find_meter
-from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
-from eagle_tui.evaluation.built_in.written import DENIALS
-from eagle_tui.evaluation.experiment import ANSWERS_AT_ONCE, Experiment
-from eagle_tui.evaluation.question import Question
-from eagle_tui.evaluation.records import reread
-from eagle_tui.evaluation.run_folder import open_run
-from eagle_tui.evaluation.runner import answer_questions
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.questions.built_in.written import DENIALS
+from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
+from eagle_tui.questions.question import Question
+from eagle_tui.questions.records import reread
+from eagle_tui.questions.run_folder import open_run
+from eagle_tui.questions.runner import answer_questions
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 
 DATA = Path(__file__).parent / "data"
 

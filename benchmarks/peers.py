@@ -13,7 +13,7 @@ from typing import Any
 import httpx2
 
 from eagle_tui.engine.messages import AnswerRequest
-from eagle_tui.engine.settings import DEFAULT_TEMPERATURE, DEFAULT_WINDOW
+from eagle_tui.settings.schema import DEFAULT_TEMPERATURE, DEFAULT_WINDOW
 
 
 def messages_of(request: AnswerRequest) -> Any:

@@ -23,12 +23,12 @@ from eagle_tui.child import Job
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, BatchRequest, Exchange
-from eagle_tui.engine.score_prompt import built_in_prompts, load_score_prompt
-from eagle_tui.engine.settings import DEFAULT_SYSTEM, AnswerSettings, EngineSettings, ScoreSettings
-from eagle_tui.evaluation.built_in import built_in_questions
-from eagle_tui.evaluation.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import Installed
+from eagle_tui.questions.built_in import built_in_questions
+from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
+from eagle_tui.settings.schema import DEFAULT_SYSTEM, AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt
 from eagle_tui.ui.chat_settings import ChatSettings
 from gguf_bridge.host import default_threads
 

@@ -15,8 +15,8 @@ from eagle_tui.child import Job
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, Delta, Reading, Scoring
-from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 
 TRIALS = 12
 STORY = "Write a long story about a dragon."

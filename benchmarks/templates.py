@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from eagle_tui.engine.reply_text import ReplyText
-from eagle_tui.engine.settings import DEFAULT_SYSTEM, ScoreSettings
+from eagle_tui.settings.schema import DEFAULT_SYSTEM, ScoreSettings
 from gguf_bridge.errors import BridgeError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.model import check_is_chat_model

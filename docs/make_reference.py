@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from eagle_tui.cli.main import eagle
-from eagle_tui.preferences.kinds import KINDS, PRESET_SETTINGS
+from eagle_tui.settings.kinds import KINDS, PRESET_SETTINGS
 
 _INTRODUCTION = """\
 # Reference

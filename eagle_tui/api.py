@@ -12,18 +12,18 @@ from eagle_tui.assistant import Assistant
 from eagle_tui.child import Job
 from eagle_tui.confidence.reading import Confidence, EagleScore
 from eagle_tui.engine.messages import AnswerRequest, Delta, Exchange, Reply, ScoreRequest
-from eagle_tui.engine.settings import (
+from eagle_tui.errors import CancelledError, EagleError, UsageError
+from eagle_tui.models.pull import ensure_model
+from eagle_tui.models.reference import parse_reference
+from eagle_tui.models.store import require_default_model
+from eagle_tui.settings.kinds import convert
+from eagle_tui.settings.schema import (
     DEFAULT_SYSTEM,
     MAX_CANDIDATES,
     AnswerSettings,
     EngineSettings,
     ScoreSettings,
 )
-from eagle_tui.errors import CancelledError, EagleError, UsageError
-from eagle_tui.models.pull import ensure_model
-from eagle_tui.models.reference import parse_reference
-from eagle_tui.models.store import require_default_model
-from eagle_tui.preferences.kinds import convert
 
 __all__ = ["Answer", "Confidence", "EagleError", "EagleScore", "Model", "Stream"]
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, Reply, ScoreRequest
-from eagle_tui.engine.settings import EngineSettings, ScoreSettings
 from eagle_tui.models.store import Installed
+from eagle_tui.settings.schema import EngineSettings, ScoreSettings
 
 if TYPE_CHECKING:
     from eagle_tui.engine.meter import Meter

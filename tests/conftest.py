@@ -14,9 +14,9 @@ from platformdirs import user_cache_path
 from eagle_tui.child import Job
 from eagle_tui.engine.messages import LoadRequest
 from eagle_tui.engine.session import Session
-from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.settings.schema import EngineSettings
 from tests.support.hub import StandInHub
 from tests.support.quiz import QUIZ_TOKENS, write_quiz
 from tests.support.shell import eagle

@@ -10,9 +10,9 @@ from eagle_tui.cli.one_shot import run_request
 from eagle_tui.cli.terminal import EXIT_NOT_CONFIDENT, say, show
 from eagle_tui.confidence.wording import describe
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS, AnswerRequest, Delta, Event, Reply
-from eagle_tui.engine.settings import MAX_CANDIDATES
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.preferences.kinds import Number
+from eagle_tui.settings.kinds import Number
+from eagle_tui.settings.schema import MAX_CANDIDATES
 
 
 @click.command()

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from eagle_tui.calibration.sizes import MOST_QUESTIONS
 from eagle_tui.cli import options
-from eagle_tui.evaluation.calibration.sizes import MOST_QUESTIONS
 
 
 @click.command()

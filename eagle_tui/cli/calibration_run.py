@@ -4,6 +4,14 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from eagle_tui.calibration.checking import NoProfileError
+from eagle_tui.calibration.plan import (
+    Calibrated,
+    Calibration,
+    Progress,
+    require_enough,
+)
+from eagle_tui.calibration.verdict import verdict
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import (
     BUILT_IN,
@@ -17,15 +25,7 @@ from eagle_tui.confidence.bands import NAMES
 from eagle_tui.engine.meter import find_meter
 from eagle_tui.engine.profiles import find_profile, install_profile, read_profile
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.evaluation.calibration.checking import NoProfileError
-from eagle_tui.evaluation.calibration.plan import (
-    Calibrated,
-    Calibration,
-    Progress,
-    require_enough,
-)
-from eagle_tui.evaluation.calibration.verdict import verdict
-from eagle_tui.evaluation.run_folder import is_run
+from eagle_tui.questions.run_folder import is_run
 
 
 def run_calibration(sources: tuple[str, ...], given: options.Given) -> None:

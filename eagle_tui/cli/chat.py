@@ -7,12 +7,12 @@ import click
 
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import show
-from eagle_tui.engine.settings import MAX_CANDIDATES
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.preferences.file import SettingsFile, require_known
+from eagle_tui.settings.file import SettingsFile, require_known
+from eagle_tui.settings.schema import MAX_CANDIDATES
 
 
 def open_chat(given: options.Given, *, system_given: bool) -> None:

@@ -15,11 +15,11 @@ from eagle_tui.child import Job
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
 from eagle_tui.engine.probe import probe_build
-from eagle_tui.engine.settings import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import default_model, on_disk
 from eagle_tui.paths import home
+from eagle_tui.settings.schema import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
 from eagle_tui.text import format_size
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from eagle_tui.cli import options
-from eagle_tui.engine.settings import MAX_CANDIDATES
 from eagle_tui.evaluation.methods.names import METHODS
+from eagle_tui.settings.schema import MAX_CANDIDATES
 
 
 @click.command("eval")

@@ -8,9 +8,9 @@ from eagle_tui.cli.long_runs import ProgressLines, experiment_for, questions_fro
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.engine.meter import Meter, find_meter
 from eagle_tui.evaluation.evaluation import Evaluation
-from eagle_tui.evaluation.experiment import TWO_EARLIER_TURNS
 from eagle_tui.evaluation.methods.names import parse_methods
 from eagle_tui.evaluation.report.text import format_summary
+from eagle_tui.questions.experiment import TWO_EARLIER_TURNS
 
 
 def run_evaluation(sources: tuple[str, ...], given: options.Given) -> None:

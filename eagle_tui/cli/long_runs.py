@@ -15,13 +15,13 @@ from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, download_pr
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import ModelInfo
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.evaluation.built_in import built_in_questions
-from eagle_tui.evaluation.experiment import ANSWERS_AT_ONCE, Experiment
-from eagle_tui.evaluation.pace import Pace
-from eagle_tui.evaluation.paper_sets import PAPER_SETS, ensure_paper_set
-from eagle_tui.evaluation.question import Question
-from eagle_tui.evaluation.question_files import read_questions
-from eagle_tui.evaluation.runner import Advanced
+from eagle_tui.questions.built_in import built_in_questions
+from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
+from eagle_tui.questions.pace import Pace
+from eagle_tui.questions.paper_sets import PAPER_SETS, ensure_paper_set
+from eagle_tui.questions.question import Question
+from eagle_tui.questions.question_files import read_questions
+from eagle_tui.questions.runner import Advanced
 
 BUILT_IN = "built-in"
 _RESUME = "Run the same command to resume."

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from eagle_tui.engine import settings
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
-from eagle_tui.engine.score_prompt import load_score_prompt
-from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.preferences.file import SettingsFile, normal
-from eagle_tui.preferences.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET, KINDS
+from eagle_tui.settings import schema
+from eagle_tui.settings.file import SettingsFile, normal
+from eagle_tui.settings.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET, KINDS
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.settings.score_prompt import load_score_prompt
 from eagle_tui.text_files import read_text_file
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -82,7 +82,7 @@ model_options = _together(
     _valued(
         "--window",
         "N",
-        settings.DEFAULT_WINDOW,
+        schema.DEFAULT_WINDOW,
         "Tokens that the model can see at once.",
     ),
     _valued("--threads", "N", None, "Default: the fast physical cores that Eagle may use."),
@@ -94,7 +94,7 @@ model_options = _together(
         help="A Jinja template to use instead of the file's.",
     ),
     click.option(
-        "--system", metavar="TEXT", default=settings.DEFAULT_SYSTEM, help="The system prompt."
+        "--system", metavar="TEXT", default=schema.DEFAULT_SYSTEM, help="The system prompt."
     ),
 )
 
@@ -104,8 +104,8 @@ sampling_options = _together(
         "--temperature",
         "T",
         None,
-        f"Default: {settings.DEFAULT_TEMPERATURE:g}, "
-        f"or {settings.BEST_OF_TEMPERATURE:g} for several candidates.",
+        f"Default: {schema.DEFAULT_TEMPERATURE:g}, "
+        f"or {schema.BEST_OF_TEMPERATURE:g} for several candidates.",
     ),
     _valued("--top-k", "N", AnswerSettings.top_k, "0 turns it off."),
     _valued("--top-p", "P", AnswerSettings.top_p, "1 turns it off."),
@@ -127,7 +127,7 @@ score_options = _together(
     _valued(
         "--score-prompt",
         "NAME|FILE",
-        settings.DEFAULT_SCORE_PROMPT,
+        schema.DEFAULT_SCORE_PROMPT,
         "criteria, terse, reasoning, or your own TOML file.",
     ),
     _valued("--score-max", "9|4|1", 9, "The top of the score range."),

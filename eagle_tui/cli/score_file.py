@@ -11,11 +11,11 @@ from eagle_tui.cli.one_shot import loaded
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.confidence.wording import headline
 from eagle_tui.engine.messages import Candidate, ScoreBatchRequest, ScoreRequest
-from eagle_tui.engine.settings import MAX_CANDIDATES
 from eagle_tui.errors import CancelledError, UsageError
-from eagle_tui.evaluation.question import Question
-from eagle_tui.evaluation.question_files import read_questions
-from eagle_tui.evaluation.runner import Advanced
+from eagle_tui.questions.question import Question
+from eagle_tui.questions.question_files import read_questions
+from eagle_tui.questions.runner import Advanced
+from eagle_tui.settings.schema import MAX_CANDIDATES
 
 _NO_PROBABILITY = (
     "These are the model's self-ratings, not probabilities: a profile does not apply to answers "

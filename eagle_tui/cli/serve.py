@@ -9,8 +9,8 @@ from eagle_tui.assistant import Assistant
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import chosen_model
 from eagle_tui.cli.terminal import say
-from eagle_tui.engine.settings import MAX_CANDIDATES
 from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.settings.schema import MAX_CANDIDATES
 
 
 @click.command()

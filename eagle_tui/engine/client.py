@@ -24,8 +24,8 @@ from eagle_tui.engine.messages import (
     ShelveRequest,
     TruthRequest,
 )
-from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.settings.schema import EngineSettings
 
 _SHELVING_SECONDS = 10
 

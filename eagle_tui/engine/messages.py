@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from eagle_tui.confidence.reading import Confidence
-from eagle_tui.engine.settings import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.errors import UsageError
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 
 if TYPE_CHECKING:  # it would bring numpy into every command's start
     import numpy as np

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from eagle_tui.confidence.profile import Profile, Setup, decode_profile, encode_profile
 from eagle_tui.digest import digest
-from eagle_tui.engine.score_prompt import ScorePrompt
-from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.paths import home
+from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.settings.score_prompt import ScorePrompt
 from eagle_tui.text_files import read_text_file, write_whole
 
 _SHIPPED = Path(__file__).parents[1] / "profiles"

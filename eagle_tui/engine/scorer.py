@@ -14,9 +14,9 @@ from eagle_tui.engine.generation import Draft, Generation
 from eagle_tui.engine.messages import Candidate, HeadCheck, Scoring, Trace
 from eagle_tui.engine.passages import Passage, read_passages
 from eagle_tui.engine.reply_text import ReplyText
-from eagle_tui.engine.score_prompt import ScorePrompt
-from eagle_tui.engine.settings import ScoreSettings
 from eagle_tui.errors import UsageError
+from eagle_tui.settings.schema import ScoreSettings
+from eagle_tui.settings.score_prompt import ScorePrompt
 from gguf_bridge.context import Tapped, shared_length
 from gguf_bridge.errors import CacheFullError, DecodeCancelledError, HeadError
 from gguf_bridge.head import OutputHead

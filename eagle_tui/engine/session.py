@@ -16,10 +16,10 @@ from eagle_tui.engine.generation import Generation
 from eagle_tui.engine.given_answers import GivenAnswers
 from eagle_tui.engine.messages import Reply, Timing
 from eagle_tui.engine.scorer import Scorer
-from eagle_tui.engine.settings import DEFAULT_WINDOW
 from eagle_tui.engine.shelf import Shelf
 from eagle_tui.engine.window import Plan, plan_window
 from eagle_tui.errors import TooLongError, UsageError
+from eagle_tui.settings.schema import DEFAULT_WINDOW
 from gguf_bridge.attention import AttentionReader
 from gguf_bridge.errors import DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile

@@ -1,1 +1,1 @@
-"""Questions with known answers: reading them, grading the model, and measuring its scores."""
+"""`eagle eval`: measuring the meter and other scores on questions with known answers."""

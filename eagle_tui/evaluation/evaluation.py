@@ -12,20 +12,20 @@ from eagle_tui.child import Job
 from eagle_tui.confidence.profile import question_hash
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.meter import Meter
-from eagle_tui.engine.settings import BEST_OF_TEMPERATURE
 from eagle_tui.errors import EagleError
-from eagle_tui.evaluation.experiment import SAMPLES, Experiment
 from eagle_tui.evaluation.methods import semantic_entropy
 from eagle_tui.evaluation.methods.layers import LayerMaps, layer_maps
 from eagle_tui.evaluation.methods.measuring import measure, measure_each
 from eagle_tui.evaluation.methods.scores import add_scores, stored_digit_logits
 from eagle_tui.evaluation.methods.selection import self_consistency, summarize_selection
-from eagle_tui.evaluation.question import Question
-from eagle_tui.evaluation.records import reread
 from eagle_tui.evaluation.report.page import write_report
-from eagle_tui.evaluation.run_folder import Record, RunFolder, open_run, versioned_json
-from eagle_tui.evaluation.runner import answer_questions
 from eagle_tui.evaluation.summary import Summary, summarize
+from eagle_tui.questions.experiment import SAMPLES, Experiment
+from eagle_tui.questions.question import Question
+from eagle_tui.questions.records import reread
+from eagle_tui.questions.run_folder import Record, RunFolder, open_run, versioned_json
+from eagle_tui.questions.runner import answer_questions
+from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 from eagle_tui.text_files import write_whole
 
 _NEED_SAMPLES = {"self_consistency", "semantic_entropy", "best_of_5"}

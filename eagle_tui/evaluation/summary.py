@@ -10,7 +10,7 @@ from eagle_tui.confidence.metrics import Estimate, Labels, Scores, auroc, brier,
 from eagle_tui.engine.meter import Meter
 from eagle_tui.evaluation.methods.layers import LayerMaps
 from eagle_tui.evaluation.methods.selection import RuleSummary
-from eagle_tui.evaluation.run_folder import Record
+from eagle_tui.questions.run_folder import Record
 
 
 @dataclass(frozen=True)

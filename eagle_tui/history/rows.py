@@ -11,9 +11,9 @@ import msgspec
 
 from eagle_tui.confidence.reading import Confidence
 from eagle_tui.engine.messages import Candidate, Finish
-from eagle_tui.engine.settings import AnswerSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.history.tree import Answer, Attachment, Claim, Conversation, Mark, Turn
+from eagle_tui.settings.schema import AnswerSettings
 from eagle_tui.text import printable
 
 # By what each writes, so that a later statement replaces an earlier one that is still waiting.

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from eagle_tui.confidence.reading import Confidence
 from eagle_tui.engine.messages import Candidate, Exchange
-from eagle_tui.engine.settings import AnswerSettings
+from eagle_tui.settings.schema import AnswerSettings
 
 _TITLE_CHARACTERS = 60
 _last_stamp = 0

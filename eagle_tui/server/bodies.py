@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from eagle_tui.engine.messages import AnswerRequest, Exchange, ScoreRequest
-from eagle_tui.engine.settings import MAX_CANDIDATES, AnswerSettings, ScoreSettings
 from eagle_tui.server.errors import ApiError
+from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings, ScoreSettings
 from gguf_bridge.options import SEED_LIMIT
 
 _Body = TypeVar("_Body", bound=Struct)

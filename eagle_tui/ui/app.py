@@ -12,7 +12,7 @@ from textual.widgets import Input, TextArea
 from eagle_tui.errors import EagleError
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import Reference
-from eagle_tui.preferences.file import SettingsFile
+from eagle_tui.settings.file import SettingsFile
 from eagle_tui.text import printable
 from eagle_tui.ui import actions, later, safe_paste, themes
 from eagle_tui.ui.chat_settings import ChatSettings

@@ -9,9 +9,9 @@ from textual.widget import Widget
 from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, Event, ModelInfo, Reply, ScoreRequest
-from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.models.store import Installed
+from eagle_tui.settings.schema import EngineSettings
 
 
 @dataclass

@@ -9,7 +9,7 @@ _MODULES = (
     "eagle_tui.ui.markdown",
     "eagle_tui.engine.meter",
     "eagle_tui.confidence.explanation",
-    "eagle_tui.evaluation.calibration.plan",
+    "eagle_tui.calibration.plan",
     "eagle_tui.history.export",
     "eagle_tui.ui.screens.dialogs",
 )

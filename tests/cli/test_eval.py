@@ -9,7 +9,7 @@ import pytest
 from pyarrow import parquet
 
 from eagle_tui.confidence.eagle import eagle_score
-from eagle_tui.evaluation.paper_sets import PAPER_SETS
+from eagle_tui.questions.paper_sets import PAPER_SETS
 from tests.support.shell import COMMAND, eagle
 
 

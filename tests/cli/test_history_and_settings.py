@@ -3,9 +3,9 @@ import json
 import pytest
 
 from eagle_tui.errors import EagleError
-from eagle_tui.evaluation.question_files import read_questions
 from eagle_tui.history.tree import Mark
-from eagle_tui.preferences.file import SettingsFile
+from eagle_tui.questions.question_files import read_questions
+from eagle_tui.settings.file import SettingsFile
 from eagle_tui.ui.actions import chosen_keys
 from tests.support.conversations import chain, saved
 from tests.support.shell import eagle

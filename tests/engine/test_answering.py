@@ -2,9 +2,9 @@ import pytest
 
 from eagle_tui.child import Job
 from eagle_tui.engine.messages import Delta, Planned, Reading, Scoring
-from eagle_tui.engine.score_prompt import load_score_prompt
-from eagle_tui.engine.settings import ScoreSettings
 from eagle_tui.errors import EagleError
+from eagle_tui.settings.schema import ScoreSettings
+from eagle_tui.settings.score_prompt import load_score_prompt
 from tests.support.asking import LONG_STORY, ask, cancelling_at
 from tests.support.tiny_models import CHATML, write_tiny_model
 

@@ -3,7 +3,7 @@ import pytest
 
 from eagle_tui.child import Job
 from eagle_tui.engine.messages import Answered, AttentionRequest, ScoreRequest, TruthRequest
-from eagle_tui.engine.settings import ScoreSettings
+from eagle_tui.settings.schema import ScoreSettings
 from tests.support.asking import cancelling_at, request
 from tests.support.tiny_models import write_tiny_model
 

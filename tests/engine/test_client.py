@@ -9,8 +9,8 @@ import pytest
 from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import Delta
-from eagle_tui.engine.settings import EngineSettings
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.settings.schema import EngineSettings
 from tests.support.asking import LONG_STORY, cancelling_at, request
 from tests.support.tiny_models import VOCABULARY, write_tiny_model
 
@@ -69,7 +69,7 @@ def test_the_engine_does_not_outlive_a_killed_parent(tiny_model):
 import pathlib, sys
 from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.settings import EngineSettings
+from eagle_tui.settings.schema import EngineSettings
 engine = Engine(pathlib.Path({str(tiny_model)!r}), EngineSettings())
 engine.load(Job())
 print(engine.pid, "llama_cpp" in sys.modules, flush=True)

@@ -11,7 +11,7 @@ import pytest
 from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import ScoreRequest
-from eagle_tui.engine.settings import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
+from eagle_tui.settings.schema import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
 from gguf_bridge.devices import gpus
 from tests.support.asking import request
 from tests.support.remote_gpu import LIBRARY, remote_gpu

@@ -1,7 +1,7 @@
 import pytest
 
-from eagle_tui.engine.score_prompt import SCORE_MAXIMA, built_in_prompts, load_score_prompt
 from eagle_tui.errors import EagleError
+from eagle_tui.settings.score_prompt import SCORE_MAXIMA, built_in_prompts, load_score_prompt
 
 OWN = 'request = """Sure?\n0 to {max}, as {"a": 1}"""\nprefill = "["\n'
 

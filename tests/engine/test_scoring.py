@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from eagle_tui.engine.score_prompt import load_score_prompt
 from eagle_tui.errors import EagleError
+from eagle_tui.settings.score_prompt import load_score_prompt
 from tests.support.asking import ask, score
 
 

@@ -8,7 +8,7 @@ import pytest
 from eagle_tui.child import Job
 from eagle_tui.engine import shelf
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.settings import EngineSettings
+from eagle_tui.settings.schema import EngineSettings
 from tests.support.asking import request, score
 from tests.support.tiny_models import write_tiny_model
 

@@ -2,14 +2,14 @@ import pytest
 
 from eagle_tui.engine.meter import find_meter
 from eagle_tui.engine.profiles import setup_of
-from eagle_tui.engine.settings import (
+from eagle_tui.models.reference import parse_reference
+from eagle_tui.models.store import Installed
+from eagle_tui.settings.schema import (
     BEST_OF_TEMPERATURE,
     AnswerSettings,
     EngineSettings,
     ScoreSettings,
 )
-from eagle_tui.models.reference import parse_reference
-from eagle_tui.models.store import Installed
 
 
 def default_meter(name):

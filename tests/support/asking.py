@@ -2,7 +2,7 @@
 
 from eagle_tui.child import Job
 from eagle_tui.engine.messages import AnswerRequest, Exchange, ScoreRequest
-from eagle_tui.engine.settings import DEFAULT_SYSTEM, AnswerSettings, ScoreSettings
+from eagle_tui.settings.schema import DEFAULT_SYSTEM, AnswerSettings, ScoreSettings
 
 LONG_STORY = "Write a long story about a dragon, in many paragraphs."
 

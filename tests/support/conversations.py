@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from eagle_tui.confidence.reading import Confidence
-from eagle_tui.engine.settings import AnswerSettings
 from eagle_tui.history.rows import conversation_writes
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Answer, Conversation, Turn
+from eagle_tui.settings.schema import AnswerSettings
 from tests.support.profiles import candidate
 
 

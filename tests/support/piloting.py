@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from eagle_tui.engine.settings import MAX_CANDIDATES, AnswerSettings, EngineSettings
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import LocalFile
+from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings, EngineSettings
 from eagle_tui.ui.app import EagleApp
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.widgets.composer import Composer

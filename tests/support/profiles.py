@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from eagle_tui.calibration.examples import Asked, Example
 from eagle_tui.confidence.bands import BandRecord
 from eagle_tui.confidence.evidence import evidence_of
 from eagle_tui.confidence.metrics import Estimate
@@ -12,7 +13,6 @@ from eagle_tui.confidence.profile import Check, Profile, Setup
 from eagle_tui.confidence.reading import EagleScore, self_rated
 from eagle_tui.confidence.signals import Signals
 from eagle_tui.engine.messages import Candidate
-from eagle_tui.evaluation.calibration.examples import Asked, Example
 
 WIDTH = 16
 SETUP = Setup("weights", None, "prompt", "system")

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from eagle_tui.evaluation import built_in
-from eagle_tui.evaluation.calibration import plan
-from eagle_tui.evaluation.question_files import read_questions
+from eagle_tui.calibration import plan
+from eagle_tui.questions import built_in
+from eagle_tui.questions.question_files import read_questions
 from eagle_tui.ui.widgets import calibration_line
 from eagle_tui.ui.widgets.composer import Composer
 from tests.support.piloting import running

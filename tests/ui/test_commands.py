@@ -9,7 +9,7 @@ from eagle_tui.confidence.predictor import Linear
 from eagle_tui.engine.meter import Meter
 from eagle_tui.errors import EagleError
 from eagle_tui.history.tree import Attachment
-from eagle_tui.preferences.file import SettingsFile
+from eagle_tui.settings.file import SettingsFile
 from eagle_tui.ui.attachments import read_attachment
 from tests.support.conversations import chain
 from tests.support.piloting import running

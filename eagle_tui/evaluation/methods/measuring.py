@@ -7,19 +7,19 @@ from functools import partial
 from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AttentionRequest, ScoreRequest, TruthRequest
-from eagle_tui.engine.score_prompt import (
+from eagle_tui.errors import CancelledError, TooLongError
+from eagle_tui.evaluation.methods.csl import head_scores
+from eagle_tui.questions.experiment import Experiment
+from eagle_tui.questions.records import question_of, stored_candidates
+from eagle_tui.questions.run_folder import Record, RunFolder
+from eagle_tui.questions.runner import Advanced
+from eagle_tui.settings.schema import DEFAULT_SCORE_PROMPT
+from eagle_tui.settings.score_prompt import (
     SCORE_MAXIMA,
     ScorePrompt,
     built_in_prompts,
     load_score_prompt,
 )
-from eagle_tui.engine.settings import DEFAULT_SCORE_PROMPT
-from eagle_tui.errors import CancelledError, TooLongError
-from eagle_tui.evaluation.experiment import Experiment
-from eagle_tui.evaluation.methods.csl import head_scores
-from eagle_tui.evaluation.records import question_of, stored_candidates
-from eagle_tui.evaluation.run_folder import Record, RunFolder
-from eagle_tui.evaluation.runner import Advanced
 
 
 def prompt_variants(methods: frozenset[str]) -> dict[str, ScorePrompt]:

@@ -10,7 +10,7 @@ from eagle_tui.evaluation.methods.csl import csl_scores
 from eagle_tui.evaluation.methods.layers import ablation
 from eagle_tui.evaluation.methods.measuring import prompt_variants
 from eagle_tui.evaluation.methods.names import METHODS
-from eagle_tui.evaluation.run_folder import Record, RunFolder
+from eagle_tui.questions.run_folder import Record, RunFolder
 
 _STORED_AS_SCORES = ("p_true", "self_consistency", "semantic_entropy")
 

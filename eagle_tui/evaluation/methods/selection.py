@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from eagle_tui.confidence.agreement import agreements
 from eagle_tui.confidence.metrics import Estimate, mean_estimate
-from eagle_tui.evaluation.grading import chosen_letter
-from eagle_tui.evaluation.records import question_of
-from eagle_tui.evaluation.run_folder import Record
+from eagle_tui.questions.grading import chosen_letter
+from eagle_tui.questions.records import question_of
+from eagle_tui.questions.run_folder import Record
 
 _SAME = 0.5
 

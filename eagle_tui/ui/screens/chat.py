@@ -18,7 +18,7 @@ from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation, Opened
 from eagle_tui.models import store
 from eagle_tui.models.reference import Reference
-from eagle_tui.preferences.file import SettingsFile
+from eagle_tui.settings.file import SettingsFile
 from eagle_tui.text import printable
 from eagle_tui.ui import actions, later
 from eagle_tui.ui.attachments import read_attachment

@@ -9,8 +9,8 @@ from textual.widgets import Button, Checkbox, Label, TextArea
 
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
 from eagle_tui.errors import EagleError
-from eagle_tui.preferences.file import SettingsFile
-from eagle_tui.preferences.kinds import convert
+from eagle_tui.settings.file import SettingsFile
+from eagle_tui.settings.kinds import convert
 from eagle_tui.text import printable
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.screens.dialogs import Dialog, LineInput, Prompt

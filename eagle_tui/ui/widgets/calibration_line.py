@@ -14,15 +14,15 @@ from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import Reply
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.evaluation.pace import Pace
+from eagle_tui.questions.pace import Pace
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 if TYPE_CHECKING:
+    from eagle_tui.calibration.plan import Calibrated, Calibration, Progress, WorkLeft
     from eagle_tui.confidence.profile import Profile
-    from eagle_tui.evaluation.calibration.plan import Calibrated, Calibration, Progress, WorkLeft
-    from eagle_tui.evaluation.experiment import Experiment
-    from eagle_tui.evaluation.runner import Advanced
+    from eagle_tui.questions.experiment import Experiment
+    from eagle_tui.questions.runner import Advanced
 
 # Long enough for a quick follow-up to find the conversation still in the model's cache.
 RESUME_SECONDS = 8.0
@@ -69,8 +69,8 @@ class CalibrationLine(PlainText):
 
     def offer(self, experiment: Experiment, engine: Engine, profile: Profile | None) -> None:
         """Unless there is a profile that it would replace rather than sharpen."""
-        from eagle_tui.evaluation.built_in import built_in_questions
-        from eagle_tui.evaluation.calibration.plan import Calibration
+        from eagle_tui.calibration.plan import Calibration
+        from eagle_tui.questions.built_in import built_in_questions
 
         calibration = Calibration(replace(experiment, questions=built_in_questions()))
         if profile is None or calibration.would_extend(profile):
@@ -135,7 +135,7 @@ class CalibrationLine(PlainText):
 
     @on(_Reported)
     def _reported(self, message: _Reported) -> None:
-        from eagle_tui.evaluation.calibration.plan import Progress
+        from eagle_tui.calibration.plan import Progress
 
         if message.calibration is not self._calibration:
             return

@@ -19,7 +19,7 @@ from eagle_tui.ui.widgets.status_line import StatusLine
 
 if TYPE_CHECKING:
     from eagle_tui.engine.meter import Meter
-    from eagle_tui.evaluation.experiment import Experiment
+    from eagle_tui.questions.experiment import Experiment
 
 
 @dataclass
@@ -114,7 +114,7 @@ class ModelBar(VerticalGroup):
             del self.meter
 
     def _experiment(self, link: EngineLink) -> "Experiment":
-        from eagle_tui.evaluation.experiment import Experiment
+        from eagle_tui.questions.experiment import Experiment
 
         settings = self.settings
         return Experiment([], link.model, settings.engine, settings.answer, settings.scoring)
@@ -133,7 +133,7 @@ class ModelBar(VerticalGroup):
 
     @on(CalibrationLine.Installed)
     def _profile_installed(self, message: CalibrationLine.Installed) -> None:
-        from eagle_tui.evaluation.calibration.verdict import short_verdict
+        from eagle_tui.calibration.verdict import short_verdict
 
         profile = message.result.profile
         self._forget_meter()

@@ -1,0 +1,57 @@
+"""Graded answers from stored runs, as the fit takes them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eagle_tui.confidence.agreement import agreements
+from eagle_tui.confidence.declining import declines
+from eagle_tui.confidence.evidence import Evidence, evidence_of
+from eagle_tui.confidence.profile import question_hash
+from eagle_tui.confidence.word_problems import works_a_word_problem
+from eagle_tui.questions.grading import is_correct
+from eagle_tui.questions.records import question_of, stored_candidates
+from eagle_tui.questions.run_folder import Record, RunFolder
+
+
+@dataclass(frozen=True)
+class Example:
+    evidence: Evidence
+    correct: bool
+    thinks: bool
+    word_problem: bool
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The answers to one question that the meter would rate: whole, and not declining."""
+
+    question: str
+    temperature: float
+    examples: list[Example]
+    agreements: NDArray[np.float64]
+
+
+def read_asked(run: RunFolder, record: Record) -> Asked:
+    question = question_of(record)
+    rated = [
+        (candidate, candidate.signals)
+        for candidate in stored_candidates(run, record)
+        if candidate.signals and candidate.finish == "stop" and not declines(candidate.answer)
+    ]
+    examples = [
+        Example(
+            evidence_of(question.prompt, signals),
+            is_correct(question, c.answer),
+            bool(c.thinking),
+            works_a_word_problem(question.prompt, c.answer),
+        )
+        for c, signals in rated
+    ]
+    return Asked(
+        question_hash(question.prompt),
+        run.setup["sampling"]["temperature"],
+        examples,
+        agreements(question.prompt, [candidate.answer for candidate, _ in rated]),
+    )

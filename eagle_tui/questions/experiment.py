@@ -1,0 +1,88 @@
+"""Everything that decides a run's answers."""
+
+import random
+from dataclasses import asdict, astuple, dataclass, replace
+
+from eagle_tui.confidence.profile import Setup
+from eagle_tui.digest import digest
+from eagle_tui.engine.messages import AnswerRequest, Exchange
+from eagle_tui.engine.profiles import setup_of
+from eagle_tui.models.store import Installed
+from eagle_tui.questions.question import Question
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from gguf_bridge.options import SEED_LIMIT
+
+ANSWERS_AT_ONCE = 40
+SAMPLES = 5  # the paper's best of five
+TWO_EARLIER_TURNS = (
+    Exchange(
+        "Hi! Any tips for a rainy Sunday at home?",
+        "Bake something, call a friend, or start the book that you have been putting off.",
+    ),
+    Exchange(
+        "How long should I boil an egg for a soft yolk?",
+        "About six minutes in boiling water, then cool it under the tap.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Each question is asked after one of the `histories`."""
+
+    questions: list[Question]
+    model: Installed
+    engine: EngineSettings
+    answer: AnswerSettings
+    scoring: ScoreSettings
+    best_of: int | None = None
+    histories: tuple[tuple[Exchange, ...], ...] = ((),)
+
+    @property
+    def count(self) -> int:
+        return self.best_of or 1
+
+    @property
+    def profile_setup(self) -> Setup:
+        return setup_of(self.model.weights, self.engine, self.answer.system, self.scoring.prompt)
+
+    def setup(self) -> dict[str, object]:
+        """What must be the same for a run to resume."""
+        return {
+            "questions": digest([astuple(question) for question in self.questions]),
+            "model": self.model.name,
+            "weights": self.model.weights,
+            "window": self.engine.window,
+            "chat_template": self.engine.chat_template,
+            "system": self.answer.system,
+            "history": [astuple(exchange) for history in self.histories for exchange in history],
+            "max_tokens": self.answer.max_tokens,
+            "seed": self.answer.seed,
+            "sampling": asdict(self.answer.sampling(self.count)),
+            "best_of": self.best_of,
+            "score_prompt": asdict(self.scoring.prompt),
+            "layers": self.scoring.layers,
+            **({} if self.answer.thinking else {"thinking": False}),
+        }
+
+    def shuffled(self) -> list[Question]:
+        """In a seeded order, so that any beginning of it is a random sample."""
+        questions = list(self.questions)
+        random.Random(self.answer.seed).shuffle(questions)
+        return questions
+
+    def history(self, question: Question) -> tuple[Exchange, ...]:
+        return self.histories[int(digest(question.prompt), 16) % len(self.histories)]
+
+    def request(self, question: Question) -> AnswerRequest:
+        # A seed of its own, so that the questions' luck is independent.
+        seed = int(digest([self.answer.seed, question.prompt]), 16) % SEED_LIMIT
+        settings = replace(self.answer, seed=seed)
+        return AnswerRequest(
+            question.prompt, settings, self.scoring, self.history(question), count=self.count
+        )
+
+    def resampled(self, count: int | None, temperature: float) -> "Experiment":
+        """With another seed, or the first sample would share the graded answer's luck."""
+        answer = replace(self.answer, temperature=temperature, seed=(self.answer.seed or 0) + 1)
+        return replace(self, best_of=count, answer=answer)

@@ -1,0 +1,80 @@
+"""Reading question files. A fault is named by file and line before any model is loaded."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from eagle_tui.errors import EagleError
+from eagle_tui.questions.question import Question, parse_question
+from eagle_tui.questions.tables import LineError, table_records
+from eagle_tui.text_files import read_text_file
+
+_MAX_CHARACTERS = 400_000_000  # TriviaQA's own files carry their search results
+_NOT_SPACE = re.compile(r"\S")
+_JSON_START = re.compile(r"\s*(\{|\[\s*[{\]])")
+
+
+def read_questions(
+    paths: Sequence[Path], after: Sequence[Question] = (), *, verbatim: bool = False
+) -> list[Question]:
+    """The built-in questions in `after`, then those of all the files. Their ids must differ.
+
+    With `verbatim`, an answer's text is kept whole, and is not read as a list or as a working.
+    """
+    questions = list(after)
+    places = {question.id: "a built-in question" for question in after}
+    for path in paths:
+        before = len(questions)
+        for place, record in _records(path):
+            try:
+                question = parse_question(
+                    record, f"{path.stem}-{len(questions) - before}", verbatim=verbatim
+                )
+                if question.id in places:
+                    raise ValueError(
+                        f"the id {question.id!r} is already used at {places[question.id]}"
+                    )
+            except ValueError as error:
+                raise _fault(place, error) from error
+            places[question.id] = place
+            questions.append(question)
+        if len(questions) == before:
+            raise EagleError(f"{path} holds no questions. Check that it is the right file.")
+    return questions
+
+
+def _records(path: Path) -> Iterator[tuple[str, object]]:
+    text = read_text_file(path, "question file", _MAX_CHARACTERS)
+    try:
+        if path.suffix.lower() in (".json", ".jsonl") or _JSON_START.match(text):
+            for line, value in _json_values(text):
+                items = value.get("Data") if isinstance(value, dict) else value  # TriviaQA
+                if isinstance(items, list):
+                    for number, item in enumerate(items, 1):
+                        yield f"{path}, item {number} of the list at line {line}", item
+                else:
+                    yield f"{path}, line {line}", value
+        elif text.strip():
+            for line, record in table_records(text):
+                yield f"{path}, line {line}", record
+    except LineError as error:
+        raise _fault(f"{path}, line {error.line}", error) from error
+
+
+def _json_values(text: str) -> Iterator[tuple[int, object]]:
+    """JSON values one after another, which covers both JSON and JSON Lines."""
+    decoder = json.JSONDecoder()
+    line, counted, end = 1, 0, 0
+    while match := _NOT_SPACE.search(text, end):
+        line += text.count("\n", counted, match.start())
+        counted = match.start()
+        try:
+            value, end = decoder.raw_decode(text, counted)
+        except (ValueError, RecursionError) as error:
+            raise LineError(line, f"the JSON that starts here is not valid ({error})") from error
+        yield line, value
+
+
+def _fault(place: str, problem: ValueError) -> EagleError:
+    return EagleError(f"{place}: {problem}. Correct the file and run it again.")

@@ -1,0 +1,1 @@
+"""Every setting: the values that it may take, and the file that holds the user's own."""

@@ -1,0 +1,124 @@
+"""settings.toml: reading it, with faults named by line, and changing it, with comments kept."""
+
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from eagle_tui.errors import EagleError
+from eagle_tui.paths import home
+from eagle_tui.settings.kinds import KINDS, PRESET_SETTINGS, convert
+from eagle_tui.text_files import read_text_file, write_whole
+
+_VERSION = 1
+_MAX_CHARACTERS = 1_000_000
+_WAY_OUT = "Correct the file, or move it aside."
+
+
+def settings_path() -> Path:
+    return home() / "settings.toml"
+
+
+class SettingsFile:
+    """Empty if there is none."""
+
+    def __init__(self) -> None:
+        self.path = settings_path()
+        exists = self.path.is_file()
+        self._text = read_text_file(self.path, "settings file", _MAX_CHARACTERS) if exists else ""
+        try:
+            document = tomllib.loads(self._text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            last_line = f"line {len(self._text.splitlines())}"
+            problem = str(error).replace("end of document", last_line)
+            raise EagleError(f"{self.path} is not valid TOML: {problem}. {_WAY_OUT}") from error
+        top = self._table(document)
+        if (version := top.pop("version", _VERSION)) != _VERSION:
+            problem = f"this Eagle reads version {_VERSION}, not {version!r}; update Eagle"
+            raise self.fault(problem, "version")
+        self.keys = self._table(top.pop("keys", {}), "keys")
+        self.presets = {
+            name: self._settings(preset, PRESET_SETTINGS, "presets", name)
+            for name, preset in self._table(top.pop("presets", {}), "presets").items()
+        }
+        self.values = self._settings(top, KINDS)
+
+    def with_preset(self, name: str | None) -> dict[str, Any]:
+        if name is None:
+            return dict(self.values)
+        if normal(name) not in self.presets:
+            known = ", ".join(self.presets) or "none"
+            raise EagleError(f"There is no [presets.{name}] in {self.path}. It has: {known}.")
+        return self.values | self.presets[normal(name)]
+
+    def fault(self, problem: object, *keys: str) -> EagleError:
+        """An error about the entry at `keys`."""
+        position = 0
+        for key in keys:  # tomllib keeps no positions
+            name = "[-_ ]".join(map(re.escape, key.split("_")))
+            entry = rf"""(^|[\[.{{,])[ \t"']*({name})[ \t"']*[=.\]]"""
+            if match := re.compile(entry, re.I | re.M).search(self._text, position):
+                position = match.end(2)
+        line = self._text.count("\n", 0, position) + 1
+        return EagleError(f"{self.path}, line {line}: {problem}. {_WAY_OUT}")
+
+    def save(self, values: Mapping[str, object], preset: str | None = None) -> None:
+        """Set these, at the top or in a preset. None takes a setting out."""
+        import tomlkit  # slow to import, and every command reads this file
+
+        document = tomlkit.parse(self._text or f"version = {_VERSION}\n")
+        table: Any = document
+        for name in ("presets", normal(preset)) if preset else ():
+            new = tomlkit.table(is_super_table=table is document)
+            table = table.setdefault(_spelled(name, table), new)
+        for name, value in values.items():
+            if value is None:
+                table.pop(_spelled(name, table), None)
+            else:
+                table[_spelled(name, table)] = value
+        try:
+            write_whole(self.path.resolve(), tomlkit.dumps(document), mode=0o600)
+        except OSError as error:
+            raise EagleError(
+                f"Cannot write {self.path}: {error.strerror}. Check its folder and the free space."
+            ) from error
+
+    def _table(self, table: object, *keys: str) -> dict[str, Any]:
+        if not isinstance(table, dict):
+            raise self.fault(f"{keys[-1]} must be a table, under [{'.'.join(keys)}]", *keys)
+        entries: dict[str, Any] = {}
+        for name, value in table.items():
+            if normal(name) in entries:
+                raise self.fault(f"{name} is given twice", *keys, normal(name))
+            entries[normal(name)] = value
+        return entries
+
+    def _settings(self, table: object, allowed: Collection[str], *keys: str) -> dict[str, Any]:
+        settings = {}
+        for name, value in self._table(table, *keys).items():
+            try:
+                if name in KINDS and name not in allowed:
+                    raise ValueError(f"a preset cannot set {name}; put it at the top of the file")
+                require_known(name, allowed, "setting")
+                settings[name] = convert(name, value)
+            except ValueError as error:
+                raise self.fault(error, *keys, name) from error
+        return settings
+
+
+def normal(name: str) -> str:
+    return re.sub("[- ]", "_", name.strip().lower())
+
+
+def require_known(name: str, known: Collection[str], kind: str) -> None:
+    """Raises ValueError."""
+    if name not in known:
+        close = get_close_matches(name[:100], known, 1)
+        hint = f"perhaps {close[0]}" if close else f"there are {', '.join(known)}"
+        raise ValueError(f"there is no {kind} '{name}' ({hint})")
+
+
+def _spelled(name: str, table: Mapping[str, object]) -> str:
+    return next((key for key in table if normal(key) == name), name)
