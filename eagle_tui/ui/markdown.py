@@ -12,6 +12,7 @@ from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
 from rich.syntax import Syntax
+from rich.text import Text
 from rich.theme import Theme
 from textual.strip import Strip
 
@@ -96,8 +97,9 @@ class GrowingLines:
     into pieces, so a token costs the same however long the text is. A cut may show as a seam.
     """
 
-    def __init__(self, width: int, dark: bool) -> None:
+    def __init__(self, width: int, dark: bool, raw: bool = False) -> None:
         self.look = (width, dark)
+        self.raw = raw
         self.lines: list[Strip] = []
         self._sealed_lines = 0
         self._open_text = ""
@@ -106,6 +108,10 @@ class GrowingLines:
         """With `whole`, nothing will follow, and no block is cut."""
         del self.lines[self._sealed_lines :]
         self._open_text += text
+        if self.raw:
+            rows = Text(self._open_text).wrap(_CONSOLE, max(self.look[0], 2), overflow="fold")
+            self.lines = [Strip(row.render(_CONSOLE)) for row in rows]
+            return
         if not (found := blocks(self._open_text)):
             return
         *closed, (self._open_text, opener) = found

@@ -21,6 +21,7 @@ class AnswerText(Widget):
     def __init__(self, classes: str | None = None) -> None:
         super().__init__(classes=classes)
         self.text = ""
+        self.raw = False
         self._growing = False
         self._drawn: GrowingLines | None = None
         self.display = False
@@ -40,6 +41,12 @@ class AnswerText(Widget):
         if self._growing or text != self.text:
             self.text, self._growing, self._drawn = text, False, None
             self.display = bool(text)
+            self.refresh(layout=True)
+
+    def show_raw(self, raw: bool) -> None:
+        """Show the text as it was written, or formatted again."""
+        if raw != self.raw:
+            self.raw, self._drawn = raw, None
             self.refresh(layout=True)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
@@ -67,6 +74,6 @@ class AnswerText(Widget):
         if self._drawn is None or self._drawn.look != look:
             from eagle_tui.ui.markdown import GrowingLines
 
-            self._drawn = GrowingLines(*look)
+            self._drawn = GrowingLines(*look, self.raw)
             self._drawn.add(printable(self.text), whole=not self._growing)
         return self._drawn.lines
