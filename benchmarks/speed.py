@@ -24,7 +24,7 @@ from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, BatchRequest, Exchange
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.built_in import built_in_questions
 from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.settings.schema import DEFAULT_SYSTEM, AnswerSettings, EngineSettings, ScoreSettings
@@ -68,7 +68,7 @@ def continued(last: AnswerRequest, answer: str, question: str) -> AnswerRequest:
 
 
 class Bench:
-    def __init__(self, model: Installed, tools: Path, rounds: int) -> None:
+    def __init__(self, model: ModelFile, tools: Path, rounds: int) -> None:
         self.model, self.rounds = model, range(rounds)
         self.peers = Peers(tools, model.path, default_threads())
         self.settings = ChatSettings().engine

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, Reply, ScoreRequest
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import EngineSettings, ScoreSettings
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _METERS_KEPT = 8
 
 
 class Assistant:
-    def __init__(self, model: Installed, settings: EngineSettings) -> None:
+    def __init__(self, model: ModelFile, settings: EngineSettings) -> None:
         self.model, self._settings = model, settings
         self.engine = Engine(model.path, settings)
         self.meter = lru_cache(_METERS_KEPT)(self._find_meter)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from gguf_bridge.context import Context
 from gguf_bridge.errors import BridgeError
-from gguf_bridge.model import Model
+from gguf_bridge.model import Weights
 from gguf_bridge.native import ggml_base, llama
 
 
@@ -14,7 +14,7 @@ class AttentionReader:
     cache cell, which is the token's position only while the cache holds one sequence.
     """
 
-    def __init__(self, model: Model, threads: int | None) -> None:
+    def __init__(self, model: Weights, threads: int | None) -> None:
         self._head_count: int = llama.llama_model_n_head(model.pointer)
         self._layers: list[NDArray[np.float32]] | None = None
         self._callback = llama.ggml_backend_sched_eval_callback(self._on_node)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gguf_bridge.errors import BridgeError, CacheFullError, DecodeCancelledError
 from gguf_bridge.hook import EvalHook
 from gguf_bridge.host import default_threads
-from gguf_bridge.model import Model
+from gguf_bridge.model import Weights
 from gguf_bridge.native import llama, take_errors
 from gguf_bridge.tap import LayerTap
 
@@ -48,7 +48,7 @@ class Context:
 
     def __init__(
         self,
-        model: Model,
+        model: Weights,
         max_sequences: int,
         threads: int | None = None,
         callback: object = None,

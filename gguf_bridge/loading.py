@@ -9,12 +9,12 @@ from gguf_bridge.context import Context
 from gguf_bridge.devices import Gpu, gpus
 from gguf_bridge.errors import OutOfMemoryError
 from gguf_bridge.gguf_file import GGUFFile
-from gguf_bridge.model import Model, check_is_chat_model
+from gguf_bridge.model import Weights, check_is_chat_model
 from gguf_bridge.placement import Placement, estimate, offloadable_layers
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadResult:
     context: Context
     notices: list[str]
 
@@ -23,10 +23,10 @@ def load(
     file: GGUFFile,
     window: int,
     gpu_layers: int | None,
-    sequences: Callable[[Model], int],
+    sequences: Callable[[Weights], int],
     threads: int | None,
     on_attempt: Callable[[int], None],
-) -> Loaded:
+) -> LoadResult:
     """`on_attempt` gets the GPU layers of each try, since some drivers abort rather than fail."""
     check_is_chat_model(file)
     window = min(window, int(file.number("context_length")) or window)
@@ -54,18 +54,18 @@ def load(
             f"{placement.gpu_layers} of {layers} layers fit on the GPU, and the rest run on the "
             "CPU. A smaller --window or model leaves room for more."
         )
-    return Loaded(context, notices)
+    return LoadResult(context, notices)
 
 
 def _open(
     file: GGUFFile,
     placement: Placement,
     devices: list[Gpu],
-    sequences: Callable[[Model], int],
+    sequences: Callable[[Weights], int],
     threads: int | None,
 ) -> Context:
     with ExitStack() as on_failure:
-        model = Model(file, placement, devices)
+        model = Weights(file, placement, devices)
         on_failure.callback(model.close)
         context = Context(model, sequences(model), threads)
         on_failure.pop_all()

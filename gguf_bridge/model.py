@@ -19,7 +19,7 @@ _OUT_OF_MEMORY = re.compile(
 _CHOOSE_CHAT_MODEL = "Choose a chat or instruct model."
 
 
-class Model:
+class Weights:
     def __init__(self, file: GGUFFile, placement: Placement, gpus: Sequence[Gpu] = ()) -> None:
         self.file = file
         self.window, self.gpu_layers = placement.window, placement.gpu_layers

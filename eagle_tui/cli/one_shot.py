@@ -14,7 +14,7 @@ from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, fetch_with_
 from eagle_tui.engine.messages import AnswerRequest, Candidate, Event, Reply, ScoreRequest, Trace
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.models.store import Installed, require_default_model
+from eagle_tui.models.store import ModelFile, require_default_model
 
 
 def run_request(
@@ -65,7 +65,7 @@ def loaded(
             raise EagleError(f"{error} Run it again, or choose a smaller model.") from error
 
 
-def chosen_model(given: options.Given) -> Installed:
+def chosen_model(given: options.Given) -> ModelFile:
     if given["model"] is not None:
         return fetch_with_progress(parse_reference(given["model"]), offline=given["offline"])
     return require_default_model()

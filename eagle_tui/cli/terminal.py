@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from eagle_tui.child import Job
-from eagle_tui.models.pull import Progress, ensure_model
+from eagle_tui.models.pull import DownloadProgress, ensure_model
 from eagle_tui.models.reference import Reference
-from eagle_tui.models.store import Installed, on_disk
+from eagle_tui.models.store import ModelFile, on_disk
 from eagle_tui.text import printable
 
 EXIT_FAILURE = 1
@@ -44,7 +44,7 @@ def ctrl_c_cancels() -> Iterator[Callable[[], bool]]:
         signal.signal(signal.SIGINT, previous)
 
 
-def fetch_with_progress(reference: Reference, *, offline: bool) -> Installed:
+def fetch_with_progress(reference: Reference, *, offline: bool) -> ModelFile:
     if model := on_disk(reference):
         return model
     with download_progress(reference.name) as job:
@@ -65,7 +65,7 @@ def download_progress(name: str) -> Iterator[Job]:
 
     with bars.Progress(*columns, console=console, disable=not console.is_terminal) as display:
 
-        def on_progress(progress: Progress) -> None:
+        def on_progress(progress: DownloadProgress) -> None:
             if progress.stage not in stages:
                 description = printable(f"{progress.stage} {name}")
                 stages[progress.stage] = display.add_task(description, amount="")

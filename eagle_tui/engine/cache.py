@@ -8,14 +8,14 @@ from typing import TypeVar
 from eagle_tui.engine.messages import Reading
 from gguf_bridge.context import Context, Sequence, shared_length
 from gguf_bridge.errors import CacheFullError, DecodeCancelledError
-from gguf_bridge.model import Model
+from gguf_bridge.model import Weights
 
 _T = TypeVar("_T")
 
 _SCORED_AT_ONCE = 9
 
 
-def sequences_needed(candidates: int, model: Model) -> int:
+def sequences_needed(candidates: int, model: Weights) -> int:
     """The history, the answers, and scoring turns with the reasoning that may come before one."""
     return 2 + candidates + (min(candidates, _SCORED_AT_ONCE) if model.can_rewind else 1)
 

@@ -24,7 +24,7 @@ from gguf_bridge.attention import AttentionReader
 from gguf_bridge.errors import DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.loading import load
-from gguf_bridge.model import Model
+from gguf_bridge.model import Weights
 from gguf_bridge.placement import offloadable_layers
 from gguf_bridge.template import ChatTemplate, guess_template
 
@@ -146,7 +146,7 @@ class Session:
         return Answering(request, self._plan(request))
 
 
-def _chat_template(model: Model, given: str | None, warn: Callable[[str], None]) -> ChatTemplate:
+def _chat_template(model: Weights, given: str | None, warn: Callable[[str], None]) -> ChatTemplate:
     if given is not None:
         return ChatTemplate(given, model.vocabulary, "the --chat-template file")
     path = model.file.path

@@ -7,7 +7,7 @@ from eagle_tui.engine.messages import AnswerRequest
 from eagle_tui.errors import TooLongError
 from gguf_bridge.context import shared_length
 from gguf_bridge.formats import ReplyFormat
-from gguf_bridge.model import Model
+from gguf_bridge.model import Weights
 from gguf_bridge.template import ChatTemplate
 
 _SHORTEST_ANSWER = 16
@@ -27,7 +27,7 @@ class Plan:
 
 
 def plan_window(
-    model: Model, template: ChatTemplate, request: AnswerRequest, scoring_tokens: int
+    model: Weights, template: ChatTemplate, request: AnswerRequest, scoring_tokens: int
 ) -> Plan:
     """Drop the oldest exchanges until there is room to answer and to score."""
     system, max_tokens = request.settings.system, request.settings.max_tokens
@@ -70,7 +70,7 @@ def plan_window(
     return Plan(turns, dropped, history, prompt, tags, tags.is_open(text), longest_answer)
 
 
-def refuse_if_huge(what: str, text: str, model: Model) -> None:
+def refuse_if_huge(what: str, text: str, model: Weights) -> None:
     """Judge by ever longer beginnings: tokenizing a huge text whole takes seconds."""
     length = 8 * model.window
     while length < len(text):

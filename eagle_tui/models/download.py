@@ -19,7 +19,7 @@ from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url, list_
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
 
 from eagle_tui.errors import EagleError
-from eagle_tui.models.pull import Progress
+from eagle_tui.models.pull import DownloadProgress
 from eagle_tui.text import format_size
 
 _TIMEOUT_SECONDS = 60
@@ -93,14 +93,14 @@ def require_space(folder: Path, needed: int) -> None:
         )
 
 
-def download(files: list[RemoteFile], emit: Callable[[Progress], None]) -> None:
+def download(files: list[RemoteFile], emit: Callable[[DownloadProgress], None]) -> None:
     """Fetch what is missing. A file gets its real name only once its checksum is right."""
     total = sum(file.size for file in files)
     before = 0
     for file in files:
         if not file.target.exists():
             for stage, done in _fetch(file):
-                emit(Progress(stage, before + done, total))
+                emit(DownloadProgress(stage, before + done, total))
         before += file.size
 
 

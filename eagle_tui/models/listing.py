@@ -9,7 +9,7 @@ import psutil
 from eagle_tui.models.catalogue import CATALOGUE, WORKING_MEMORY, Entry, recommended
 from eagle_tui.models.elsewhere import HUB_CACHE, OLLAMA, Foreign, foreign_models
 from eagle_tui.models.reference import LocalFile, Reference, catalogue_reference
-from eagle_tui.models.store import Installed, installed_models
+from eagle_tui.models.store import ModelFile, installed_models
 from eagle_tui.text import format_size
 
 _QUANTIZATION = re.compile(
@@ -81,7 +81,7 @@ def list_models() -> list[Listed]:
     for foreign in foreign_models():
         local = LocalFile(foreign.path, foreign.name if foreign.owner == OLLAMA else "")
         known = by_path.get(foreign.path) if foreign.owner == HUB_CACHE else None
-        size, entry = Installed(local, foreign.path).size, offered[known] if known else None
+        size, entry = ModelFile(local, foreign.path).size, offered[known] if known else None
         rows.append(Listed(known or local, size, foreign.path, entry, known == best, foreign))
     for reference, entry in offered.items():
         if reference.find() is None:

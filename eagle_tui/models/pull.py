@@ -6,12 +6,12 @@ from pathlib import Path
 from eagle_tui.child import Child, Job
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.models.reference import Reference
-from eagle_tui.models.store import Installed, on_disk
+from eagle_tui.models.store import ModelFile, on_disk
 from eagle_tui.text import format_size
 
 
 @dataclass(frozen=True)
-class Progress:
+class DownloadProgress:
     stage: str
     done: int
     total: int
@@ -24,7 +24,7 @@ class Progress:
         return f"{self.done} of {self.total} tensors"
 
 
-def ensure_model(reference: Reference, job: Job, *, offline: bool) -> Installed:
+def ensure_model(reference: Reference, job: Job, *, offline: bool) -> ModelFile:
     """The model on disk. Only if it is not there is the network used."""
     if model := on_disk(reference):
         return model
@@ -41,4 +41,4 @@ def ensure_model(reference: Reference, job: Job, *, offline: bool) -> Installed:
         raise EagleError(f"{error} Try again; it resumes where it stopped.") from error
     finally:
         child.close()
-    return Installed(reference, fetched)
+    return ModelFile(reference, fetched)

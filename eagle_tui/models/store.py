@@ -31,7 +31,7 @@ _HEADER_BYTES, _SAMPLES, _SAMPLE_BYTES = 16 << 20, 256, 4096
 
 
 @dataclass(frozen=True)
-class Installed:
+class ModelFile:
     """A model that is ready to load."""
 
     reference: Reference
@@ -80,12 +80,12 @@ def _conversions() -> list[Converted]:
     return [Converted(entry, quantization) for entry in entries for quantization in QUANTIZATIONS]
 
 
-def on_disk(reference: Reference) -> Installed | None:
+def on_disk(reference: Reference) -> ModelFile | None:
     path = reference.find()
-    return Installed(reference, path) if path else None
+    return ModelFile(reference, path) if path else None
 
 
-def installed_models() -> list[Installed]:
+def installed_models() -> list[ModelFile]:
     """Every complete download, largest first."""
     references: list[Reference] = [*_conversions()]
     hub = models_folder() / "hub"
@@ -133,7 +133,7 @@ def _hub_files(reference: HubFile) -> list[Path]:
     return [path for path, name in names.items() if models and first_parts([name]) == models]
 
 
-def default_model() -> Installed | None:
+def default_model() -> ModelFile | None:
     """The model that the chat used last if it is still there, else the largest download."""
     with suppress(EagleError):
         if model := on_disk(parse_reference(str(_read_state().get("model", "")))):
@@ -141,7 +141,7 @@ def default_model() -> Installed | None:
     return next(iter(installed_models()), None)
 
 
-def require_default_model() -> Installed:
+def require_default_model() -> ModelFile:
     if model := default_model():
         return model
     raise EagleError(
@@ -150,7 +150,7 @@ def require_default_model() -> Installed:
     )
 
 
-def remember(model: Installed) -> None:
+def remember(model: ModelFile) -> None:
     """Make `model` the default. Best effort: a read-only home must not stop a chat."""
     if _read_state().get("version", _STATE_VERSION) != _STATE_VERSION:
         return  # a newer Eagle's file

@@ -11,7 +11,7 @@ from eagle_tui.child import Job, serve
 from eagle_tui.errors import EagleError
 from eagle_tui.install import require_llama_cpp
 from eagle_tui.models.download import describe, download, list_files, require_space
-from eagle_tui.models.pull import Progress
+from eagle_tui.models.pull import DownloadProgress
 from eagle_tui.models.reference import Converted, HubFile, first_parts, models_folder
 from gguf_bridge.shards import shard_paths
 
@@ -67,7 +67,7 @@ def _build(reference: Converted, job: Job) -> Path:
     from gguf_bridge.convert import convert_smollm2, quantize
 
     def progress(stage: str) -> Callable[[int, int], None]:
-        return lambda done, total: job.emit(Progress(stage, done, total, in_bytes=False))
+        return lambda done, total: job.emit(DownloadProgress(stage, done, total, in_bytes=False))
 
     folder = reference.unfinished
     folder.mkdir(parents=True, exist_ok=True)

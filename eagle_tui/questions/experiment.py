@@ -7,7 +7,7 @@ from eagle_tui.confidence.profile import Setup
 from eagle_tui.digest import digest
 from eagle_tui.engine.messages import AnswerRequest, Exchange
 from eagle_tui.engine.profiles import setup_of
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.question import Question
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from gguf_bridge.options import SEED_LIMIT
@@ -31,7 +31,7 @@ class Experiment:
     """Each question is asked after one of the `histories`."""
 
     questions: list[Question]
-    model: Installed
+    model: ModelFile
     engine: EngineSettings
     answer: AnswerSettings
     scoring: ScoreSettings

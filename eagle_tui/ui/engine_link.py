@@ -10,7 +10,7 @@ from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.messages import AnswerRequest, Event, ModelInfo, Reply, ScoreRequest
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import EngineSettings
 
 
@@ -33,7 +33,7 @@ class Finished(Message):
 
 
 class EngineLink:
-    def __init__(self, owner: Widget, model: Installed, settings: EngineSettings) -> None:
+    def __init__(self, owner: Widget, model: ModelFile, settings: EngineSettings) -> None:
         self.model = model
         self.engine = Engine(model.path, settings)
         self._owner = owner

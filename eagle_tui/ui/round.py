@@ -9,7 +9,7 @@ import msgspec
 from eagle_tui.confidence import reading
 from eagle_tui.engine.messages import AnswerRequest, Candidate, Event, Planned
 from eagle_tui.history.tree import Answer, Conversation, Turn, stamp
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.ui.chat_settings import REROLL_COUNT, ChatSettings
 from eagle_tui.ui.live_reply import LiveReply
 from gguf_bridge.options import SEED_LIMIT
@@ -27,7 +27,7 @@ class Round(LiveReply):
         self,
         conversation: Conversation,
         turn: Turn,
-        model: Installed,
+        model: ModelFile,
         settings: ChatSettings,
         count: int | None = None,
         automatic: int = 0,

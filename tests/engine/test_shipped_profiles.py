@@ -3,7 +3,7 @@ import pytest
 from eagle_tui.engine.meter import find_meter
 from eagle_tui.engine.profiles import setup_of
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import (
     BEST_OF_TEMPERATURE,
     AnswerSettings,
@@ -14,7 +14,7 @@ from eagle_tui.settings.schema import (
 
 def default_meter(name):
     reference = parse_reference(name)
-    weights = Installed(reference, reference.target).weights
+    weights = ModelFile(reference, reference.target).weights
     setup = setup_of(weights, EngineSettings(), AnswerSettings().system, ScoreSettings().prompt)
     return find_meter(setup, None)
 

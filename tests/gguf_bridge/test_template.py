@@ -9,7 +9,7 @@ from gguf_bridge import sandbox
 from gguf_bridge.errors import BridgeError, HeadError
 from gguf_bridge.formats import TURN_FORMATS
 from gguf_bridge.gguf_file import GGUFFile
-from gguf_bridge.model import Model
+from gguf_bridge.model import Weights
 from gguf_bridge.placement import Placement
 from gguf_bridge.template import ChatTemplate
 from tests.support.tiny_models import CHATML, VOCABULARY, write_tiny_model
@@ -22,7 +22,7 @@ TURNS = "{% for m in messages %}[{{ m.role }}:{{ m.content }}]{% endfor %}"
 @pytest.fixture(scope="module")
 def vocabulary(tmp_path_factory):
     path = write_tiny_model(tmp_path_factory.mktemp("template") / "m.gguf")
-    with closing(Model(GGUFFile(path), Placement(256))) as model:
+    with closing(Weights(GGUFFile(path), Placement(256))) as model:
         yield model.vocabulary
 
 
@@ -34,7 +34,7 @@ def test_digits_that_merge_with_the_prefill_are_refused(tmp_path):
     merging = [*VOCABULARY, (":7", VOCABULARY[-1][1])]
     path = write_tiny_model(tmp_path / "m.gguf", vocabulary=merging)
     with (
-        closing(Model(GGUFFile(path), Placement(256))) as model,
+        closing(Weights(GGUFFile(path), Placement(256))) as model,
         pytest.raises(HeadError, match="one token"),
     ):
         model.vocabulary.digit_tokens("Score:")

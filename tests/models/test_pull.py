@@ -6,7 +6,7 @@ from filelock import FileLock
 from eagle_tui.child import Job
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.models import store, worker
-from eagle_tui.models.pull import Progress, ensure_model
+from eagle_tui.models.pull import DownloadProgress, ensure_model
 from eagle_tui.models.reference import parse_reference
 from tests.support.asking import cancelling_at
 
@@ -38,7 +38,7 @@ def test_a_download_reports_progress_and_is_then_found_without_the_network(hub):
 def test_a_stopped_download_resumes(hub):
     hub.serve_up_to, hub.stall = 3 * MIB, True
     with pytest.raises(CancelledError):
-        pull(job=cancelling_at(Progress, 3)[0])
+        pull(job=cancelling_at(DownloadProgress, 3)[0])
     assert store.installed_models() == []
     hub.serve_up_to, hub.stall = None, False
     assert pull().path.read_bytes() == DATA

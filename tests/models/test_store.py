@@ -9,7 +9,7 @@ def install(name, size):
     reference = parse_reference(name)
     reference.target.parent.mkdir(parents=True, exist_ok=True)
     reference.target.write_bytes(bytes(size))
-    return store.Installed(reference, reference.target)
+    return store.ModelFile(reference, reference.target)
 
 
 def test_the_default_is_the_last_used_while_it_exists_and_else_the_largest(tiny_model):
@@ -18,7 +18,7 @@ def test_the_default_is_the_last_used_while_it_exists_and_else_the_largest(tiny_
     assert store.default_model() == large
     store.remember(small)
     assert store.default_model() == small
-    store.remember(store.Installed(LocalFile(tiny_model), tiny_model))
+    store.remember(store.ModelFile(LocalFile(tiny_model), tiny_model))
     assert store.default_model().path == tiny_model
     tiny_model.unlink()
     assert store.default_model() == large

@@ -11,7 +11,7 @@ from eagle_tui.engine.messages import Candidate
 from eagle_tui.engine.meter import Meter
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import LocalFile
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.round import Round, automatic_reroll
 from tests.support.conversations import add_turn, answer
@@ -27,7 +27,7 @@ def play():
     turn = add_turn(conversation, "Capital?")
 
     def one_round(*candidates, model="a", meter=METER, automatic=0):
-        installed = Installed(LocalFile(Path(model)), Path(model))
+        installed = ModelFile(LocalFile(Path(model)), Path(model))
         live = Round(conversation, turn, installed, ChatSettings(), len(candidates), automatic)
         live.settle(candidates, meter)
         return live

@@ -57,7 +57,7 @@ class ChatScreen(TurnCommands):
             self._open_models(self._reference)
         self.set_timer(later.DELAY_SECONDS, self._mount_footer)
 
-    def _model_on_disk(self) -> store.Installed | None:
+    def _model_on_disk(self) -> store.ModelFile | None:
         with suppress(EagleError):  # the picker meets it again, and shows it
             return store.on_disk(self._reference) if self._reference else store.default_model()
         return None
@@ -242,7 +242,7 @@ class ChatScreen(TurnCommands):
         screen = ModelScreen(wanted, problem, self.dialogue.model.settings)
         self.app.push_screen(screen, self._use_model)
 
-    def _use_model(self, model: store.Installed | None) -> None:
+    def _use_model(self, model: store.ModelFile | None) -> None:
         if model is not None:
             self.dialogue.model.use_model(model)
         self.refresh_bindings()

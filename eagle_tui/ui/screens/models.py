@@ -19,9 +19,9 @@ from eagle_tui.engine.meter import find_meter
 from eagle_tui.engine.profiles import setup_of
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.models.listing import Listed, list_models
-from eagle_tui.models.pull import Progress, ensure_model
+from eagle_tui.models.pull import DownloadProgress, ensure_model
 from eagle_tui.models.reference import Converted, Reference, parse_reference
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.text import format_size, printable
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.screens.dialogs import LineInput
@@ -34,15 +34,15 @@ One that is not on disk is downloaded once; after that Eagle works offline."""
 
 @dataclass
 class _Fetching(Message):
-    progress: Progress
+    progress: DownloadProgress
 
 
 @dataclass
 class _Fetched(Message):
-    outcome: Installed | EagleError
+    outcome: ModelFile | EagleError
 
 
-class ModelScreen(Screen[Installed | None]):
+class ModelScreen(Screen[ModelFile | None]):
     """Starts on `wanted` at once, if given. `problem` says why the last model is no use."""
 
     CSS_PATH = "screens.tcss"
@@ -124,7 +124,7 @@ class ModelScreen(Screen[Installed | None]):
         self._set_busy(True)
         self._say(f"Fetching {reference.name}…")
 
-        def emit(progress: Progress) -> None:
+        def emit(progress: DownloadProgress) -> None:
             self.post_message(_Fetching(progress))
 
         def work() -> None:
@@ -152,7 +152,7 @@ class ModelScreen(Screen[Installed | None]):
     async def _finish(self, message: _Fetched) -> None:
         self._set_busy(False)
         outcome = message.outcome
-        if isinstance(outcome, Installed):
+        if isinstance(outcome, ModelFile):
             while self.app.screen is not self:  # help may be open on top
                 await self.app.pop_screen()
             self.dismiss(outcome)
@@ -177,7 +177,7 @@ class ModelScreen(Screen[Installed | None]):
 def _calibration(row: Listed, settings: ChatSettings) -> str:
     path = row.reference.target if isinstance(row.reference, Converted) else row.path
     try:
-        weights = Installed(row.reference, path).weights if path else ""
+        weights = ModelFile(row.reference, path).weights if path else ""
     except EagleError:
         return "unreadable"
     setup = setup_of(weights, settings.engine, settings.answer.system, settings.scoring.prompt)

@@ -11,7 +11,7 @@ from textual.containers import VerticalGroup
 from textual.message import Message
 
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.models.store import Installed
+from eagle_tui.models.store import ModelFile
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.engine_link import EngineLink, Loaded
 from eagle_tui.ui.widgets.calibration_line import CalibrationLine
@@ -31,7 +31,7 @@ class Notice(Message):
 class ModelBar(VerticalGroup):
     @dataclass
     class Ready(Message):
-        model: Installed
+        model: ModelFile
 
     @dataclass
     class Unusable(Message):
@@ -54,7 +54,7 @@ class ModelBar(VerticalGroup):
         if self.link is not None:
             self.link.engine.close()
 
-    def use_model(self, model: Installed) -> None:
+    def use_model(self, model: ModelFile) -> None:
         self._release()
         self.link = EngineLink(self, model, self.settings.engine)
         self.status.model_name = model.name
