@@ -1,8 +1,6 @@
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from textual.app import App
+from textual.geometry import Offset
 
-from eagle_tui.ui import markdown
 from eagle_tui.ui.widgets.answer_text import AnswerText
 from tests.support.piloting import running
 
@@ -31,58 +29,55 @@ async def test_a_streamed_answer_stays_text_and_ends_as_a_fresh_render(tiny_mode
         chat.chat.query_one("#welcome").display = False
         for end in range(0, len(ANSWER) + 7, 7):
             answer.grow_to(ANSWER[:end])
-        await chat.sees("2 two")
+        await chat.sees("2. two")
         streamed = chat.screen
         answer.settle_on(ANSWER)
         await chat.until(lambda: chat.screen == streamed)
 
         assert "[/] <|im_end|> <b>x</b> ␛[2J &#27; [here](http://a.example)" in streamed
         assert '"END"' in streamed
-        lines = markdown.GrowingLines(76, dark=True)
-        lines.add(ANSWER, whole=True)
-        assert lines.lines[0].text.strip() == "Roses are red,"
-        assert len({s.style for line in lines.lines if "def" in line.text for s in line}) > 2
         chat.app.screen._select_all_in_widget(answer)
         await chat.press("ctrl+c")
         assert "Roses are red,\n[/]" in chat.app.clipboard
 
 
-@pytest.mark.parametrize(
-    ("head", "part"),
-    [
-        ("", "w{} "),
-        ("```c\n", "w{};\n"),
-        ("", "- w{}\n"),
-        ("", "w{}\n\n"),
-        ("|a|\n|-|\n", "|w{}|\n"),
-    ],
-)
-def test_a_long_block_loses_no_word_and_only_its_end_is_drawn_again(head, part):
-    lines = markdown.GrowingLines(60, dark=True)
-    text = head + "".join(map(part.format, range(700)))
-    for start in range(0, len(text), 37):
-        lines.add(text[start : start + 37])
-        assert len(lines._open_text) < 1300
-    drawn = " ".join(line.text for line in lines.lines).replace(";", " ").split()
-    assert [word for word in drawn if word[0] == "w"] == [f"w{n}" for n in range(700)]
+class Alone(App):
+    CSS = "AnswerText { height: auto; padding: 0 2; }"
+
+    def compose(self):
+        self.answer = AnswerText()
+        yield self.answer
+
+    @property
+    def lines(self):
+        lines = [strip.text.rstrip() for strip in self.screen._compositor.render_strips()]
+        return "\n".join(line[2:] for line in lines).rstrip().split("\n")
 
 
-@given(
-    st.lists(st.sampled_from([*"\n\t #>-|*`_[]<", "```", "1. ", "word", "\n\n", "|-|\n", "龜"])),
-    st.integers(1, 40),
-)
-def test_any_markdown_draws_within_its_width(pieces, width):
-    lines = markdown.GrowingLines(width, dark=False)
-    for piece in pieces:
-        lines.add(piece)
-    assert all(line.cell_length <= width for line in lines.lines)
+async def test_the_raw_view_comes_and_goes_while_the_answer_streams():
+    async with (app := Alone()).run_test(size=(30, 10)) as pilot:
+        app.answer.grow_to("## Tea\n**Hot")
+        app.answer.show_raw(True)
+        await pilot.pause()
+        app.answer.grow_to("## Tea\n**Hot** water\n```\nx")
+        await pilot.pause()
+        assert app.lines == ["## Tea", "**Hot** water", "```", "x"]
+        app.answer.show_raw(False)
+        await pilot.pause()
+        assert app.lines == ["Tea", "Hot water", "", "  x"]
 
 
-def test_sentences_and_code_blocks():
-    text = "Dr. J. Doe was **born** in 1.5 BC. She left!\n\n- One item\n\n```py\nx = 1\n```"
-    assert list(markdown.sentences(text)) == [
-        "Dr. J. Doe was born in 1.5 BC.",
-        "She left!",
-        "One item",
-    ]
-    assert markdown.code_blocks(text) == ["x = 1\n"]
+async def test_the_map_follows_the_width_and_the_view():
+    text = "Born\r\nin **Ulm** in 1879."
+    year = text.index("1879")
+    async with (app := Alone()).run_test() as pilot:
+        app.answer.settle_on(text)
+        for width, raw, place in [(40, False, (10, 1)), (40, True, (14, 1)), (14, False, (0, 2))]:
+            app.answer.show_raw(raw)
+            for each in (1, 2, 3, 4, 5, width):
+                await pilot.resize_terminal(each, 24)
+            await pilot.pause()
+            assert app.lines[place[1]][place[0] :] == "1879."
+            assert app.answer.place_of(year) == place
+            assert app.answer.offset_at(Offset(*place)) == year
+            assert (app.answer.place_of(text.index("*")) is not None) == raw

@@ -1,18 +1,13 @@
 """An answer as Markdown, drawn while it streams."""
 
-from typing import TYPE_CHECKING
-
 from rich.segment import Segment
 from rich.text import Text
-from textual.geometry import Size
+from textual.geometry import Offset, Size
 from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
-from eagle_tui.text import printable
-
-if TYPE_CHECKING:
-    from eagle_tui.ui.markdown import GrowingLines
+from eagle_tui.ui.markdown import Page
 
 
 class AnswerText(Widget):
@@ -23,7 +18,7 @@ class AnswerText(Widget):
         self.text = ""
         self.raw = False
         self._growing = False
-        self._drawn: GrowingLines | None = None
+        self._drawn: Page | None = None
         self.display = False
 
     def grow_to(self, text: str) -> None:
@@ -31,13 +26,13 @@ class AnswerText(Widget):
         if len(text) > len(self.text):
             new, self.text, self._growing = text[len(self.text) :], text, True
             self.display = True
-            height = len(self._drawn.lines) if self._drawn else None
+            height = len(self._drawn.rows) if self._drawn else None
             if self._drawn:
-                self._drawn.add(printable(new))
-            self.refresh(layout=not self._drawn or len(self._drawn.lines) != height)
+                self._drawn.add(new)
+            self.refresh(layout=not self._drawn or len(self._drawn.rows) != height)
 
     def settle_on(self, text: str) -> None:
-        """Draw afresh: a block that came in pieces may have been misread."""
+        """Draw afresh: a long block that came in portions may have seams."""
         if self._growing or text != self.text:
             self.text, self._growing, self._drawn = text, False, None
             self.display = bool(text)
@@ -49,15 +44,23 @@ class AnswerText(Widget):
             self.raw, self._drawn = raw, None
             self.refresh(layout=True)
 
+    def place_of(self, offset: int) -> Offset | None:
+        """The column and line of `text[offset]` within the content; None if it is not drawn."""
+        return self._page(self.size.width).place_of(offset)
+
+    def offset_at(self, place: Offset) -> int | None:
+        """The offset in `text` of what is drawn at `place`; None for padding and rules."""
+        return self._page(self.size.width).offset_at(place)
+
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._lines(width))
+        return len(self._page(width).rows)
 
     def render_line(self, y: int) -> Strip:
         width, style = self.size.width, self.rich_style
-        lines = self._lines(width)
-        if y >= len(lines):
+        rows = self._page(width).rows
+        if y >= len(rows):
             return Strip.blank(width, style)
-        line = lines[y].apply_style(style)
+        line = rows[y].strip.apply_style(style)
         if self.text_selection and (span := self.text_selection.get_span(y)):
             text = Text.assemble(*((part.text, part.style or "") for part in line))
             selected = self.screen.get_component_rich_style("screen--selection")
@@ -66,14 +69,12 @@ class AnswerText(Widget):
         return line.adjust_cell_length(width, style).apply_offsets(0, y)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
-        lines = self._lines(self.size.width)
-        return selection.extract("\n".join(line.text.rstrip() for line in lines)), "\n"
+        rows = self._page(self.size.width).rows
+        return selection.extract("\n".join(row.text.rstrip() for row in rows)), "\n"
 
-    def _lines(self, width: int) -> list[Strip]:
-        look = (width, self.app.current_theme.dark)
+    def _page(self, width: int) -> Page:
+        look = (width, self.app.current_theme.dark, self.raw)
         if self._drawn is None or self._drawn.look != look:
-            from eagle_tui.ui.markdown import GrowingLines
-
-            self._drawn = GrowingLines(*look, self.raw)
-            self._drawn.add(printable(self.text), whole=not self._growing)
-        return self._drawn.lines
+            self._drawn = Page(*look)
+            self._drawn.add(self.text, whole=not self._growing)
+        return self._drawn
