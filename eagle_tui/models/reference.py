@@ -103,7 +103,8 @@ class HubFile:
         return found if found or self.quantization else models
 
     def find(self) -> Path | None:
-        on_disk = (path.relative_to(self.folder).as_posix() for path in self.folder.rglob("*.gguf"))
+        files = self.folder.rglob("*.gguf") if os.path.isdir(self.folder) else ()
+        on_disk = (path.relative_to(self.folder).as_posix() for path in files)
         paths = [self.folder / name for name in self.matches(on_disk)]
         whole = [path for path in paths if all(part.is_file() for part in shard_paths(path))]
         if len(whole) > 1:
@@ -150,8 +151,9 @@ def parse_reference(text: str) -> Reference:
     text = text.strip()
     if not text:
         raise UsageError("The model name is empty. `eagle models list` shows the names.")
-    # os.path, because pathlib raises on an unknown user or a name that is too long.
-    path = Path(os.path.expanduser(text))
+    # os.path, because pathlib raises on an unknown user or a name that is too long. Even so, a
+    # user's name cannot hold a NUL.
+    path = Path(os.path.expanduser(text) if text.partition("/")[0].isprintable() else text)
     if os.path.isfile(path):
         return LocalFile(path.absolute())
     name, _, quantization = text.lower().partition(":")

@@ -11,6 +11,7 @@ from pathlib import Path
 from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
 from eagle_tui.models.catalogue import CATALOGUE
+from eagle_tui.models.json_files import read_object
 from eagle_tui.models.reference import (
     Converted,
     HubFile,
@@ -135,8 +136,9 @@ def _hub_files(reference: HubFile) -> list[Path]:
 
 def default_model() -> ModelFile | None:
     """The model that the chat used last if it is still there, else the largest download."""
+    name = read_object(_state_path()).get("model")
     with suppress(EagleError):
-        if model := on_disk(parse_reference(str(_read_state().get("model", "")))):
+        if isinstance(name, str) and (model := on_disk(parse_reference(name))):
             return model
     return next(iter(installed_models()), None)
 
@@ -152,7 +154,8 @@ def require_default_model() -> ModelFile:
 
 def remember(model: ModelFile) -> None:
     """Make `model` the default. Best effort: a read-only home must not stop a chat."""
-    if _read_state().get("version", _STATE_VERSION) != _STATE_VERSION:
+    version = read_object(_state_path()).get("version")
+    if isinstance(version, float) and version > _STATE_VERSION:
         return  # a newer Eagle's file
     by_path = isinstance(model.reference, LocalFile) and not model.reference.label
     name = str(model.path) if by_path else model.name
@@ -163,11 +166,3 @@ def remember(model: ModelFile) -> None:
 
 def _state_path() -> Path:
     return home() / "state.json"
-
-
-def _read_state() -> dict[str, object]:
-    try:
-        state = json.loads(_state_path().read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return state if isinstance(state, dict) else {}

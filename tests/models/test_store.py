@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from eagle_tui.errors import EagleError
@@ -31,11 +33,29 @@ def test_version_1_of_the_state_file_opens(home):
     assert store.default_model() == small
 
 
-@pytest.mark.parametrize("content", ["", "[]", '{"version": 1, "model": 3}'])
-def test_a_damaged_state_file_is_harmless(home, content):
-    model = install("smollm2-135m", 3)
-    (home / "state.json").write_text(content)
-    assert store.default_model() == model
+ODD_NAMES = [3, [], "", "\0", "~\0", "~\ud800", "\ud800", "a" * 999, "a" * 999 + "/b", "a/b:\0"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"[]",
+        b"[" * 100_000,
+        b'{"model":' * 100_000,
+        b"\xff\xfe\0",
+        b"9" * 5000,
+        b'{"version": "one"}',
+        *(json.dumps({"version": 1, "model": name}).encode() for name in ODD_NAMES),
+    ],
+    ids=lambda content: repr(content[-16:]),
+)
+def test_a_damaged_state_file_is_harmless_and_is_replaced(home, content):
+    large, small = install("smollm2-360m", 9), install("smollm2-135m", 3)
+    (home / "state.json").write_bytes(content)
+    assert store.default_model() == large
+    store.remember(small)
+    assert store.default_model() == small
 
 
 def test_a_newer_state_file_is_not_overwritten(home):
