@@ -4,6 +4,7 @@ import math
 import os
 import subprocess
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -36,9 +37,9 @@ def linux_cores(allowed: set[int], root: Path) -> int:
 
 
 def free_memory(root: Path = _ROOT) -> float:
-    """Bytes, with swap, and within a container's limit."""
+    """The bytes that a model may take: with swap, and within a container's limit."""
     memory = psutil.virtual_memory()
-    amounts = [memory.available + psutil.swap_memory().free]
+    amounts = [memory.available + _free_swap()]
     if sys.platform == "darwin":  # it compresses other programs, and makes swap when it needs it
         amounts = [max(amounts[0], memory.total * 3 // 4)]
     for group in _control_groups(root):
@@ -47,6 +48,18 @@ def free_memory(root: Path = _ROOT) -> float:
             usage = dict(line.split() for line in _read(group / "memory.stat").splitlines())
             amounts.append(int(limit) - int(usage.get("anon", 0)))
     return min(amounts)
+
+
+def total_memory() -> int:
+    return psutil.virtual_memory().total
+
+
+def _free_swap() -> int:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of counters that Eagle does not use
+            return psutil.swap_memory().free
+    except (OSError, RuntimeError):  # as on Windows, with its performance counters off
+        return 0
 
 
 def _control_groups(root: Path) -> Iterator[Path]:

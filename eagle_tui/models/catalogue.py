@@ -93,7 +93,7 @@ CATALOGUE = (
 WORKING_MEMORY = 2_000_000_000  # the attention cache, Eagle, and some room for other programs
 
 
-def recommended(available_memory: int) -> Entry:
+def recommended(available_memory: float) -> Entry:
     """The best entry that fits."""
     fitting = (entry for entry in CATALOGUE if entry.size + WORKING_MEMORY <= available_memory)
     return next(fitting, CATALOGUE[-1])

@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from eagle_tui.models.catalogue import CATALOGUE, WORKING_MEMORY, Entry, recommended
 from eagle_tui.models.elsewhere import HUB_CACHE, OLLAMA, Foreign, foreign_models
 from eagle_tui.models.reference import LocalFile, Reference, catalogue_reference
 from eagle_tui.models.store import ModelFile, installed_models
 from eagle_tui.text import format_size
+from gguf_bridge import host
 
 _QUANTIZATION = re.compile(
     r"(?<![a-z\d])([it]?q\d(_[a-z\d]{1,3})*|b?f16|f32|mxfp4)(?![a-z\d])", re.I
@@ -36,10 +35,9 @@ class Listed:
     @property
     def fit(self) -> str:
         """An estimate; loading checks again, with the file's own cache size."""
-        memory = psutil.virtual_memory()
-        if self.size + WORKING_MEMORY <= memory.available:
+        if self.size + WORKING_MEMORY <= _memory_at_full_speed():
             return "fits in memory"
-        return "tight on memory" if self.size < 0.85 * memory.total else "too big for memory"
+        return "tight on memory" if self.size < host.free_memory() else "too big for memory"
 
     @property
     def name(self) -> str:
@@ -69,8 +67,13 @@ class Listed:
         return " · ".join(parts)
 
 
+def _memory_at_full_speed() -> float:
+    """Swap can take other programs, but a model that lay in it would crawl."""
+    return min(host.free_memory(), host.total_memory())
+
+
 def list_models() -> list[Listed]:
-    best = catalogue_reference(recommended(psutil.virtual_memory().available))
+    best = catalogue_reference(recommended(_memory_at_full_speed()))
     rows = []
     for model in installed_models():
         reference = model.reference

@@ -1,3 +1,7 @@
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import psutil
 import pytest
 
 from gguf_bridge.host import free_memory, linux_cores
@@ -47,3 +51,10 @@ def test_a_containers_limit_bounds_free_memory(tmp_path):
         "sys/fs/cgroup/user/memory.stat": "anon 1000\nfile 3000",
     }
     assert free_memory(machine(tmp_path, LAPTOP | limits)) == 4000
+
+
+@pytest.mark.parametrize("error", [RuntimeError("PdhAddEnglishCounterW failed"), OSError()])
+def test_swap_that_cannot_be_measured_counts_as_none(tmp_path, monkeypatch, error):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=7, total=8))
+    monkeypatch.setattr(psutil, "swap_memory", Mock(side_effect=error))
+    assert free_memory(tmp_path) == 7
