@@ -5,6 +5,8 @@ In a header, every key, token and tensor name follows its length in eight bytes.
 
 from pathlib import Path
 
+from gguf_bridge.formats import TURN_FORMATS
+
 _HEADER_BYTES = 24 << 20  # the largest vocabularies take 16 MB
 _BEFORE_A_NAME = b"\0" * 7
 
@@ -32,8 +34,6 @@ class Header:
 
     @property
     def has_chat_format(self) -> bool:
-        from gguf_bridge.formats import TURN_FORMATS  # the chat starts without it
-
         return self._has("tokenizer.chat_template") or any(
             self._has_all(*known.markers) for known in TURN_FORMATS
         )

@@ -1,25 +1,22 @@
 """GGUF files that other programs have downloaded. Eagle only ever reads them."""
 
-import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_cache_path
 
 from eagle_tui.errors import EagleError
 from eagle_tui.models.equivalents import equivalent_repo
+from eagle_tui.models.json_files import read_object
+from eagle_tui.models.ollama_store import ollama_models
 from gguf_bridge.ollama_files import Header
 from gguf_bridge.shards import shard_paths
 
 OLLAMA, HUB_CACHE = "Ollama", "the Hugging Face cache"
-_MAX_JSON_BYTES = 1 << 20
-_OLLAMA_DEFAULT_PREFIX = re.compile(r"^registry\.ollama\.ai/(library/)?")
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,10 @@ class Foreign:
 
 
 def foreign_models() -> list[Foreign]:
-    found = [*ollama_models()]
+    found = [
+        Foreign(name, model.path, OLLAMA, model.quantization, model.has_adapter)
+        for name, model in ollama_models().items()
+    ]
     for owner, folder, pattern in _folders():
         found += [Foreign(path.name, path, owner) for path in _whole_models(folder, pattern)]
     once = {(os.path.realpath(model.path), model.name): model for model in found}
@@ -77,33 +77,11 @@ def hub_cache_files(repo: str) -> dict[str, Path]:
     return {"/".join(path.relative_to(snapshots).parts[1:]): path for path in paths}
 
 
-def ollama_models() -> Iterator[Foreign]:
-    chosen = os.environ.get("OLLAMA_MODELS")
-    usual = [Path.home() / ".ollama/models", Path("/usr/share/ollama/.ollama/models")]
-    for root in [Path(chosen)] if chosen else usual:
-        for manifest in _glob(root / "manifests", "*/*/*/*"):
-            name = manifest.parent.relative_to(root / "manifests").as_posix()
-            name = f"{_OLLAMA_DEFAULT_PREFIX.sub('', name)}:{manifest.name}"
-            try:
-                content = _read_json(manifest)
-                kinds = {layer["mediaType"]: layer for layer in content["layers"]}
-                weights = _blob(root, kinds["application/vnd.ollama.image.model"])
-                quantization = _read_json(_blob(root, content["config"])).get("file_type", "")
-            except (KeyError, TypeError):
-                continue  # a cloud model, or no manifest at all
-            if os.path.isfile(weights):
-                adapted = "application/vnd.ollama.image.adapter" in kinds
-                yield Foreign(name, weights, OLLAMA, str(quantization), adapted)
-
-
-def _blob(root: Path, layer: dict[str, Any]) -> Path:
-    return root / "blobs" / re.sub(r"\W", "-", layer["digest"])
-
-
 def _folders() -> Iterator[tuple[str, Path, str]]:
     for studio in (Path.home() / ".lmstudio", Path.home() / ".cache/lm-studio"):
-        moved = _read_json(studio / "settings.json").get("downloadsFolder")
-        yield "LM Studio", Path(str(moved or studio / "models")), "*/*/**/*.gguf"
+        moved = read_object(studio / "settings.json").get("downloadsFolder")
+        folder = Path(moved) if moved and isinstance(moved, str) else studio / "models"
+        yield "LM Studio", folder, "*/*/**/*.gguf"
     llama_cache = Path(
         os.environ.get("LLAMA_CACHE") or user_cache_path("llama.cpp", False, opinion=False)
     )
@@ -133,16 +111,6 @@ def _whole_models(folder: Path, pattern: str) -> list[Path]:
 
 def _glob(folder: Path, pattern: str) -> list[Path]:
     try:
-        return sorted(folder.glob(pattern))
-    except (OSError, ValueError):
+        return sorted(folder.glob(pattern)) if os.path.isdir(folder) else []
+    except OSError:
         return []
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    """Empty, if it is missing or is anything else: another program's files must not stop Eagle."""
-    try:
-        with path.open("rb") as file:
-            content = json.loads(file.read(_MAX_JSON_BYTES))
-    except (OSError, ValueError, RecursionError):
-        return {}
-    return content if isinstance(content, dict) else {}

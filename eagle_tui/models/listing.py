@@ -6,6 +6,7 @@ from pathlib import Path
 
 from eagle_tui.models.catalogue import CATALOGUE, WORKING_MEMORY, Entry, recommended
 from eagle_tui.models.elsewhere import HUB_CACHE, OLLAMA, Foreign, foreign_models
+from eagle_tui.models.ollama_store import CONVERTED_ALIAS
 from eagle_tui.models.reference import LocalFile, Reference, catalogue_reference
 from eagle_tui.models.store import ModelFile, installed_models
 from eagle_tui.text import format_size
@@ -82,6 +83,8 @@ def list_models() -> list[Listed]:
     offered = {catalogue_reference(entry): entry for entry in CATALOGUE}
     by_path = {reference.find(): reference for reference in offered}
     for foreign in foreign_models():
+        if CONVERTED_ALIAS.fullmatch(foreign.name):
+            continue
         local = LocalFile(foreign.path, foreign.name if foreign.owner == OLLAMA else "")
         known = by_path.get(foreign.path) if foreign.owner == HUB_CACHE else None
         size, entry = ModelFile(local, foreign.path).size, offered[known] if known else None
