@@ -1,32 +1,100 @@
 """How to get a working, or a faster, build of llama.cpp. Imports nothing from it."""
 
 import importlib
+import re
 import shlex
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 from eagle_tui.errors import EagleError
 
-REQUIREMENT = "llama-cpp-python==0.3.38"
+_PACKAGE, _VERSION = "llama-cpp-python", "0.3.38"
+REQUIREMENT = f"{_PACKAGE}=={_VERSION}"
 _WHEELS = "https://abetlen.github.io/llama-cpp-python/whl"
+_WINDOWS_ILLEGAL_INSTRUCTION = 0xC000001D
+
+# As the loaders of glibc, musl and macOS say it.
+_MISSING_LIBRARY = re.compile(
+    r"([^\s:]+): cannot open shared object|Error loading shared library ([^\s:]+):"
+    r"|Library not loaded: (\S+)"
+)
+# Windows does not say which one is missing.
+_MISSING_DEPENDENCY = re.compile(r"Could not find module '(.+?)' \(or one of its dependencies\)")
+# By the name of the missing library, or of the backend that needs it. No wheel holds these.
+_GPU_SOFTWARE = {
+    r"libcuda\.": "NVIDIA's driver",
+    r"libcudart|libcublas|ggml-cuda": (
+        "NVIDIA's CUDA Toolkit, of the wheel's major version (12 for cu124), and name its library "
+        "folder in LD_LIBRARY_PATH, or on Windows its own folder in CUDA_PATH"
+    ),
+    r"libvulkan|ggml-vulkan": "your GPU's driver and the Vulkan loader (libvulkan1, vulkan-loader)",
+    r"lib(amd)?hip|libroc|libhsa|ggml-hip": "AMD's ROCm, or on Windows its HIP SDK",
+}
 
 
 def reinstall_command(build: str) -> str:
     """The command that puts a prebuilt llama-cpp-python into the running Python."""
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    install = ["uv", "pip", "install", "--python", sys.executable, "--reinstall", "--no-deps"]
-    return join([*install, REQUIREMENT, "--index", f"{_WHEELS}/{build}"])
+    return _install_command("--index", f"{_WHEELS}/{build}")
 
 
 def repair_command() -> str:
     return reinstall_command("metal" if sys.platform == "darwin" else "cpu")
 
 
+def _install_command(*source: str) -> str:
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    install = ["uv", "pip", "install", "--python", sys.executable, "--reinstall", "--no-deps"]
+    return join([*install, REQUIREMENT, *source])
+
+
+def _compile_advice() -> str:
+    command = _install_command("--no-cache", "--no-binary", _PACKAGE)
+    return f"Compile it on this machine, which needs a C++ compiler, with: {command}"
+
+
+def explain_exit(code: int) -> str | None:
+    """The cause and its cure, if a child's exit code shows that the build is at fault."""
+    if code == -signal.SIGILL or code % 2**32 == _WINDOWS_ILLEGAL_INSTRUCTION:
+        return (
+            "This build of llama.cpp was made for another processor, and ran an illegal "
+            f"instruction. {_compile_advice()}"
+        )
+    return None
+
+
 def require_llama_cpp() -> None:
     """Load llama.cpp, or raise with the repair."""
     try:
+        found = importlib.import_module("llama_cpp").__version__
+        # Another version's C structures differ, and would be misread without any error.
+        if found.partition("+")[0] != _VERSION:
+            raise EagleError(
+                f"Eagle needs {_PACKAGE} {_VERSION}, and {found} is installed. "
+                f"Repair it with: {repair_command()}"
+            )
         importlib.import_module("gguf_bridge.native")
     except (ImportError, OSError, RuntimeError, AttributeError) as error:
-        raise EagleError(
-            f"llama.cpp cannot be loaded ({error}). Repair it with: {repair_command()}"
-        ) from error
+        raise EagleError(f"llama.cpp cannot be loaded{_explain_load(str(error))}") from error
+
+
+def _explain_load(error: str) -> str:
+    if match := _MISSING_LIBRARY.search(error):
+        missing = Path(next(filter(None, match.groups()))).name
+        clues, software = [missing], "your system's package that holds it"
+    elif match := _MISSING_DEPENDENCY.search(error):
+        missing = "a library that it needs"
+        clues = [path.name for path in Path(match[1]).parent.glob("ggml-*.dll")]
+        software = "Microsoft's Visual C++ Redistributable"
+    elif re.search(r"version `(GLIBC|CXXABI)\S+ not found", error):
+        return f": it was built for a newer system ({error}). {_compile_advice()}"
+    if not match or missing.startswith(("libggml", "libllama")):
+        return f" ({error}). Repair it with: {repair_command()}"
+    for names, gpu_software in _GPU_SOFTWARE.items():
+        if any(re.match(names, clue) for clue in clues):
+            return (
+                f": {missing} is missing. Install {gpu_software}. "
+                f"Or do without the GPU, with: {repair_command()}"
+            )
+    return f": {missing} is missing. Install {software}."

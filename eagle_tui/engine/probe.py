@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from eagle_tui.child import Child, Job
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.install import repair_command, require_llama_cpp
+from eagle_tui.install import REQUIREMENT, repair_command, require_llama_cpp
 from eagle_tui.text import format_size
+from gguf_bridge.host import default_threads
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ def probe_build() -> Build:
         try:
             build: Build = child.wait(Job(), forward_cancel=False)
         except ChildDiedError as error:
+            if REQUIREMENT in str(error):
+                raise  # it names a cure of its own
             raise EagleError(f"{error} Repair it with: {repair_command()}") from error
     return build
 
@@ -34,7 +37,6 @@ def describe_build() -> Build:
     """Runs in the child."""
     require_llama_cpp()
     from gguf_bridge.devices import gpus
-    from gguf_bridge.host import default_threads
 
     names = [f"{g.backend} ({g.description}, {format_size(g.free_bytes)} free)" for g in gpus()]
     return Build(names, default_threads())
