@@ -1,101 +1,80 @@
-"""Running a chat template, which is a stranger's program, within bounds of time and memory."""
+"""Running a chat template, which is a stranger's program, within bounds of time and memory.
 
+One small process renders every template, so the bounds never fall on the model's process.
+"""
+
+import atexit
+import pickle
+import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import FrameType
-from typing import Any
+from contextlib import suppress
+from typing import IO, cast
 
-import psutil
-from jinja2.ext import loopcontrols
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+from jinja2 import TemplateError
 
 _SECONDS, _SECONDS_PER_MESSAGE = 3.0, 0.01
-_MEMORY_BYTES = 500 * 10**6
-# Beside the messages' own text, which JSON's escapes can make six times longer.
-_ADDED_CHARACTERS, _ADDED_PER_MESSAGE = 100_000, 1000
-_LARGEST_POWER_BITS = 10_000
-
-
-class _Overdue(BaseException):
-    """Not an Exception, which Jinja would swallow in places."""
-
-
-class _Environment(ImmutableSandboxedEnvironment):
-    # The one operation that can run for hours within a single line, and in little memory.
-    intercepted_binops = frozenset({"**"})
-
-    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        if int(left).bit_length() * abs(right) > _LARGEST_POWER_BITS:
-            raise ValueError("it computes a huge number")
-        return left**right
 
 
 class SandboxedTemplate:
-    """Rendered as Transformers does. It may raise any Exception."""
+    """Rendered as Transformers does.
+
+    Raises Jinja's UndefinedError if it needs values that it was not given, else TemplateError.
+    """
 
     def __init__(self, source: str) -> None:
-        environment = _Environment(
-            trim_blocks=True,
-            lstrip_blocks=True,
-            extensions=[Jinja2ChatFormatter.IgnoreGenerationTags, loopcontrols],
-        )
-        environment.filters["tojson"] = Jinja2ChatFormatter.tojson
-        helpers = {"raise_exception": _refuse, "strftime_now": time.strftime, "tools": None}
-        with _bounded(2 * _SECONDS):  # compiling works out constant expressions
-            self._template = environment.from_string(source, helpers)
+        self._source = source
+        renderer.ask(2 * _SECONDS, source, None)  # compiling works out constant expressions
 
     def render(self, messages: list[dict[str, str]], **values: object) -> str:
-        room = _ADDED_CHARACTERS + sum(6 * len(m["content"]) + _ADDED_PER_MESSAGE for m in messages)
-        pieces = []
-        with _bounded(_SECONDS + _SECONDS_PER_MESSAGE * len(messages)):
-            for piece in self._template.generate(messages=messages, **values):
-                pieces.append(piece)
-                if (room := room - len(piece)) < 0:
-                    raise ValueError("it writes far more than the conversation holds")
-        return "".join(pieces)
+        seconds = _SECONDS + _SECONDS_PER_MESSAGE * len(messages)
+        return renderer.ask(seconds, self._source, values | {"messages": messages})
 
 
-def _refuse(message: str) -> None:
-    raise ValueError(message)
+class _Renderer:
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._process: subprocess.Popen[bytes] | None = None
 
+    def start(self) -> subprocess.Popen[bytes]:
+        """Does not wait, so that it can get ready while the weights load."""
+        with self._lock:
+            if self._process is None or self._process.poll() is not None:
+                self.stop()
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "gguf_bridge.sandbox_worker"],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                )
+            return self._process
 
-@contextmanager
-def _bounded(seconds: float) -> Iterator[None]:
-    deadline = time.monotonic() + seconds
-
-    def watch(frame: FrameType, _event: str, _argument: object) -> Any:
-        if time.monotonic() > deadline:
-            raise _Overdue
-        return watch if frame.f_code.co_filename == "<template>" else None
-
-    earlier = sys.gettrace()
-    try:
-        with _memory_capped():
-            sys.settrace(watch)
+    def ask(self, seconds: float, source: str, values: dict[str, object] | None) -> str:
+        request = pickle.dumps((seconds, source, values))
+        with self._lock:
+            process, started, reply = self.start(), time.monotonic(), None
+            requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
             try:
-                yield
+                with suppress(OSError, EOFError, pickle.UnpicklingError):  # it has ended
+                    requests.write(request)
+                    requests.flush()
+                    reply = pickle.load(replies)
             finally:
-                sys.settrace(earlier)
-    except _Overdue:
-        raise ValueError(f"it ran for over {seconds:.0f} seconds") from None
-    except MemoryError:
-        raise ValueError("it takes too much memory") from None
+                if reply is None:  # or, after an interrupt, the next request would get this reply
+                    self.stop()
+        if isinstance(reply, str):
+            return reply
+        if reply is None and time.monotonic() - started >= seconds:
+            raise TemplateError(f"it ran for over {seconds:.0f} seconds")
+        raise reply or TemplateError("the process that renders it stopped")
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            with suppress(OSError), process:  # which closes its pipes, and waits
+                process.kill()
 
 
-@contextmanager
-def _memory_capped() -> Iterator[None]:
-    """Only Linux enforces this. Elsewhere, time is the bound."""
-    if sys.platform == "linux":
-        process = psutil.Process()
-        soft, hard = process.rlimit(psutil.RLIMIT_AS)
-        cap = process.memory_info().vms + _MEMORY_BYTES
-        process.rlimit(psutil.RLIMIT_AS, (cap if soft < 0 else min(cap, soft), hard))
-        try:
-            yield
-        finally:
-            process.rlimit(psutil.RLIMIT_AS, (soft, hard))
-    else:
-        yield
+renderer = _Renderer()
+atexit.register(renderer.stop)
