@@ -1,6 +1,7 @@
-"""Loads llama.cpp, binds the ggml calls that llama-cpp-python lacks, and keeps the error log."""
+"""Loads llama.cpp, binds the ggml calls that llama-cpp-python lacks, and passes on what it logs."""
 
 import ctypes
+import logging
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -57,6 +58,7 @@ _declare(ggml_base, "gguf_get_tensor_ne", POINTER(c_int64), c_void_p, c_int64)
 _declare(ggml_base, "gguf_get_tensor_type", c_int, c_void_p, c_int64)
 _declare(ggml_base, "gguf_get_tensor_offset", c_size_t, c_void_p, c_int64)
 _declare(ggml_base, "gguf_get_tensor_size", c_size_t, c_void_p, c_int64)
+_declare(ggml_base, "ggml_log_set", None, llama.llama_log_callback, c_void_p)
 _declare(ggml_base, "ggml_row_size", c_size_t, c_int, c_int64)
 _declare(ggml_base, "ggml_get_type_traits", POINTER(TypeTraits), c_int)
 _declare(ggml_base, "ggml_get_name", c_char_p, c_void_p)
@@ -71,15 +73,19 @@ _declare(ggml, "ggml_backend_dev_count", c_size_t)
 _declare(ggml, "ggml_backend_dev_get", c_void_p, c_size_t)
 
 # llama-cpp-python's own table of levels is out of date; this is ggml's.
-_LOG_ERROR = 4
+_LEVELS = {3: logging.WARNING, 4: logging.ERROR}
+_logger = logging.getLogger("gguf_bridge")
+_logger.addHandler(logging.NullHandler())  # or, with no log set up, Python prints to stderr
 _errors: deque[str] = deque(maxlen=8)
 _listeners: list[Callable[[str], None]] = []
 
 
 def _log(level: int, text: bytes, _data: int | None) -> None:
     line = text.decode(errors="replace").strip()
-    if level == _LOG_ERROR and line:
-        _errors.append(line)
+    if line and (severity := _LEVELS.get(level)):
+        _logger.log(severity, "%s", line)
+        if severity == logging.ERROR:
+            _errors.append(line)
     for listener in _listeners:
         listener(line)
 
@@ -103,4 +109,6 @@ def listening(listener: Callable[[str], None]) -> Iterator[None]:
 
 _log_callback = llama.llama_log_callback(_log)
 llama.llama_log_set(_log_callback, None)
+# A wheel has copies in place of links, so llama.cpp's ggml may be another than the one above.
+ggml_base.ggml_log_set(_log_callback, None)
 llama.llama_backend_init()
