@@ -1,6 +1,7 @@
 """Loading a model where it fits, and saying what had to give way."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -10,7 +11,12 @@ from gguf_bridge.devices import Gpu, gpus
 from gguf_bridge.errors import OutOfMemoryError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.model import Weights, check_is_chat_model
+from gguf_bridge.native import listening
 from gguf_bridge.placement import Placement, estimate, offloadable_layers
+from gguf_bridge.sandbox import renderer
+
+# llama.cpp's other warnings at a load are routine, or tell of something that it has put right.
+_HARMS_ANSWERS = re.compile(r"bad special token|may be degraded|might be suboptimal")
 
 
 @dataclass(frozen=True)
@@ -28,21 +34,25 @@ def load(
     on_attempt: Callable[[int], None],
 ) -> LoadResult:
     """`on_attempt` gets the GPU layers of each try, since some drivers abort rather than fail."""
+    renderer.start()
     check_is_chat_model(file)
     window = min(window, int(file.number("context_length")) or window)
     devices = gpus() if gpu_layers != 0 else []
     placement = estimate(file, window, gpu_layers, devices, host.free_memory())
+    logged: list[str] = []
     while True:
         on_attempt(placement.gpu_layers)
         try:
-            context = _open(file, placement, devices, sequences, threads)
+            with listening(logged.append):
+                context = _open(file, placement, devices, sequences, threads)
             break
         except OutOfMemoryError:
             if (smaller := placement.smaller()) is None:
                 raise
             placement = smaller
 
-    notices, layers = [], offloadable_layers(file)
+    notices = list(dict.fromkeys(_quality_notices(file, placement.window, logged)))
+    layers = offloadable_layers(file)
     if placement.window < window:
         notices.append(
             f"Free memory holds a window of {placement.window:,} tokens, not {window:,}."
@@ -55,6 +65,19 @@ def load(
             "CPU. A smaller --window or model leaves room for more."
         )
     return LoadResult(context, notices)
+
+
+def _quality_notices(file: GGUFFile, window: int, logged: list[str]) -> Iterator[str]:
+    for line in logged:
+        if "missing pre-tokenizer type" in line:
+            yield (
+                f"{file.path.name} does not say how to split text (tokenizer.ggml.pre), and "
+                "llama.cpp warns that its answers will be worse. Get a newer GGUF file of it."
+            )
+        elif "Phi SWA" in line and window <= file.number("attention.sliding_window"):
+            continue  # a sliding window that never slides is not missed
+        elif _HARMS_ANSWERS.search(line):
+            yield f"llama.cpp warns of {file.path.name}: {line.split(': ', 1)[-1]}"
 
 
 def _open(

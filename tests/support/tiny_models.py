@@ -37,6 +37,7 @@ def write_tiny_model(
     vocabulary=VOCABULARY,
     width=64,
     more_tensors=(),
+    edit=lambda _writer: None,
 ):
     """Write the model, and return the path of its first part. It only ever writes letters."""
     tensors = Weights(architecture, width).tensors(len(vocabulary), tied=tied)
@@ -60,6 +61,7 @@ def write_tiny_model(
     writer.add_array(
         "tokenizer.ggml.suppress_tokens", sorted(set(range(len(vocabulary))) - set(_LETTERS))
     )
+    edit(writer)
     if template:
         writer.add_chat_template(template)
     for name, tensor in tensors.items():
