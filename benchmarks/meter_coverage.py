@@ -55,10 +55,10 @@ def main(model: str, folder: Path) -> None:
 
     shown: dict[str, Counter[str]] = {}
     for record in run.records:
-        kind, probability = record["id"].partition("-")[0], record["scores"]["meter"]
-        if kind == "invented" and (record["correct"] or record["reason_code"] == "declined"):
+        kind, probability = record.id.partition("-")[0], record.scores["meter"]
+        if kind == "invented" and (record.correct or record.reason_code == "declined"):
             kind = "invented, and the model denied or declined"
-        word = record["reason_code"] if probability is None else NAMES[band_of(probability)]
+        word = str(record.reason_code) if probability is None else NAMES[band_of(probability)]
         shown.setdefault(kind, Counter())[word] += 1
     print("| Kind | Prompts | With a frequency | Shown as |\n|---|---|---|---|")
     for kind, words in shown.items():

@@ -12,7 +12,8 @@ from eagle_tui.confidence.profile import question_hash
 from eagle_tui.confidence.word_problems import works_a_word_problem
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.records import question_of, stored_candidates
-from eagle_tui.questions.run_folder import Record, RunFolder
+from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.questions.run_format import Record
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
     ]
     return Asked(
         question_hash(question.prompt),
-        run.setup["sampling"]["temperature"],
+        run.setup.sampling.temperature,
         examples,
         agreements(question.prompt, [candidate.answer for candidate, _ in rated]),
     )

@@ -22,7 +22,6 @@ from eagle_tui.calibration.sizes import (
 )
 from eagle_tui.child import Job
 from eagle_tui.confidence.profile import Profile, question_hash
-from eagle_tui.digest import digest
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.meter import Meter, find_meter
 from eagle_tui.engine.profiles import install_profile, setup_name
@@ -52,7 +51,7 @@ class WorkLeft:
 
 
 @dataclass(frozen=True)
-class Progress:
+class CalibrationProgress:
     stage: Advanced
     work: WorkLeft
 
@@ -73,7 +72,7 @@ class _Stage:
     @cached_property
     def path(self) -> Path:
         setup = setup_name(self.experiment.profile_setup)
-        return home() / "calibration" / setup / digest(self.experiment.setup())[:12]
+        return home() / "calibration" / setup / self.experiment.setup().digest[:12]
 
     def remaining(self) -> list[Question]:
         if not is_run(self.path):
@@ -85,7 +84,7 @@ class _Stage:
         if not is_run(self.path):
             return []
         run, wanted = RunFolder(self.path), {question.id for question in self.questions}
-        return [read_asked(run, record) for record in run.records if record["id"] in wanted]
+        return [read_asked(run, record) for record in run.records if record.id in wanted]
 
 
 class Calibration:
@@ -134,7 +133,7 @@ class Calibration:
         return set(profile.questions) < {question_hash(q.prompt) for q in self._singles.questions}
 
     def run(self, engine: Engine, job: Job) -> Calibrated:
-        """Emits `Progress`; and `Calibrated` for early profiles, unless there was one already."""
+        """Emits `CalibrationProgress`; and `Calibrated` for early profiles, if none existed."""
         require_enough(len(self._singles.questions))
         if remaining := self._singles.remaining():
             if failure := engine.load(job).head_check.failure:
@@ -160,19 +159,19 @@ class Calibration:
         setup = self._experiment.setup()
         runs = [RunFolder(folder) for folder in folders]
         for run in runs:
-            if differing := [key for key in _MUST_MATCH if run.setup.get(key) != setup[key]]:
+            if differing := [key for key in setup.differences(run.setup) if key in _MUST_MATCH]:
                 raise EagleError(
                     f"The run in {run.path} differs in: {', '.join(differing)}. Give the -m and "
                     "the flags that it was made with."
                 )
-            kind = groups if (run.setup["best_of"] or 1) > 1 else singles
+            kind = groups if (run.setup.best_of or 1) > 1 else singles
             kind += [read_asked(run, record) for record in run.records[:MOST_QUESTIONS]]
             if len({asked.temperature for asked in kind}) > 1:
                 raise EagleError(f"The run in {run.path} has another temperature. Leave it out.")
         require_enough(len(singles))
         self._work(self._uncovered, engine, job)
-        single_runs = [run for run in runs if (run.setup["best_of"] or 1) == 1]
-        if not any(run.setup["history"] for run in single_runs):
+        single_runs = [run for run in runs if (run.setup.best_of or 1) == 1]
+        if not any(run.setup.history for run in single_runs):
             again = self._as_later_turns(single_runs, singles[0].temperature)
             self._work(again, engine, job)
             singles += again.asked()  # the fit takes a question's last answer
@@ -199,7 +198,7 @@ class Calibration:
         def report(advanced: Advanced) -> None:
             work = (remaining - (advanced.total - advanced.done)) * stage.cost
             left = WorkLeft(max(before.to_first - work, 0), before.to_end - work)
-            job.emit(Progress(advanced, left))
+            job.emit(CalibrationProgress(advanced, left))
 
         with open_run(stage.path, stage.experiment.setup()) as run:
             reporting = Job(report, job.cancelled)
@@ -224,7 +223,7 @@ class Calibration:
             experiment.scoring.prompt.maximum,
             singles,
             groups,
-            [run.arrays(record)["question_states_0"] for record in run.records],
+            [run.question_states(record) for record in run.records],
         )
 
     def _install(self, profile: Profile) -> Calibrated:

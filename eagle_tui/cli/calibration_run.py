@@ -8,7 +8,7 @@ from eagle_tui.calibration.checking import NoProfileError
 from eagle_tui.calibration.plan import (
     Calibrated,
     Calibration,
-    Progress,
+    CalibrationProgress,
     require_enough,
 )
 from eagle_tui.calibration.verdict import verdict
@@ -56,8 +56,8 @@ def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
     experiment = experiment_for(questions, given)
     calibration, lines = Calibration(experiment, given["limit"]), ProgressLines()
 
-    def report(event: Progress | Calibrated) -> None:
-        if isinstance(event, Progress):
+    def report(event: CalibrationProgress | Calibrated) -> None:
+        if isinstance(event, CalibrationProgress):
             lines.report(event.stage, event.work.to_end)
         else:
             say("An early profile passed its check, and is in use until this ends.")

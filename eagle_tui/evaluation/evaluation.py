@@ -23,7 +23,8 @@ from eagle_tui.evaluation.summary import Summary, summarize
 from eagle_tui.questions.experiment import SAMPLES, Experiment
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.records import reread
-from eagle_tui.questions.run_folder import Record, RunFolder, open_run, versioned_json
+from eagle_tui.questions.run_folder import RunFolder, open_run, versioned_json
+from eagle_tui.questions.run_format import Record
 from eagle_tui.questions.runner import answer_questions
 from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 from eagle_tui.text_files import write_whole
@@ -59,8 +60,8 @@ class Evaluation:
             add_scores(run, self.methods, self.meter.layer_count)
 
             summary = summarize(records, self.experiment.model.name, self.meter, left_out)
-            if groups := samples if greedy else [r for r in records if "candidates" in r]:
-                selection = summarize_selection(groups, {r["id"]: r for r in greedy})
+            if groups := samples if greedy else [r for r in records if r.candidates]:
+                selection = summarize_selection(groups, {r.id: r for r in greedy})
                 summary = replace(summary, selection=selection)
             if "layers" in self.methods:
                 summary = replace(summary, layers=_layer_maps(run, records))
@@ -95,25 +96,26 @@ class Evaluation:
             answer_questions(stage, experiment, questions, engine, self.meter, run, job)
             reread(run, self.meter, experiment.questions)
             wanted = {question.id for question in questions}
-            yield run, [record for record in run.records if record["id"] in wanted]
+            yield run, [record for record in run.records if record.id in wanted]
 
     def _compare_with_samples(
         self, records: list[Record], samples: list[Record], run: RunFolder, job: Job
     ) -> None:
-        groups = {group["id"]: group for group in samples}
+        groups = {group.id: group for group in samples}
 
         def entropy(record: Record) -> float | None:
-            drawn = [s for s in groups[record["id"]]["candidates"] if s["scores"]["likelihood"]]
+            candidates = groups[record.id].candidates
+            drawn = [(s.answer, p) for s in candidates if (p := s.scores["likelihood"])]
             if len(drawn) < 2:
                 return None
             return semantic_entropy.certainty(
-                [f"{record['question']} {sample['answer']}" for sample in drawn],
-                [sample["scores"]["likelihood"] for sample in drawn],
+                [f"{record.question} {answer}" for answer, _ in drawn],
+                [likelihood for _, likelihood in drawn],
                 semantic_entropy.entailment_model(offline=self.offline),
             )
 
         probes = {
-            "self_consistency": lambda record: self_consistency(record, groups[record["id"]]),
+            "self_consistency": lambda record: self_consistency(record, groups[record.id]),
             "semantic_entropy": entropy,
         }
         wanted = {name: probe for name, probe in probes.items() if name in self.methods}
@@ -122,5 +124,5 @@ class Evaluation:
 
 def _layer_maps(run: RunFolder, records: list[Record]) -> LayerMaps | None:
     scored = list(stored_digit_logits(run, records))
-    correct = np.array([record["correct"] for record, _ in scored], bool)
+    correct = np.array([record.correct for record, _ in scored], bool)
     return layer_maps(np.array([logits for _, logits in scored]), correct) if scored else None

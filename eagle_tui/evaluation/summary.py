@@ -10,7 +10,7 @@ from eagle_tui.confidence.metrics import Estimate, Labels, Scores, auroc, brier,
 from eagle_tui.engine.meter import Meter
 from eagle_tui.evaluation.methods.layers import LayerMaps
 from eagle_tui.evaluation.methods.selection import RuleSummary
-from eagle_tui.questions.run_folder import Record
+from eagle_tui.questions.run_format import Record
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ class Summary:
 
 def score_columns(records: list[Record]) -> tuple[dict[str, Scores], Labels]:
     """Each method's scores, NaN where it has none; and which answers are right."""
-    names = dict.fromkeys(name for record in records for name in record["scores"])
-    columns = {name: np.array([r["scores"].get(name) for r in records], float) for name in names}
-    return columns, np.array([record["correct"] for record in records], bool)
+    names = dict.fromkeys(name for record in records for name in record.scores)
+    columns = {name: np.array([r.scores.get(name) for r in records], float) for name in names}
+    return columns, np.array([record.correct for record in records], bool)
 
 
 def summarize(records: list[Record], model: str, meter: Meter, left_out: int) -> Summary:
@@ -69,7 +69,7 @@ def summarize(records: list[Record], model: str, meter: Meter, left_out: int) ->
             for name, scores in columns.items()
         },
         bands={name: band for name, band in zip(NAMES, bands, strict=True) if band.answers},
-        no_probability=dict(Counter(r["reason_code"] for r in records if r["reason_code"])),
+        no_probability=dict(Counter(r.reason_code for r in records if r.reason_code)),
     )
 
 

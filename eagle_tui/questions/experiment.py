@@ -1,7 +1,7 @@
 """Everything that decides a run's answers."""
 
 import random
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 from eagle_tui.confidence.profile import Setup
 from eagle_tui.digest import digest
@@ -9,6 +9,7 @@ from eagle_tui.engine.messages import AnswerRequest, Exchange
 from eagle_tui.engine.profiles import setup_of
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.question import Question
+from eagle_tui.questions.run_format import RunSetup
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from gguf_bridge.options import SEED_LIMIT
 
@@ -46,24 +47,23 @@ class Experiment:
     def profile_setup(self) -> Setup:
         return setup_of(self.model.weights, self.engine, self.answer.system, self.scoring.prompt)
 
-    def setup(self) -> dict[str, object]:
-        """What must be the same for a run to resume."""
-        return {
-            "questions": digest([astuple(question) for question in self.questions]),
-            "model": self.model.name,
-            "weights": self.model.weights,
-            "window": self.engine.window,
-            "chat_template": self.engine.chat_template,
-            "system": self.answer.system,
-            "history": [astuple(exchange) for history in self.histories for exchange in history],
-            "max_tokens": self.answer.max_tokens,
-            "seed": self.answer.seed,
-            "sampling": asdict(self.answer.sampling(self.count)),
-            "best_of": self.best_of,
-            "score_prompt": asdict(self.scoring.prompt),
-            "layers": self.scoring.layers,
-            **({} if self.answer.thinking else {"thinking": False}),
-        }
+    def setup(self) -> RunSetup:
+        return RunSetup(
+            questions=digest([astuple(question) for question in self.questions]),
+            model=self.model.name,
+            weights=self.model.weights,
+            window=self.engine.window,
+            chat_template=self.engine.chat_template,
+            system=self.answer.system,
+            history=tuple((e.question, e.answer) for history in self.histories for e in history),
+            max_tokens=self.answer.max_tokens,
+            seed=self.answer.seed,
+            sampling=self.answer.sampling(self.count),
+            best_of=self.best_of,
+            score_prompt=self.scoring.prompt,
+            layers=self.scoring.layers,
+            thinking=self.answer.thinking,
+        )
 
     def shuffled(self) -> list[Question]:
         """In a seeded order, so that any beginning of it is a random sample."""

@@ -67,6 +67,8 @@ def parse_question(record: object, default_id: str, *, verbatim: bool = False) -
     if options and type(answers) is int and 0 <= answers < len(options):  # MMLU on the hub
         answers = ascii_uppercase[answers]
     accepted = _accepted([answers] if verbatim and isinstance(answers, str) else answers)
+    if not accepted and not (verbatim and "answers" in map(field_of, record)):
+        raise ValueError("the answer is missing")
     if options:
         accepted = tuple(_letter(answer, options, labels) for answer in accepted)
     return Question(_text(fields.get("id"), "id") or default_id, text, accepted, options)
@@ -79,9 +81,7 @@ def _accepted(answers: object) -> tuple[str, ...]:
     elif isinstance(answers, str) and "#### " in answers:  # GSM8K: the working, then the result
         answers = answers.rpartition("#### ")[2].replace(",", "")
     texts = (_text(answer, "answer") for answer in _listed(answers))
-    if accepted := tuple(dict.fromkeys(text for text in texts if text)):
-        return accepted
-    raise ValueError("the answer is missing")
+    return tuple(dict.fromkeys(text for text in texts if text))
 
 
 def _letter(answer: str, choices: tuple[str, ...], labels: list[str]) -> str:

@@ -21,6 +21,7 @@ def read_questions(
     """The built-in questions in `after`, then those of all the files. Their ids must differ.
 
     With `verbatim`, an answer's text is kept whole, and is not read as a list or as a working.
+    It may also be empty, which gives a question without `answers`.
     """
     questions = list(after)
     places = {question.id: "a built-in question" for question in after}

@@ -1,36 +1,31 @@
 """The files of an evaluation run, written so that a kill at any moment loses no finished answer."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
+from eagle_tui.confidence.signals import Signals, States
 from eagle_tui.errors import EagleError
+from eagle_tui.questions.run_format import FORMAT_VERSION, Measurement, Record, RunSetup
 from eagle_tui.text_files import write_whole
 
-FORMAT_VERSION = 1
-Record = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
+_Content = TypeVar("_Content")
 
 _MANIFEST, _RECORDS, _MEASUREMENTS = "run.json", "records.jsonl", "methods.jsonl"
-_RECORD_FIELDS = {
-    "id",
-    "question",
-    "answers",
-    "answer",
-    "correct",
-    "finish",
-    "seed",
-    "scores",
-    "thinking",
-}
+_DELETE_LINE = "Delete that line, and its work will be done again."
+
+
+class _Header(msgspec.Struct):
+    version: int
 
 
 class RunFolder:
@@ -39,48 +34,85 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.setup = _read_manifest(path)
-        self.records = _read_lines(path / _RECORDS, _RECORD_FIELDS)
-        lines = _read_lines(path / _MEASUREMENTS, {"id", "answer", "method", "value"})
-        self._measurements = {(m["id"], m["answer"], m["method"]): m["value"] for m in lines}
+        self.records = _read_lines(path / _RECORDS, Record)
+        self._lines = {record.id: line for line, record in enumerate(self.records, 1)}
+        self._shapes: dict[str, tuple[tuple[int, ...], int]] = {}
+        self._measurements: dict[tuple[str, str, str], Any] = {}
+        for record in self.records:
+            if len(record.candidates) != (self.setup.best_of or 0):
+                raise self._damaged(record, f"its `candidates` are not as many as {_MANIFEST} says")
+        for line, found in enumerate(_read_lines(path / _MEASUREMENTS, Measurement), 1):
+            self._measurements[found.id, found.answer, found.method] = found.value
+            if found.value is not None:
+                self._require_one_shape(_MEASUREMENTS, line, found.method, np.shape(found.value))
 
     def add(self, record: Record, arrays: Arrays) -> None:
         """The record is written last: its line is what makes the question done."""
-        # A hash, since an id is the user's text and may be no fit name for a file.
-        name = hashlib.sha256(json.dumps(record["id"]).encode()).hexdigest()[:20]
-        record = record | {"signals": f"signals/{name}.npz"}
-        np.savez(self.path / record["signals"], allow_pickle=False, **arrays)
+        np.savez(self.path / record.signals, allow_pickle=False, **arrays)
         self._append(_RECORDS, record)
         self.records.append(record)
-
-    def arrays(self, record: Record) -> Arrays:
-        try:
-            with np.load(self.path / record["signals"], allow_pickle=False) as arrays:
-                return dict(arrays)
-        except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-            raise EagleError(
-                f"The signals of question {record['id']} are missing or damaged. Delete its line "
-                f"in {self.path / _RECORDS}, and it will be asked again."
-            ) from error
+        self._lines[record.id] = len(self.records)
 
     def replace_records(self, records: list[Record]) -> None:
-        write_whole(self.path / _RECORDS, "".join(json.dumps(record) + "\n" for record in records))
+        write_whole(self.path / _RECORDS, "".join(map(_json_line, records)))
         self.records = records
+        self._lines = {record.id: line for line, record in enumerate(records, 1)}
+
+    def signals(self, record: Record, index: int) -> Signals:
+        """Those of the record's candidate at `index`, which was scored."""
+        signals = Signals(*self._arrays(record, index, [field.name for field in fields(Signals)]))
+        tokens = {len(array) for name, array in vars(signals).items() if name.startswith("token_")}
+        layers, digits = signals.layer_logits.shape
+        if len(tokens) > 1 or digits != 10 or layers < (self.setup.layers or 0):
+            raise self._damaged(record, f"the arrays in {record.signals} have the wrong shapes")
+        return signals
+
+    def question_states(self, record: Record) -> States:
+        """Kept even for an answer that was not scored."""
+        return self._arrays(record, 0, ["question_states"])[0]
 
     def add_measurement(self, record: Record, method: str, value: object) -> None:
-        """Keep what a method that costs model time found for the record's answer."""
-        line = {"id": record["id"], "answer": record["answer"], "method": method, "value": value}
-        self._append(_MEASUREMENTS, line)
-        self._measurements[record["id"], record["answer"], method] = value
+        self._append(_MEASUREMENTS, Measurement(record.id, record.answer, method, value))
+        self._measurements[record.id, record.answer, method] = value
 
     def has_measurement(self, record: Record, method: str) -> bool:
-        return (record["id"], record["answer"], method) in self._measurements
+        return (record.id, record.answer, method) in self._measurements
 
     def measurement(self, record: Record, method: str) -> Any:
-        return self._measurements.get((record["id"], record["answer"], method))
+        return self._measurements.get((record.id, record.answer, method))
 
-    def _append(self, name: str, line: Record) -> None:
+    def _append(self, name: str, line: Record | Measurement) -> None:
         with (self.path / name).open("a", encoding="utf-8", newline="\n") as file:
-            file.write(json.dumps(line) + "\n")
+            file.write(_json_line(line))
+
+    def _arrays(self, record: Record, index: int, names: list[str]) -> list[NDArray[Any]]:
+        try:
+            with np.load(self.path / record.signals, allow_pickle=False) as file:
+                arrays = [np.asarray(file[f"{name}_{index}"]) for name in names]
+        except Exception as error:  # numpy and zipfile raise a dozen kinds on a damaged file
+            raise self._damaged(record, f"{record.signals} is missing or incomplete") from error
+        for name, array in zip(names, arrays, strict=True):
+            form = ("U" if name == "token_texts" else "f", 2 if name == "layer_logits" else 1)
+            fits = (array.dtype.kind, array.ndim) == form and array.size
+            if not fits or (array.dtype.kind == "f" and not np.isfinite(array).all()):
+                raise self._damaged(record, f"{name}_{index} in {record.signals} is not valid")
+            if not name.startswith("token_"):
+                kind = name.partition("_")[2]  # "states" or "logits"
+                self._require_one_shape(_RECORDS, self._lines[record.id], kind, array.shape)
+        return arrays
+
+    def _require_one_shape(self, file: str, line: int, kind: str, shape: tuple[int, ...]) -> None:
+        known, first = self._shapes.setdefault(kind, (shape, line))
+        if shape != known:  # either may be the damaged one
+            lines = f"line {first}" if first == line else f"line {first} and line {line}"
+            raise EagleError(
+                f"{self.path / file} is damaged: the {kind} of {lines} differ in size. Delete "
+                f"{lines}, and that work will be done again."
+            )
+
+    def _damaged(self, record: Record, cause: str) -> EagleError:
+        place = f"{self.path / _RECORDS}, line {self._lines[record.id]}"
+        return EagleError(f"{place} is damaged: {cause}. {_DELETE_LINE}")
 
 
 def is_run(path: Path) -> bool:
@@ -92,12 +124,12 @@ def versioned_json(content: dict[str, object]) -> str:
 
 
 @contextmanager
-def open_run(path: Path, setup: dict[str, object]) -> Iterator[RunFolder]:
+def open_run(path: Path, setup: RunSetup) -> Iterator[RunFolder]:
     """Begin a run, or take up one with the same `setup`. No other Eagle can write meanwhile."""
     try:
         path.mkdir(parents=True, exist_ok=True)
         with FileLock(path / "run.lock", blocking=False):
-            _claim(path, json.loads(json.dumps(setup)))
+            _claim(path, setup)
             (path / "signals").mkdir(exist_ok=True)
             for log in (path / _RECORDS, path / _MEASUREMENTS):
                 _drop_torn_line(log)
@@ -110,10 +142,9 @@ def open_run(path: Path, setup: dict[str, object]) -> Iterator[RunFolder]:
         ) from error
 
 
-def _claim(path: Path, setup: dict[str, object]) -> None:
+def _claim(path: Path, setup: RunSetup) -> None:
     if is_run(path):
-        stored = _read_manifest(path)
-        changed = [key for key, value in setup.items() if stored.get(key) != value]
+        changed = setup.differences(_read_manifest(path))
         if not changed:
             return
         if (path / _RECORDS).exists():  # else it never got as far as an answer
@@ -123,34 +154,42 @@ def _claim(path: Path, setup: dict[str, object]) -> None:
             )
     elif any((path / name).exists() for name in (_RECORDS, "summary.json")):
         raise EagleError(f"{path} holds results without a run.json. Use a new --out.")
-    write_whole(path / _MANIFEST, versioned_json(setup))
+    write_whole(path / _MANIFEST, versioned_json(msgspec.to_builtins(setup)))
 
 
-def _read_manifest(path: Path) -> dict[str, Any]:
+def _read_manifest(folder: Path) -> RunSetup:
+    path, way_out = folder / _MANIFEST, f"Restore it, or move {folder} away to begin again."
+    data = _read_bytes(path)
+    if _decode(data, _Header, str(path), way_out).version != FORMAT_VERSION:
+        raise EagleError(f"{path} is from a newer Eagle. Update, or use a new --out.")
+    return _decode(data, RunSetup, str(path), way_out)
+
+
+def _read_lines(path: Path, kind: type[_Content]) -> list[_Content]:
+    *lines, _torn = _read_bytes(path).split(b"\n") if path.exists() else [b""]
+    return [_decode(s, kind, f"{path}, line {n}", _DELETE_LINE) for n, s in enumerate(lines, 1)]
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
-        stored = dict(json.loads((path / _MANIFEST).read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise EagleError(f"{path / _MANIFEST} is damaged. Use a new --out.") from error
-    if stored.get("version") != FORMAT_VERSION:
-        raise EagleError(f"{path / _MANIFEST} is from a newer Eagle. Update, or use a new --out.")
-    return stored
+        return path.read_bytes()
+    except OSError as error:
+        raise EagleError(f"Cannot read {path}: {error.strerror}. Check that file.") from error
 
 
-def _read_lines(path: Path, keys: set[str]) -> list[Record]:
-    *lines, _torn = path.read_bytes().split(b"\n") if path.exists() else [b""]
-    records = []
-    for number, line in enumerate(lines, 1):
-        try:
-            record = json.loads(line)
-            if not keys <= record.keys():
-                raise ValueError
-        except (ValueError, AttributeError) as error:
-            raise EagleError(
-                f"{path}, line {number} is damaged. Delete that line, and its question will be "
-                "asked again."
-            ) from error
-        records.append(record)
-    return records
+def _decode(data: bytes, kind: type[_Content], place: str, way_out: str) -> _Content:
+    # msgspec's own JSON refuses lone surrogates, which an id or a question may hold. It does
+    # read the integers, since `int` raises a bare ValueError on a very long one.
+    try:
+        return msgspec.convert(json.loads(data, parse_int=msgspec.json.decode), kind)
+    except msgspec.ValidationError as error:
+        raise EagleError(f"{place} is damaged: {error}. {way_out}") from error
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise EagleError(f"{place} is damaged: it is not valid JSON. {way_out}") from error
+
+
+def _json_line(line: Record | Measurement) -> str:
+    return json.dumps(msgspec.to_builtins(line)) + "\n"
 
 
 def _drop_torn_line(path: Path) -> None:

@@ -23,7 +23,7 @@ class Advanced:
 
 
 def unanswered(questions: list[Question], run: RunFolder) -> list[Question]:
-    done = {record["id"] for record in run.records}
+    done = {record.id for record in run.records}
     return [question for question in questions if question.id not in done]
 
 

@@ -35,7 +35,7 @@ def table_records(text: str) -> Iterator[tuple[int, Record]]:
                 f"put quotes around a text that contains {separator!r}",
             )
         pairs = list(zip(titles, cells, strict=False))
-        record: Record = dict(pairs)
+        record: Record = {**dict.fromkeys(titles, ""), **dict(pairs)}
         if choices := _trimmed([cell for title, cell in pairs if _CHOICE_COLUMN.fullmatch(title)]):
             record["choices"] = choices
         # Columns with one title are alternatives.

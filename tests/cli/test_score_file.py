@@ -51,7 +51,18 @@ def test_a_spreadsheets_csv_is_read_and_a_pair_too_long_stops_no_other(tiny_mode
     assert (done.returncode, "1 of 2 got no score" in done.stderr) == (1, True)
 
 
+@pytest.mark.parametrize("answers", [["", "Yes", " ", "No", ""], [""]])
+def test_an_empty_answer_stops_no_other(tiny_model, tmp_path, answers):
+    path = tmp_path / "pairs.csv"
+    path.write_text("question,answer\n" + "".join(f"Well?,{answer}\n" for answer in answers))
+    done, lines = scored(path, tiny_model)
+    assert [(line["answer"], line["confidence"]["reason_code"]) for line in lines] == [
+        (answer.strip(), "foreign_answer" if answer.strip() else "no_answer") for answer in answers
+    ]
+    assert done.returncode == 0
+
+
 def test_a_fault_is_named_by_line_before_any_model_is_looked_for(tmp_path):
-    (path := tmp_path / "pairs.csv").write_text("question,answer\nQ,A\nQ,\n")
-    assert f"{path}, line 3: the answer is missing" in eagle("score", path).stderr
+    (path := tmp_path / "pairs.csv").write_text("question,answer\nQ,A\n,A\n")
+    assert f"{path}, line 3: the question is missing" in eagle("score", path).stderr
     assert eagle("score", path, "--question", "Q").returncode == 2

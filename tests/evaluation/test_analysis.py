@@ -15,16 +15,17 @@ from eagle_tui.evaluation.methods.selection import summarize_selection
 from eagle_tui.evaluation.report.page import write_report
 from eagle_tui.evaluation.summary import summarize
 from tests.support.profiles import signals
+from tests.support.records import make_record
 
 
 def record(correct, **scores):
-    return {"correct": correct, "reason_code": None, "scores": {"meter": None} | scores}
+    return make_record(correct=correct, scores=scores)
 
 
 def test_a_method_is_measured_on_what_it_scored_and_says_how_much_that_is():
     records = [record(True, eagle=0.9), record(False, eagle=0.2), record(False), record(False)]
     summary = summarize(records, "model", Meter(), 0)
-    meter, eagle, constant = summary.methods.values()
+    meter, eagle, constant = map(summary.methods.get, ("meter", "eagle", "constant"))
     assert (summary.accuracy, eagle.coverage, eagle.auroc.value) == (0.25, 0.5, 1.0)
     assert eagle.brier.value == pytest.approx((0.01 + 0.04) / 2)
     assert (meter.coverage, meter.auroc, eagle.meter_gain) == (0, None, None)
@@ -110,11 +111,11 @@ def test_the_entailment_model_tells_a_rewording_from_another_answer():
 def test_each_rule_picks_its_own_sample():
     answers = [("Cusco", 0.9, 0.1), ("Lima", 0.2, 0.2), ("Lima.", 0.1, 0.9), ("Quito", None, None)]
     samples = [
-        {"answer": text, "correct": "Lima" in text, "scores": {"eagle": e, "likelihood": p}}
+        make_record(answer=text, correct="Lima" in text, scores={"eagle": e, "likelihood": p})
         for text, e, p in answers
     ]
-    group = {"id": "q", "question": "Q", "answers": ["Lima"], "correct": True}
-    rules = summarize_selection([group | {"candidates": samples}], {"q": {"correct": False}})
+    group = make_record(candidates=samples, chosen=1)
+    rules = summarize_selection([group], {"q": make_record(correct=False)})
     assert {name: rule.accuracy.value for name, rule in rules.items()} == {
         "meter": 1,
         "one_sample": 0.5,

@@ -10,8 +10,9 @@ from eagle_tui.engine.messages import AttentionRequest, ScoreRequest, TruthReque
 from eagle_tui.errors import CancelledError, TooLongError
 from eagle_tui.evaluation.methods.csl import head_scores
 from eagle_tui.questions.experiment import Experiment
-from eagle_tui.questions.records import question_of, stored_candidates
-from eagle_tui.questions.run_folder import Record, RunFolder
+from eagle_tui.questions.records import question_of
+from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.questions.run_format import Record
 from eagle_tui.questions.runner import Advanced
 from eagle_tui.settings.schema import DEFAULT_SCORE_PROMPT
 from eagle_tui.settings.score_prompt import (
@@ -46,11 +47,11 @@ def measure(
     def subject(record: Record) -> ScoreRequest:
         question, system = question_of(record), experiment.answer.system
         history = experiment.history(question)
-        return ScoreRequest(question.prompt, record["answer"], system, experiment.scoring, history)
+        return ScoreRequest(question.prompt, record.answer, system, experiment.scoring, history)
 
     def digit_logits(prompt: ScorePrompt, record: Record) -> object:
         if prompt == experiment.scoring.prompt:
-            return run.arrays(record)[f"layer_logits_{record.get('chosen', 0)}"].tolist()
+            return run.signals(record, record.chosen or 0).layer_logits.tolist()
         request = replace(subject(record), scoring=replace(experiment.scoring, prompt=prompt))
         try:
             trace = engine.run(request, quiet).best.trace
@@ -59,10 +60,10 @@ def measure(
         return trace.layer_logits if trace else None
 
     def csl(record: Record) -> object:
-        signals = stored_candidates(run, record)[record.get("chosen", 0)].signals
-        request = AttentionRequest(question_of(record).prompt, record["answer"])
+        signals = run.signals(record, record.chosen or 0)
+        request = AttentionRequest(question_of(record).prompt, record.answer)
         attention = engine.attention(request, quiet)
-        return head_scores(attention, signals) if attention and signals else None
+        return head_scores(attention, signals) if attention else None
 
     probes: dict[str, Callable[[Record], object]] = {
         name: partial(digit_logits, prompt) for name, prompt in prompt_variants(methods).items()
@@ -71,7 +72,7 @@ def measure(
         probes["p_true"] = lambda r: engine.probability_true(TruthRequest(subject(r)), quiet)
     if "csl" in methods:
         probes["csl"] = csl
-    scored = [record for record in records if record["scores"]["eagle"] is not None]
+    scored = [record for record in records if record.scores["eagle"] is not None]
     measure_each("examined", probes, scored, run, job)
 
 

@@ -10,7 +10,8 @@ from eagle_tui.evaluation.methods.csl import csl_scores
 from eagle_tui.evaluation.methods.layers import ablation
 from eagle_tui.evaluation.methods.measuring import prompt_variants
 from eagle_tui.evaluation.methods.names import METHODS
-from eagle_tui.questions.run_folder import Record, RunFolder
+from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.questions.run_format import Record
 
 _STORED_AS_SCORES = ("p_true", "self_consistency", "semantic_entropy")
 
@@ -19,19 +20,18 @@ def add_scores(run: RunFolder, methods: frozenset[str], k_of: Callable[[int], in
     """Whatever was measured stays in the records, even when `methods` no longer names it."""
     variants = prompt_variants(frozenset(METHODS))
     for record in run.records:
-        scores = {}
         for name in _STORED_AS_SCORES:
             if run.has_measurement(record, name):
-                scores[name] = run.measurement(record, name)
+                record.scores[name] = run.measurement(record, name)
         for name, prompt in variants.items():
             if logits := run.measurement(record, name):
-                eagle = eagle_score(np.array(logits), k_of(len(logits)), prompt.maximum, name)
-                scores[name] = eagle.score / eagle.max
-        record["scores"] = record["scores"] | scores
+                k = min(k_of(len(logits)), len(logits))
+                eagle = eagle_score(np.array(logits), k, prompt.maximum, name)
+                record.scores[name] = eagle.score / eagle.max
     _add_csl(run)
     if "ablation" in methods:
         for record, digit_logits in stored_digit_logits(run, run.records):
-            record["scores"] |= ablation(digit_logits, k_of(len(digit_logits)))
+            record.scores.update(ablation(digit_logits, k_of(len(digit_logits))))
     run.replace_records(run.records)
 
 
@@ -39,15 +39,15 @@ def stored_digit_logits(
     run: RunFolder, records: list[Record]
 ) -> Iterator[tuple[Record, NDArray[np.float32]]]:
     """Layers by the digits of the run's range, for each record that was scored."""
-    digits = run.setup["score_prompt"]["maximum"] + 1
+    digits = run.setup.score_prompt.maximum + 1
     for record in records:
-        if record["scores"]["eagle"] is not None:
-            yield record, run.arrays(record)[f"layer_logits_{record.get('chosen', 0)}"][:, :digits]
+        if record.scores["eagle"] is not None:
+            yield record, run.signals(record, record.chosen or 0).layer_logits[:, :digits]
 
 
 def _add_csl(run: RunFolder) -> None:
-    records = sorted((r for r in run.records if run.measurement(r, "csl")), key=lambda r: r["id"])
+    records = sorted((r for r in run.records if run.measurement(r, "csl")), key=lambda r: r.id)
     by_head = np.array([run.measurement(record, "csl") for record in records])
-    scores = csl_scores(by_head, np.array([record["correct"] for record in records], bool))
+    scores = csl_scores(by_head, np.array([record.correct for record in records], bool))
     for record, score in zip(records, scores, strict=True):
-        record["scores"]["csl"] = float(score)
+        record.scores["csl"] = float(score)

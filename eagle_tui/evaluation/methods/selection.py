@@ -9,7 +9,7 @@ from eagle_tui.confidence.agreement import agreements
 from eagle_tui.confidence.metrics import Estimate, mean_estimate
 from eagle_tui.questions.grading import chosen_letter
 from eagle_tui.questions.records import question_of
-from eagle_tui.questions.run_folder import Record
+from eagle_tui.questions.run_format import Record
 
 _SAME = 0.5
 
@@ -24,13 +24,13 @@ class RuleSummary:
 
 def self_consistency(record: Record, samples: Record) -> float:
     """The share of the samples that give the record's answer."""
-    answers = [record["answer"], *(sample["answer"] for sample in samples["candidates"])]
+    answers = [record.answer, *(sample.answer for sample in samples.candidates)]
     return float(_same_answers(record, answers)[0, 1:].mean())
 
 
 def summarize_selection(groups: list[Record], greedy: dict[str, Record]) -> dict[str, RuleSummary]:
     """`greedy` has, by id, the answer at temperature 0; or is empty."""
-    outcomes = [_outcomes(group, greedy.get(group["id"])) for group in groups]
+    outcomes = [_outcomes(group, greedy.get(group.id)) for group in groups]
     columns = {rule: np.array([row[rule] for row in outcomes], float) for rule in outcomes[0]}
     return {
         rule: RuleSummary(mean_estimate(right), mean_estimate(columns["meter"] - right))
@@ -39,17 +39,17 @@ def summarize_selection(groups: list[Record], greedy: dict[str, Record]) -> dict
 
 
 def _outcomes(group: Record, greedy: Record | None) -> dict[str, float]:
-    samples = group["candidates"]
-    right = np.array([sample["correct"] for sample in samples])
-    votes = _same_answers(group, [sample["answer"] for sample in samples]).sum(axis=1)
+    samples = group.candidates
+    right = np.array([sample.correct for sample in samples])
+    votes = _same_answers(group, [sample.answer for sample in samples]).sum(axis=1)
 
     def by_score(name: str) -> float:
-        return float(right[np.argmax([sample["scores"][name] or 0 for sample in samples])])
+        return float(right[np.argmax([sample.scores[name] or 0 for sample in samples])])
 
     return {
-        "meter": group["correct"],
+        "meter": group.correct,
         "one_sample": right.mean(),
-        **({"greedy": greedy["correct"]} if greedy else {}),
+        **({"greedy": greedy.correct} if greedy else {}),
         "majority": right[votes == votes.max()].mean(),  # a tie is drawn by lot
         "eagle": by_score("eagle"),
         "likelihood": by_score("likelihood"),

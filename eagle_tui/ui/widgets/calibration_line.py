@@ -19,7 +19,7 @@ from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 if TYPE_CHECKING:
-    from eagle_tui.calibration.plan import Calibrated, Calibration, Progress, WorkLeft
+    from eagle_tui.calibration.plan import Calibrated, Calibration, CalibrationProgress, WorkLeft
     from eagle_tui.confidence.profile import Profile
     from eagle_tui.questions.experiment import Experiment
     from eagle_tui.questions.runner import Advanced
@@ -33,7 +33,7 @@ _SCORINGS_PER_QUESTION = 4
 @dataclass
 class _Reported(Message):
     calibration: Calibration
-    event: Progress | Calibrated
+    event: CalibrationProgress | Calibrated
 
 
 @dataclass
@@ -120,7 +120,7 @@ class CalibrationLine(PlainText):
         self._working, self._cancel = True, threading.Event()
         self._pace.interrupt()
 
-        def emit(event: Progress | Calibrated) -> None:
+        def emit(event: CalibrationProgress | Calibrated) -> None:
             self.post_message(_Reported(calibration, event))
 
         job = Job(emit, self._cancel.is_set)
@@ -135,11 +135,11 @@ class CalibrationLine(PlainText):
 
     @on(_Reported)
     def _reported(self, message: _Reported) -> None:
-        from eagle_tui.calibration.plan import Progress
+        from eagle_tui.calibration.plan import CalibrationProgress
 
         if message.calibration is not self._calibration:
             return
-        if isinstance(message.event, Progress):
+        if isinstance(message.event, CalibrationProgress):
             self._stage, self._work = message.event.stage, message.event.work
             self._pace.observe(self._work.to_end)
         else:
