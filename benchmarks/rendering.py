@@ -70,7 +70,8 @@ def main() -> None:
 def write(answers: Path, model: str, prompts: tuple[int, int], samples: int, seed: int) -> None:
     """Add to ANSWERS what it still lacks."""
     done = {(a["model"], a["prompt"], a["seed"]) for a in _read(answers)}
-    with Model(model, offline=True) as loaded:
+    # One thread: on a busy machine, several mostly wait for each other.
+    with Model(model, threads=1, offline=True) as loaded:
         for prompt in _PROMPTS[slice(*prompts)]:
             if (model, prompt, seed) not in done:
                 best = loaded.best_of(samples, prompt, seed=seed, max_tokens=120, temperature=0.8)

@@ -45,7 +45,7 @@ LITERAL = [
 # As written, and as shown.
 FORMATTED = [
     ("**bold**", "bold"),
-    ("**2*3 = 6**", "2*3 = 6"),
+    ("**x = 2*3**", "x = 2*3"),
     ("*in italics*", "in italics"),
     ("***both ways***", "both ways"),
     ("`a **b** c`", "a **b** c"),
@@ -122,6 +122,8 @@ def check_map(text, page):
         "echo `date`",
         "cp *old new* dir",
         "> npm install",
+        "> Get-ChildItem",
+        "x **2 + y** 2",
         "* * * * * backup.sh",
         "* 5 * * * backup.sh",
         "    return a **b** c",
@@ -154,6 +156,7 @@ def test_what_is_not_plainly_formatting_is_shown_as_written(text, step):
         ),
         ("```py x=1\n# a\n\n\t*b*\n```\nC", ["py x=1", "  # a", "", "      *b*", "", "C"]),
         ("````\n```\n````", ["  ```"]),
+        ("* **A:** *b c* done\n* `x`", ["• A: b c done", "• x"]),
         ("$5 or **$6**", ["$5 or $6"]),
         ("a\tb\r\n漢\tc\r\n", ["a   b", "漢  c"]),
         ("a|b\n-|-:\n`x|y`|10", ["a   │  b", "────┼───", "x|y │ 10"]),

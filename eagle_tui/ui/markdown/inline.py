@@ -84,6 +84,8 @@ def formatted(text: str, start: int, base: Style = PLAIN, *, command: bool = Fal
             apply(first, end, len(delimiter), BOLD, not (doubt or blank))
     for first, end, size in _emphases(text, shielded):
         inside = text[first + size : end - size]
+        if inside[0].isdigit() and text[end : end + 2].lstrip().isdigit():
+            continue  # x **2 + y** 2
         if size > 1:
             apply(first, end, size, _EMPHASIS[size], True)
         elif inside[0].isalpha() and not command and not _NOT_ITALIC.search(inside):

@@ -28,7 +28,7 @@ _HEADING = re.compile(r"(#{1,6}) +(?=\S)")
 _TABLE_RULE = re.compile(r":?-+:?")
 _FIRST_WORD = re.compile(r"[*`\"'(\u201c]{0,3}([^\W\d_]++)(?![-(\d^_]|\s*[-+=/<>^]|\s+\* )")
 _WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7a3]")
-_NOT_WORDS = re.compile(r"[\d=+^/<>(_\\]| [-*]|\.\w")
+_NOT_WORDS = re.compile(r"[\d=+^/<>(_\\]| [-*]|\.\w|-[A-Z]")
 _COMMAND = re.compile(r"\$ |[a-z./~]")
 _FULL_STOP = re.compile(r"\S[.!?:]\s*$")
 _MATHS_ENDS = {"$$": "$$", r"\[": r"\]", r"\(": r"\)"}
@@ -231,7 +231,8 @@ def _marker(line: Line, item: re.Match[str]) -> list[Piece]:
     if not item[1]:
         return [line.piece(*item.span())]
     marker, rest = line.piece(*item.span(1), BOLD), line.text[item.end() :]
-    if item[1] == "*" and _WORD.search(rest) and "* " not in rest.replace("** ", ""):
+    worded = _WORD.search(rest) or rest.startswith(("`", "**"))
+    if item[1] == "*" and worded and "*" not in rest.split():
         marker = marker._replace(text=BULLET)
     return [line.piece(item.start(), item.start(1)), marker, line.piece(item.end(1), item.end())]
 
