@@ -1,7 +1,8 @@
 """Keeps an escape character inside pasted text from being read as key presses.
 
 Textual's input parser takes one for the start of a key sequence even in a bracketed paste, and
-replays what follows as keys, Enter included. It has no hook, so its `feed` is wrapped.
+replays what follows as keys, Enter included. It has no hook, so its `feed` is wrapped, for
+this and for an input method's text.
 """
 
 from collections.abc import Iterable
@@ -10,6 +11,8 @@ from weakref import WeakKeyDictionary
 
 from textual._xterm_parser import XTermParser
 from textual.message import Message
+
+from eagle_tui.ui.committed_text import CommitFilter
 
 _START, _END = "\x1b[200~", "\x1b[201~"
 
@@ -45,10 +48,12 @@ def _unfinished(text: str, marker: str) -> str:
 @cache
 def install() -> None:
     feed = XTermParser.feed
-    filters: WeakKeyDictionary[XTermParser, PasteFilter] = WeakKeyDictionary()
+    filters: WeakKeyDictionary[XTermParser, tuple[PasteFilter, CommitFilter]]
+    filters = WeakKeyDictionary()
 
     def filtered_feed(self: XTermParser, data: str) -> Iterable[Message]:
-        text = filters.setdefault(self, PasteFilter()).filter(data)
+        pastes, commits = filters.setdefault(self, (PasteFilter(), CommitFilter()))
+        text = commits.filter(pastes.filter(data))
         # To the parser, an empty string is the end of all input.
         return feed(self, text) if text or not data else ()
 
