@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -15,6 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
 from eagle_tui.text import printable
+from eagle_tui.ui.dropped_path import dropped_path, names_like
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 _T = TypeVar("_T")
@@ -127,13 +127,9 @@ class FileChooser(ListDialog[Path]):
         self.on_input_changed()
 
     def on_input_changed(self) -> None:
-        # A terminal quotes the path of a file that is dropped on it, or escapes its spaces.
-        typed = self.box.value.strip().strip("'\"").replace("\\ ", " ")
-        folder, start = os.path.split(os.path.expanduser(typed))
-        names = []
-        with suppress(OSError, ValueError):
-            names = [n for n in os.listdir(folder or ".") if n.lower().startswith(start.lower())]
-        names = [name for name in names if start or not name.startswith(".")]
+        typed = dropped_path(self.box.value)
+        folder, start = os.path.split(typed)
+        names = [name for name in names_like(typed) if start or not name.startswith(".")]
         names.sort(key=lambda name: (name != start, name.lower()))
         paths = [
             os.path.join(folder, n) for n in [*names[:_MOST_FILES], *([] if start else [".."])]

@@ -24,6 +24,7 @@ from eagle_tui.models.reference import Converted, Reference, parse_reference
 from eagle_tui.models.store import ModelFile
 from eagle_tui.text import format_size, printable
 from eagle_tui.ui.chat_settings import ChatSettings
+from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import LineInput
 from eagle_tui.ui.widgets.plain_text import PlainText
 
@@ -111,8 +112,7 @@ class ModelScreen(Screen[ModelFile | None]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         try:
-            # A terminal quotes the path of a file that is dropped on it.
-            self._fetch(parse_reference(event.value.strip().strip("'\"")))
+            self._fetch(parse_reference(dropped_path(event.value)))
         except EagleError as error:
             self._say(str(error), error=True)
 
