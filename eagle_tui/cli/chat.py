@@ -11,6 +11,7 @@ from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.paths import home
 from eagle_tui.settings.file import SettingsFile, require_known
 from eagle_tui.settings.schema import MAX_CANDIDATES
 
@@ -21,7 +22,7 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
     conversation = _conversation(given)
 
     # Textual is slow to import, and no other command needs it.
-    from eagle_tui.ui import themes
+    from eagle_tui.ui import ending, themes
     from eagle_tui.ui.actions import chosen_keys
     from eagle_tui.ui.app import EagleApp
     from eagle_tui.ui.chat_settings import ChatSettings
@@ -47,14 +48,20 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("The chat needs a terminal. In a pipe or a script, use `eagle ask`.")
     app = EagleApp(settings, reference, conversation)
-    app.run()
+    code = ending.run(app)
     dialogue = app.chat.dialogue
+    drafts, problem = dialogue.drafts, None
+    if drafts.problem and drafts.draft:
+        show((drafts.draft.edit + drafts.draft.question).text)
+        problem = f"Cannot keep the draft in {home()}: {drafts.problem.strerror}."
     if dialogue.saver.unsaved:
         from eagle_tui.history.export import as_markdown
 
         show("\n\n".join(map(as_markdown, dialogue.changed)))
-        raise EagleError(f"{dialogue.saver.problem} What could not be saved is printed above.")
-    raise click.exceptions.Exit(app.return_code or 0)
+        problem = str(dialogue.saver.problem)
+    if problem:
+        raise EagleError(f"{problem} What could not be saved is printed above.")
+    raise click.exceptions.Exit(code)
 
 
 def _conversation(given: options.Given) -> Conversation:
@@ -62,4 +69,6 @@ def _conversation(given: options.Given) -> Conversation:
     history = History()
     if not wanted:
         return Conversation()
-    return history.open(history.last_id() if wanted == "last" else wanted)
+    if wanted != "last":
+        return history.open(wanted)
+    return history.open(history.last_id()) if given["private"] else history.last_used()

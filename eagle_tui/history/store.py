@@ -5,6 +5,7 @@ import shutil
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.history import rows, search
 from eagle_tui.history.database import Database
+from eagle_tui.history.drafts import newest_draft, remove_drafts
 from eagle_tui.history.marks import Marked, read_marks
 from eagle_tui.history.tree import Conversation, as_title
 from eagle_tui.paths import shelf_of
@@ -26,6 +27,15 @@ class History:
         for found in self.find(limit=1):
             return found.id
         raise EagleError("No conversation is saved yet. Run `eagle` to start one.")
+
+    def last_used(self) -> Conversation:
+        """The last one, or the one in which a draft was left since, which may be a new one."""
+        draft = newest_draft(since=max((found.updated for found in self.find(limit=1)), default=0))
+        if draft is None:
+            return self.open(self.last_id())
+        if self._holds(draft.conversation):
+            return self.open(draft.conversation)
+        return Conversation(id=draft.conversation) if draft.conversation else Conversation()
 
     def open(self, conversation_id: str) -> Conversation:
         with self.database.reading() as connection:
@@ -58,11 +68,15 @@ class History:
         self._require(conversation_id)
         with self.database.writing(scrub=True) as connection:
             connection.execute("DELETE FROM conversations WHERE id = ?", (conversation_id,))
+            remove_drafts(conversation_id)
             if (shelf := shelf_of(conversation_id)).is_dir():  # it holds the text too
                 shutil.rmtree(shelf)
 
     def _require(self, conversation_id: str) -> None:
+        if not self._holds(conversation_id):
+            raise rows.unknown(conversation_id)
+
+    def _holds(self, conversation_id: str) -> bool:
         with self.database.reading() as connection:
             query = "SELECT 1 FROM conversations WHERE id = ?"
-            if not connection.execute(query, (printable(conversation_id),)).fetchone():
-                raise rows.unknown(conversation_id)
+            return bool(connection.execute(query, (printable(conversation_id),)).fetchone())

@@ -43,6 +43,7 @@ ACTIONS = {
     "detach": Action("", "Remove the attached files"),
     "editor": Action("ctrl+g", "Write the question in $EDITOR"),
     "fold_thinking": Action("", "Show or fold the model's thinking"),
+    "raw_text": Action("ctrl+b", "Show answers as raw text, or formatted"),
     "page_up": Action("pageup", "Scroll up"),
     "page_down": Action("pagedown", "Scroll down"),
     "history": Action("ctrl+l,ctrl+f", "Chats: open, search, rename, delete", "Chats"),
@@ -61,6 +62,8 @@ ACTIONS = {
 COMPOSER_ACTIONS = ("send", "newline")
 APP_ACTIONS = ("light_or_dark", "help", "quit")
 CHAT_ACTIONS = tuple(name for name in ACTIONS if name not in COMPOSER_ACTIONS + APP_ACTIONS)
+# Their keys were free in an earlier version, so a settings file may have given them away.
+_GIVING_WAY = ("raw_text",)
 
 _KEY = re.compile(r"((?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:super\+)?)(\w+)")
 _NAMED_KEYS = {key.value for key in Keys if key.value.isalnum()}
@@ -81,7 +84,7 @@ def bindings(names: tuple[str, ...]) -> list[BindingType]:
     """They have priority over the question box. A keyless one gets a name that no key has."""
     return [
         Binding(
-            ACTIONS[name].keys or f"no_key_for_{name}",
+            ACTIONS[name].keys or _no_key(name),
             name,
             ACTIONS[name].footer,
             show=bool(ACTIONS[name].footer),
@@ -90,6 +93,14 @@ def bindings(names: tuple[str, ...]) -> list[BindingType]:
         )
         for name in names
     ]
+
+
+def keymap(chosen: Mapping[str, str]) -> dict[str, str]:
+    return {name: keys or _no_key(name) for name, keys in chosen.items()}
+
+
+def _no_key(name: str) -> str:
+    return f"no_key_for_{name}"
 
 
 def keys_of(node: DOMNode, name: str) -> list[str]:
@@ -110,7 +121,7 @@ def chosen_keys(file: SettingsFile) -> dict[str, str]:
     """The file's `[keys]`, checked."""
     chosen, owners = {}, dict(_TAKEN)
     for name, action in ACTIONS.items():
-        if name not in file.keys:
+        if name not in file.keys and name not in _GIVING_WAY:
             owners |= dict.fromkeys(action.keys.split(","), name)
     for name, value in file.keys.items():
         try:
@@ -124,6 +135,9 @@ def chosen_keys(file: SettingsFile) -> dict[str, str]:
         except ValueError as error:
             raise file.fault(error, "keys", name) from error
         chosen[name] = ",".join(keys)
+    for name in _GIVING_WAY:
+        if name not in chosen and ACTIONS[name].keys in owners:
+            chosen[name] = ""
     return chosen
 
 

@@ -54,7 +54,7 @@ class EagleApp(App[None]):
     async def on_mount(self) -> None:
         await AwaitMount(self.chat, [self.chat])  # keys that came sooner would find no box
         if self.keys:
-            self.set_keymap(dict(self.keys))
+            self.set_keymap(actions.keymap(self.keys))
         self.set_timer(later.DELAY_SECONDS, self._finish_starting)
 
     def _finish_starting(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import click
 from textual import on, work
 from textual.app import ComposeResult, SuspendNotSupported
-from textual.binding import BindingType
+from textual.binding import ActiveBinding, BindingType
 
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
 from eagle_tui.errors import EagleError
@@ -20,7 +20,7 @@ from eagle_tui.models import store
 from eagle_tui.models.reference import Reference
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.text import printable
-from eagle_tui.ui import actions, later
+from eagle_tui.ui import actions, ending, later
 from eagle_tui.ui.attachments import read_attachment
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.screens.turn_commands import TurnCommands
@@ -42,6 +42,16 @@ class ChatScreen(TurnCommands):
     @property
     def busy(self) -> bool:
         return self.dialogue.busy
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """For the footer: with nothing to stop, that key does something else."""
+        active = super().active_bindings
+        label = "Leave edit" if self.dialogue.draft.edited else "Last turn"
+        for key, each in active.items():
+            if each.binding.action == "stop" and not self.busy:
+                active[key] = each._replace(binding=replace(each.binding, description=label))
+        return active
 
     def compose(self) -> ComposeResult:
         yield self.dialogue
@@ -126,6 +136,11 @@ class ChatScreen(TurnCommands):
         self.dialogue.transcript.thinking_open ^= True
         self.dialogue.transcript.redraw()
 
+    def action_raw_text(self) -> None:
+        transcript = self.dialogue.transcript
+        self.dialogue.model.status.raw = transcript.raw = not transcript.raw
+        transcript.redraw()
+
     def action_calibrate(self) -> None:
         self.dialogue.model.calibration.toggle()
 
@@ -140,7 +155,10 @@ class ChatScreen(TurnCommands):
 
         def forget(conversation_id: str) -> None:
             if conversation_id == self.dialogue.conversation.id:
+                self.dialogue.leave_edit()
+                left = self.dialogue.unsent  # it stays in the box, and leaves the disk
                 self.action_new_chat()
+                self.dialogue.drafts.ignore(left)
 
         self.app.push_screen(HistoryScreen(self.dialogue.saver, self._deleted, forget), self._open)
 
@@ -191,7 +209,7 @@ class ChatScreen(TurnCommands):
         composer = self.dialogue.composer
         problem, text = "", None
         try:
-            with self.app.suspend():
+            with ending.terminal_lent(self.app):
                 try:  # inside, or the screen would not come back
                     text = click.edit(composer.text, extension=".md", require_save=False)
                 except (click.ClickException, OSError, ValueError) as error:

@@ -22,12 +22,21 @@ class Composer(TextArea):
         self._earlier: list[str] = []
         self._steps_back = 0
         self._draft = ""
+        self.on_its_way: list[str] = []  # sent, until whoever gets the message takes it from here
         self._can_send = can_send
         self.cursor_blink = False  # each blink would take the processor from the model
 
     def on_mount(self) -> None:
         send, newline = key_name(self, "send"), key_name(self, "newline")
         self.placeholder = f"Ask anything. {send} sends; {newline} starts a new line."
+
+    @property
+    def unsent(self) -> str:
+        """With the draft that Up has set aside, which replaces an unchanged earlier question."""
+        texts = [self.text]
+        if self._steps_back and self._draft:
+            texts = [self._draft] + texts * (self.text != self._earlier[-self._steps_back])
+        return "\n".join(filter(None, [*self.on_its_way, *texts]))
 
     def offer_earlier(self, questions: list[str]) -> None:
         """What Up brings back, oldest first."""
@@ -68,7 +77,8 @@ class Composer(TextArea):
         elif event.key not in keys_of(self, "send"):
             return
         elif self.text.strip() and self._can_send():
-            self.post_message(self.Sent(self.text.strip("\n").rstrip()))
+            self.on_its_way.append(self.text.strip("\n").rstrip())
+            self.post_message(self.Sent(self.on_its_way[-1]))
             self.offer_earlier([*self._earlier, self.text])
             self.clear()
         event.stop()

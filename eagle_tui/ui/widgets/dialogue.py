@@ -13,6 +13,7 @@ from eagle_tui.confidence import reading
 from eagle_tui.engine.messages import Planned, Reply, ScoreRequest
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
 from eagle_tui.history import rows
+from eagle_tui.history.drafts import Draft, DraftKeeper, Unsent, draft_of
 from eagle_tui.history.saver import Saver
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Answer, Claim, Conversation, Turn, as_title, stamp
@@ -38,6 +39,7 @@ class Dialogue(Vertical):
         super().__init__()
         self.private = settings.private
         self.saver = Saver()
+        self.drafts = DraftKeeper(lambda write: self.saver.then(lambda _history: write()))
         self.changed: list[Conversation] = []  # since all was last on the disk
         self.transcript = Transcript()
         self.draft = DraftLine()
@@ -74,17 +76,47 @@ class Dialogue(Vertical):
     def on_unmount(self) -> None:
         if self.live and self.live.planned:
             self._save_turn(self.live.turn, self.live.so_far())
+        self.keep_draft()
+        self.drafts.close()
         self.saver.close()
 
     def open(self, conversation: Conversation, turn: Turn | None = None, *, private: bool) -> None:
+        was_private = self.private
         self.transcript.conversation, self.private = conversation, private
         self.model.status.window_used = 0
         self.leave_edit()
         self.transcript.select(turn)
         self.transcript.clear_notices()
+        if was_private:
+            self.drafts.ignore(self.unsent)
+        if not (private or self.unsent) and (draft := self.drafts.take(conversation)):
+            self._restore(draft)
+        self.keep_draft()
         self._report_saving()
         self.load_earlier_questions()
         self.refresh_bindings()
+
+    @property
+    def unsent(self) -> Draft:
+        live, line = self.live, self.draft
+        box = Unsent(self._next_question or "") + Unsent(self.composer.unsent, line.attachments)
+        waiting = live.turn if live and not (live.planned or live.turn.answers) else None
+        return draft_of(self.conversation, box, line.edited, line.set_aside, waiting)
+
+    @on(Composer.Changed)
+    @on(DraftLine.Changed)
+    def keep_draft(self) -> None:
+        self.drafts.keep(None if self.private else self.unsent)
+
+    def _restore(self, draft: Draft) -> None:
+        edited = next((turn for turn in self.transcript.turns if turn.id == draft.edited), None)
+        question = draft.question if edited else draft.edit + draft.question
+        self.composer.write(question.text)
+        self.draft.attach(*question.attachments)
+        if edited:
+            self.edit(edited)
+            self.composer.write(draft.edit.text)
+            self.draft.attach(*draft.edit.attachments, instead=True)
 
     @work(exclusive=True)
     async def load_earlier_questions(self) -> None:
@@ -158,6 +190,7 @@ class Dialogue(Vertical):
 
     @on(Composer.Sent)
     def _question_sent(self, message: Composer.Sent) -> None:
+        self.composer.on_its_way.remove(message.text)
         if not self.busy:
             self._ask(message.text)
         elif self._next_question is None:  # sent just after Esc: it waits for the stop
@@ -193,6 +226,7 @@ class Dialogue(Vertical):
             self._unsaved_text = True
             if isinstance(message.event, Planned):
                 self._save_live()
+                self.keep_draft()
 
     def _draw_live(self) -> None:
         if self.live:

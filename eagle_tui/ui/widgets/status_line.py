@@ -15,13 +15,16 @@ class StatusLine(Widget):
     speed: reactive[float | None] = reactive(None)
     window_used = reactive(0)
     remark = reactive("")
+    raw = reactive(False)
 
     async def on_click(self) -> None:
         await self.run_action("screen.models")
 
     def render(self) -> Content:
+        remarks = "".join(f"{part} · " for part in ("raw text" * self.raw, self.remark) if part)
+        remark = Content.styled(remarks, "bold $text-warning")
         if self.model_name is None:
-            return Content(f"No model. {key_name(self, 'models')} chooses one.")
+            return remark + Content(f"No model. {key_name(self, 'models')} chooses one.")
         parts = ["loading…"]
         if info := self.info:
             share = f", {info.gpu_layers}/{info.offloadable_layers}" if info.partly_on_gpu else ""
@@ -33,6 +36,5 @@ class StatusLine(Widget):
             parts.append(f"window {self.window_used:,} / {info.window:,}")
         details = "".join(f" · {part}" for part in parts)
         name = Content.styled(printable(self.model_name), "bold")
-        remark = Content.styled(f"{self.remark} · " if self.remark else "", "bold $text-warning")
         room = max(self.size.width - len(details) - len(remark), 8)
         return remark + name.truncate(room, ellipsis=True) + details

@@ -32,7 +32,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self.turns: list[Turn] = []
         self.selected: Turn | None = None
         self.live: Round | None = None
-        self.thinking_open = False
+        self.thinking_open = self.raw = False
         self._range = range(0)
         self._views: dict[Turn, TurnView] = {}
         self._welcome = Static(id="welcome")
@@ -88,6 +88,7 @@ class Transcript(VerticalScroll, can_focus=False):
                     highlighted=turn is self.selected,
                     out_of_view=last is not None and index < last.dropped,
                     thinking_open=self.thinking_open,
+                    raw=self.raw,
                     version=versions.index(turn) + 1,
                     versions=len(versions),
                     live=self.live if self.live and self.live.turn is turn else None,

@@ -37,6 +37,7 @@ class Standing:
     highlighted: bool = False
     out_of_view: bool = False
     thinking_open: bool = False
+    raw: bool = False
     version: int = 1
     versions: int = 1
     live: Round | None = None
@@ -96,6 +97,8 @@ class TurnView(VerticalGroup):
         turn, live, answer = self.turn, standing.live, self.turn.shown
         self.set_class(standing.highlighted, "selected")
         self.set_class(standing.out_of_view, "dropped")
+        self._thinking.show_raw(standing.raw)
+        self._answer.show_raw(standing.raw)
         self._context_note.show(_context_note(turn))
         key = key_name(self, "next_version")
         version = f"‹ version {standing.version} of {standing.versions} › {key}"
