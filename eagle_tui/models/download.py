@@ -6,14 +6,17 @@
 import glob
 import hashlib
 import json
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.request import getproxies
 
 import httpx2
+import socksio
 from huggingface_hub import errors as hub_errors
 from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url, list_repo_files
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
@@ -25,6 +28,7 @@ from eagle_tui.text import format_size
 _TIMEOUT_SECONDS = 60
 _CHUNK_BYTES = 1 << 20
 _SHA256_LENGTH = 64
+_PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
 @dataclass(frozen=True)
@@ -157,6 +161,14 @@ def _checksum(file: RemoteFile) -> str:
 
 @contextmanager
 def _explained(what: str) -> Iterator[None]:
+    _check_proxies()
+    try:
+        get_session()
+    except OSError as error:  # a proxy that inspects HTTPS comes with such a file
+        raise EagleError(
+            f"Cannot read the certificates in SSL_CERT_FILE or SSL_CERT_DIR: {error.strerror}. "
+            "Correct the variable, or unset it."
+        ) from error
     try:
         yield
     except hub_errors.GatedRepoError as error:
@@ -173,8 +185,41 @@ def _explained(what: str) -> Iterator[None]:
         raise EagleError(f"Hugging Face did not give {what} (HTTP {status}). {advice}") from error
     except (hub_errors.OfflineModeIsEnabled, hub_errors.HFValidationError) as error:
         raise EagleError(f"Cannot download {what}. {error}") from error
-    except (httpx2.HTTPError, json.JSONDecodeError) as error:
+    except (httpx2.HTTPError, socksio.SOCKSError, json.JSONDecodeError) as error:
+        proxies = "".join(f", and the proxy in {origin}," for origin in _proxies())
         raise EagleError(
-            f"Cannot reach Hugging Face for {what} ({error}). Check the network and try again; "
-            "the download resumes where it stopped."
+            f"Cannot reach Hugging Face for {what} ({error}). Check the network{proxies} and try "
+            "again; the download resumes where it stopped."
         ) from error
+
+
+def _proxies() -> dict[str, str]:
+    """The addresses that httpx would use, by where each is set."""
+    settings = getproxies()
+    if "*" in map(str.strip, settings.get("no", "").split(",")):
+        return {}
+    proxies = {}
+    for kind in ("http", "https", "all"):
+        if address := settings.get(kind):
+            names = (
+                n for n, v in os.environ.items() if (n.lower(), v) == (f"{kind}_proxy", address)
+            )
+            origin = " and ".join(sorted(names)) or f"the system's {kind} proxy setting"
+            proxies[origin] = address if "://" in address else f"http://{address}"
+    return proxies
+
+
+def _check_proxies() -> None:
+    """httpx refuses a bad address even if it would not use it. None is shown, for its password."""
+    for origin, address in _proxies().items():
+        try:
+            url = httpx2.URL(address)
+            url.host.encode("idna")  # as the socket will
+            usable = url.scheme in _PROXY_SCHEMES and 0 <= (url.port or 0) < 2**16
+        except (httpx2.InvalidURL, UnicodeError):
+            usable = False
+        if not usable:
+            raise EagleError(
+                f"Eagle cannot use the proxy in {origin}. Write it as http://HOST:PORT, "
+                "https://HOST:PORT or, for SOCKS, socks5://HOST:PORT; or unset it."
+            )
