@@ -1,11 +1,11 @@
 """Writes reference.md from the program's own commands and settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from eagle_tui.cli.main import eagle
+from eagle_tui.cli.main import contexts, eagle
 from eagle_tui.settings.kinds import KINDS, PRESET_SETTINGS
 
 _INTRODUCTION = """\
@@ -17,11 +17,11 @@ Written by `uv run python docs/make_reference.py`; a test checks that it is curr
 
 def reference() -> str:
     root = click.Context(eagle, info_name="eagle", **eagle.context_settings)
-    contexts = list(_contexts(root))
-    rows = [(c.command_path, row) for c in contexts for row in _flags(c)]
+    commands = list(contexts(root))
+    rows = [(c.command_path, row) for c in commands for row in _flags(c)]
     users = {row: [path for path, other in rows if other == row] for _, row in rows}
     lines = [_INTRODUCTION, "## Commands", ""]
-    for context in contexts:
+    for context in commands:
         usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
         paragraphs = (context.command.help or "").split("\n\n")
         lines += [f"`{usage}`: {' '.join(' '.join(paragraphs).split())}", ""]
@@ -40,14 +40,6 @@ def reference() -> str:
     meaning = "In [settings.toml](settings.md), each but `theme` sets the flag of the same name."
     lines += ["## Settings", "", meaning, "", *_table(("Name", "Values", "In a preset"), settings)]
     return "\n".join(lines) + "\n"
-
-
-def _contexts(context: click.Context) -> Iterator[click.Context]:
-    yield context
-    if isinstance(group := context.command, click.Group):
-        for name in group.list_commands(context):
-            if command := group.get_command(context, name):
-                yield from _contexts(click.Context(command, context, name))
 
 
 def _flags(context: click.Context) -> list[tuple[str, str]]:

@@ -1,6 +1,8 @@
 """`eagle ask`"""
 
+import os
 import sys
+import threading
 from typing import Any
 
 import click
@@ -13,6 +15,9 @@ from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS, AnswerRequest, Del
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.settings.kinds import Number
 from eagle_tui.settings.schema import MAX_CANDIDATES
+from eagle_tui.text_files import NotTextError, read_text
+
+_PATIENCE_SECONDS = 1
 
 
 @click.command()
@@ -38,10 +43,9 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     count = given["best_of"] or 1
     if count > 1 and given["no_score"]:
         raise UsageError("--best-of chooses by the score. Leave out --no-score.")
+    settings, scoring = options.answer_settings(given), options.score_settings(given)
     question = "\n\n".join(part for part in (" ".join(words), _piped_input()) if part.strip())
-    request = AnswerRequest(
-        question, options.answer_settings(given), options.score_settings(given), count=count
-    )
+    request = AnswerRequest(question, settings, scoring, count=count)
     printer = _Printer(streams=count == 1 and not given["as_json"])
     try:
         reply = run_request(request, given, printer.finish, printer.on_event)
@@ -90,10 +94,17 @@ class _Printer:
 def _piped_input() -> str:
     if sys.stdin is None or sys.stdin.isatty():
         return ""
+    notice = (
+        "Waiting for the piped input to end. If there is none, press Ctrl-C, "
+        f"and run this again with `< {os.devnull}`."
+    )
+    timer = threading.Timer(_PATIENCE_SECONDS, say, [notice])
     try:
-        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stream:
-            text = stream.read(MAX_MESSAGE_CHARACTERS + 1)
-    except UnicodeDecodeError as error:
-        raise UsageError("The piped input is not UTF-8 text. Convert it to UTF-8.") from error
+        timer.start()
+        text = read_text(sys.stdin.fileno(), "piped input", MAX_MESSAGE_CHARACTERS + 1)
+    except NotTextError as error:
+        raise UsageError(str(error)) from error
+    finally:
+        timer.cancel()
     # Stripping must not bring an oversized input back under the limit.
     return text if len(text) > MAX_MESSAGE_CHARACTERS else text.rstrip()

@@ -12,7 +12,7 @@ from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.paths import home
-from eagle_tui.settings.file import SettingsFile, require_known
+from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.schema import MAX_CANDIDATES
 
 
@@ -28,11 +28,6 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
     from eagle_tui.ui.chat_settings import ChatSettings
 
     file = SettingsFile()
-    theme = file.values.get("theme", themes.DARK.name).lower()
-    try:
-        require_known(theme, themes.NAMES, "theme")
-    except ValueError as error:
-        raise file.fault(error, "theme") from error
     settings = ChatSettings(
         options.engine_settings(given, max_candidates=MAX_CANDIDATES),
         options.answer_settings(given),
@@ -41,7 +36,7 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
         private=given["private"],
         reroll_below=given["reroll_below"],
         reroll_budget=given["reroll_budget"],
-        theme=theme,
+        theme=file.theme(themes.NAMES),
         keys=chosen_keys(file),
         system_given=system_given,
     )

@@ -14,28 +14,33 @@ from eagle_tui.assistant import Assistant
 from eagle_tui.child import Job
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
+from eagle_tui.engine.messages import AnswerRequest
 from eagle_tui.engine.probe import probe_build
 from eagle_tui.errors import EagleError
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import default_model, on_disk
 from eagle_tui.paths import home
-from eagle_tui.settings.schema import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
+from eagle_tui.settings.file import SettingsFile
+from eagle_tui.settings.schema import MAX_CANDIDATES
 from eagle_tui.text import format_size
 
 
 @click.command()
 @options.model_option
-def doctor(model: str | None) -> None:
-    """Check the installation and a model, without using the network."""
+@click.pass_context
+def doctor(context: click.Context, model: str | None) -> None:
+    """Check the installation, and the chat's settings and model, without using the network."""
     _report_machine()
     if not _report_build():
         _line("Offline", "not ready: llama.cpp must be repaired first")
         raise click.exceptions.Exit(EXIT_FAILURE)
     try:
-        healthy = _report_model(model)
+        _report_settings()
+        flags = [] if model is None else ["--model", model]
+        healthy = _report_model(context.find_root().command.make_context("eagle", flags).params)
     except EagleError as error:
         _line("Problem", str(error))
-        _line("Offline", "not ready: the model does not load")
+        _line("Offline", "not ready: that problem must be mended first")
         healthy = False
     if not healthy:
         raise click.exceptions.Exit(EXIT_FAILURE)
@@ -78,7 +83,19 @@ def _report_build() -> bool:
     return True
 
 
-def _report_model(name: str | None) -> bool:
+def _report_settings() -> None:
+    from eagle_tui.ui import actions, themes  # they bring in Textual
+
+    file = SettingsFile()
+    file.theme(themes.NAMES)
+    actions.chosen_keys(file)
+    _line("Settings", str(file.path) if file.path.is_file() else "Eagle's defaults")
+
+
+def _report_model(given: options.Given) -> bool:
+    """`given` is what the chat would be started with."""
+    name, settings = given["model"], options.engine_settings(given, MAX_CANDIDATES)
+    request = AnswerRequest("Hi", options.answer_settings(given), options.score_settings(given))
     model = default_model() if name is None else on_disk(parse_reference(name))
     if model is None:
         _line("Model", f"{name} is not on disk" if name else "none on disk")
@@ -87,8 +104,9 @@ def _report_model(name: str | None) -> bool:
         return name is None  # a fresh installation is not a fault
 
     _line("Model", model.name)
-    with closing(Assistant(model, EngineSettings())) as assistant:
+    with closing(Assistant(model, settings)) as assistant:
         info = assistant.engine.load(Job())
+        (refusal,) = assistant.engine.refusals((request,), Job())
     shape = f"{info.architecture}, {info.layer_count} layers, {format_size(model.size)}"
     _line("", f"{shape}, loaded in {assistant.engine.load_seconds:.1f} s")
     _line("Runs on", f"{info.placement}; a window of {info.window:,} tokens")
@@ -97,10 +115,12 @@ def _report_model(name: str | None) -> bool:
     check = info.head_check
     if check.failure is None:
         _line("Head check", f"passed: within {check.gap:.2g} of llama.cpp's own logits")
-        meter = assistant.meter(DEFAULT_SYSTEM, ScoreSettings())
+        meter = assistant.meter(request.settings.system, request.scoring)
         found = meter.profile and f"{meter.profile.id}; `eagle calibrate --show` has its record"
         _line("Profile", found or f"none. {meter.lack.reason}")
     else:
         _line("Head check", f"failed: {check.failure}. It can chat, but without a meter.")
+    if refusal:
+        raise EagleError(f"With these settings, not even a greeting is answered. {refusal}")
     _line("Offline", "ready: this model needs no network")
     return check.failure is None

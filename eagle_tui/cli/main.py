@@ -1,8 +1,10 @@
 """The entry point: dispatches, and turns failures into one message and an exit code."""
 
+import errno
 import io
 import os
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
@@ -28,6 +30,11 @@ _COMMANDS = {
 
 class _Commands(click.Group):
     """Imports a command only when it is wanted, which the chat's start is quicker for."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] in _COMMANDS:
+            ctx.default_map = {}  # a command that needs the settings file reads it itself
+        return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -61,18 +68,57 @@ def eagle(context: click.Context, /, **given: Any) -> None:
 
     With no command, opens the chat.
     """
-    command = context.invoked_subcommand
     typed = {
-        option.name: option.opts[-1]
+        _as_typed(option, given)
         for option in context.command.params
         if context.get_parameter_source(option.name or "") is click.core.ParameterSource.COMMANDLINE
     }
-    if command is None:
-        from eagle_tui.cli.chat import open_chat
+    if context.invoked_subcommand is None:
+        from eagle_tui.cli.chat import open_chat  # only the chat needs Textual
 
-        open_chat(given, system_given="system" in typed or "preset" in typed)
+        open_chat(given, system_given=bool(typed & {"--system", "--preset"}))
     elif typed:
-        raise UsageError(f"Put {next(iter(typed.values()))} after the command: eagle {command} ...")
+        command = f"eagle {context.invoked_subcommand}"
+        for flag in sorted(typed):
+            if command not in (owners := _commands_with(flag)):
+                raise _not_its_flag(flag, command, owners)
+        raise UsageError(f"Put {', '.join(sorted(typed))} after the command: {command} ...")
+
+
+def _as_typed(option: click.Parameter, given: options.Given) -> str:
+    negated = option.secondary_opts and not given[option.name or ""]
+    return (option.secondary_opts if negated else option.opts)[-1]
+
+
+def contexts(context: click.Context) -> Iterator[click.Context]:
+    """This one, and one for every command under it."""
+    yield context
+    if isinstance(group := context.command, click.Group):
+        for name in group.list_commands(context):
+            if command := group.get_command(context, name):
+                yield from contexts(click.Context(command, context, name))
+
+
+def _commands_with(flag: str) -> list[str]:
+    return [
+        context.command_path
+        for context in contexts(click.Context(eagle, info_name="eagle"))
+        if any(flag in option.opts + option.secondary_opts for option in context.command.params)
+    ]
+
+
+def _not_its_flag(flag: str, command: str, owners: list[str]) -> UsageError:
+    places = ", ".join("`eagle` alone (the chat)" if o == "eagle" else f"`{o}`" for o in owners)
+    return UsageError(f"`{command}` has no {flag}. Leave it out, or put it after: {places}.")
+
+
+def _run() -> Any:
+    try:
+        return eagle.main(prog_name="eagle", standalone_mode=False)
+    except click.NoSuchOption as error:
+        if error.ctx and (owners := _commands_with(error.option_name)):
+            raise _not_its_flag(error.option_name, error.ctx.command_path, owners) from error
+        raise
 
 
 def main() -> None:
@@ -80,7 +126,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        code = eagle.main(prog_name="eagle", standalone_mode=False)
+        code = _run()
     except click.ClickException as error:
         message = io.StringIO()
         error.show(message)  # it may quote what was typed
@@ -94,7 +140,8 @@ def main() -> None:
         code = EXIT_MISUSE if isinstance(error, UsageError) else EXIT_FAILURE
     except OSError as error:
         subject = error.filename or "the output"
-        say(f"Error: Cannot use {subject}: {error.strerror}. Check its permissions and free space.")
+        check = "its name" if error.errno == errno.ENAMETOOLONG else "permissions and free space"
+        say(f"Error: Cannot use {subject}: {error.strerror}. Check {check}.")
         # Python would try the same failed flush again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = EXIT_FAILURE

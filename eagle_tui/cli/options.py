@@ -9,6 +9,7 @@ from click.shell_completion import CompletionItem
 
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
 from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.models.listing import list_models
 from eagle_tui.settings import schema
 from eagle_tui.settings.file import SettingsFile, normal
 from eagle_tui.settings.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET, KINDS
@@ -41,8 +42,6 @@ def _valued(flag: str, metavar: str, default: object, description: str) -> Any:
 def complete_model(
     _context: click.Context, _parameter: click.Parameter, start: str
 ) -> list[CompletionItem]:
-    from eagle_tui.models.listing import list_models
-
     names = [CompletionItem(row.name) for row in list_models() if row.name.startswith(start)]
     return names or [CompletionItem(start, type="file")]
 
@@ -55,7 +54,8 @@ def _complete_preset(_context: click.Context, _parameter: click.Parameter, start
 
 
 def _take_defaults(context: click.Context, _parameter: click.Parameter, preset: str | None) -> None:
-    context.default_map = SettingsFile().with_preset(preset)
+    if context.default_map is None:
+        context.default_map = SettingsFile().with_preset(preset)
 
 
 model_option = click.option(

@@ -6,6 +6,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from rich import progress as bars
+from rich.console import Console
+
 from eagle_tui.child import Job
 from eagle_tui.models.pull import DownloadProgress, ensure_model
 from eagle_tui.models.reference import Reference
@@ -54,9 +57,6 @@ def fetch_with_progress(reference: Reference, *, offline: bool) -> ModelFile:
 @contextmanager
 def download_progress(name: str) -> Iterator[Job]:
     """A job that draws a bar on a terminal, and prints a line for each stage elsewhere."""
-    from rich import progress as bars
-    from rich.console import Console
-
     console = Console(stderr=True)
     label = bars.TextColumn("{task.description}", markup=False)
     amount = bars.TextColumn("{task.fields[amount]}", markup=False)

@@ -13,8 +13,12 @@ from eagle_tui.history.tree import Conversation, fenced
 from eagle_tui.text import printable
 
 _FORMAT_VERSION = 1
-_LIVE = {"html_block", "html_inline", "image", "link_open", "definition"}
-_PARSER = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+# What every tag, autolink, link, image and link definition must hold, whatever it is nested in.
+_LIVE = re.compile(r"<(?=[a-z/!?]|[^\s<>@]*@)|\][(:]|://|www\.", re.IGNORECASE)
+_CODE = {"fence", "code_block", "code_inline"}
+_MAX_DEPTH = 16  # the parser skips what lies deeper than 20
+# Viewers with and without tables differ on where a code span ends.
+_PARSERS = (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table"))
 
 
 def timestamp(seconds: float) -> str:
@@ -57,7 +61,7 @@ def as_markdown(conversation: Conversation) -> str:
     for turn in conversation.path():
         parts += ["## You", _inert(turn.question)]
         for attachment in turn.attachments:
-            parts += [f"Attached: {_escaped(attachment.name)}", fenced(attachment.text)]
+            parts += [f"Attached: {_escaped(attachment.name)}", fenced(printable(attachment.text))]
         if answer := turn.shown:
             confidence = answer.candidate.confidence
             marked = f"Marked {'right' if answer.mark.right else 'wrong'}." if answer.mark else ""
@@ -76,6 +80,16 @@ def _escaped(text: str) -> str:
 def _inert(text: str) -> str:
     """As it is, unless a viewer would run or fetch part of it, or it would swallow what follows."""
     text = printable(text)
-    blocks = _PARSER.parse(f"{text}\n\nend")
-    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
-    return text if blocks[-1].type == "paragraph_close" and not kinds & _LIVE else fenced(text)
+    return text if all(_is_inert(text, parser) for parser in _PARSERS) else fenced(text)
+
+
+def _is_inert(text: str, parser: MarkdownIt) -> bool:
+    """The parser only vouches for code, so whatever it skips or rejects counts as live."""
+    blocks = parser.parse(f"{text}\n\nend")
+    tokens = (token for block in blocks for token in (block, *(block.children or ())))
+    in_code = sum(len(_LIVE.findall(token.content)) for token in tokens if token.type in _CODE)
+    return (
+        in_code == len(_LIVE.findall(text))
+        and blocks[-1].type == "paragraph_close"
+        and all(block.level <= _MAX_DEPTH for block in blocks)
+    )

@@ -9,9 +9,12 @@ import msgspec
 from msgspec import Meta, Struct
 
 from eagle_tui.engine.messages import AnswerRequest, Exchange, ScoreRequest
+from eagle_tui.errors import TooLongError
 from eagle_tui.server.errors import ApiError
 from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings, ScoreSettings
 from gguf_bridge.options import SEED_LIMIT
+
+MAX_MESSAGES = 4096
 
 _Body = TypeVar("_Body", bound=Struct)
 _Length = Annotated[int, Meta(ge=1, le=1 << 22)]
@@ -32,6 +35,8 @@ _ASKS_NOTHING: dict[str, object] = {
     "tools": [],
 }
 _UNKNOWN_FIELD = re.compile(r"unknown field `(.*?)`(?: - at |$)", re.DOTALL)
+# JSON's escapes, in order. The group is half of a surrogate pair that stands alone.
+_ESCAPE = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][\da-f]{2})", re.IGNORECASE)
 _PLACE = re.compile(r" - at `\$\.(.*)`$")
 
 
@@ -78,10 +83,14 @@ class ScoreBody(Struct, forbid_unknown_fields=True):
 
 def parse(data: bytes, kind: type[_Body]) -> _Body:
     try:
-        fields = _asked_for(msgspec.json.decode(data))
-        if isinstance(fields, dict) and isinstance(fields.get("messages"), list):
-            fields["messages"] = [_asked_for(message) for message in fields["messages"]]
-        return msgspec.convert(fields, kind)
+        fields = msgspec.json.decode(data)
+        match fields:
+            case {"messages": list(messages)} if len(messages) > MAX_MESSAGES:
+                raise TooLongError(
+                    f"There are {len(messages):,} messages, and the limit is {MAX_MESSAGES:,}. "
+                    "Leave out the oldest."
+                )
+        return msgspec.convert(_asked_for(fields), kind)
     except msgspec.ValidationError as error:
         said = str(error)
         place = _PLACE.search(said)
@@ -90,14 +99,26 @@ def parse(data: bytes, kind: type[_Body]) -> _Body:
             message = f"Eagle does not support the parameter '{name}'. Leave it out."
             raise ApiError(400, "unsupported_parameter", message, name) from error
         raise ApiError(400, "invalid_value", f"{said}.", place[1] if place else None) from error
-    except (ValueError, RecursionError) as error:
-        raise ApiError(400, "invalid_json", f"The body is not UTF-8 JSON: {error}.") from error
+    except RecursionError as error:
+        raise ApiError(400, "invalid_json", "The body is nested too deeply.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        problem = f"The body is not UTF-8 JSON: {error}."
+        # msgspec takes some of these for the end of the data.
+        if lone := next((match for match in _ESCAPE.finditer(data) if match[1]), None):
+            problem = (
+                f"The body holds a lone surrogate, {lone[1].decode()} at byte {lone.start()}: "
+                "half of a character such as an emoji. Send it whole, or leave it out."
+            )
+        raise ApiError(400, "invalid_json", problem) from error
 
 
-def _asked_for(fields: Any) -> Any:
-    if not isinstance(fields, dict):
-        return fields
-    return {k: v for k, v in fields.items() if v is not None and v != _ASKS_NOTHING.get(k)}
+def _asked_for(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_asked_for(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {name: _asked_for(item) for name, item in value.items() if item is not None}
+    return {name: item for name, item in fields.items() if item != _ASKS_NOTHING.get(name)}
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
 """settings.toml: reading it, with faults named by line, and changing it, with comments kept."""
 
 import re
-import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from eagle_tui.errors import EagleError
 from eagle_tui.paths import home
+from eagle_tui.settings.errors import SettingError
 from eagle_tui.settings.kinds import KINDS, PRESET_SETTINGS, convert
+from eagle_tui.settings.toml_text import line_at, parse_toml
 from eagle_tui.text_files import read_text_file, write_whole
 
 _VERSION = 1
@@ -29,16 +32,15 @@ class SettingsFile:
         exists = self.path.is_file()
         self._text = read_text_file(self.path, "settings file", _MAX_CHARACTERS) if exists else ""
         try:
-            document = tomllib.loads(self._text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            last_line = f"line {len(self._text.splitlines())}"
-            problem = str(error).replace("end of document", last_line)
-            raise EagleError(f"{self.path} is not valid TOML: {problem}. {_WAY_OUT}") from error
-        top = self._table(document)
-        if (version := top.pop("version", _VERSION)) != _VERSION:
-            problem = f"this Eagle reads version {_VERSION}, not {version!r}; update Eagle"
-            raise self.fault(problem, "version")
+            top = self._table(parse_toml(self._text))
+        except SettingError as error:
+            raise EagleError(f"{self.path} is not valid TOML: {error} {_WAY_OUT}") from error
+        if top.pop("version", _VERSION) != _VERSION:
+            raise self.fault(f"this Eagle reads version {_VERSION} only; update Eagle", "version")
         self.keys = self._table(top.pop("keys", {}), "keys")
+        for name, keys in self.keys.items():
+            if not all(isinstance(k, str) for k in (keys if isinstance(keys, list) else [keys])):
+                raise self.fault('a key must be text in quotes, such as "f5"', "keys", name)
         self.presets = {
             name: self._settings(preset, PRESET_SETTINGS, "presets", name)
             for name, preset in self._table(top.pop("presets", {}), "presets").items()
@@ -53,6 +55,15 @@ class SettingsFile:
             raise EagleError(f"There is no [presets.{name}] in {self.path}. It has: {known}.")
         return self.values | self.presets[normal(name)]
 
+    def theme(self, known: Sequence[str]) -> str:
+        """The first of `known`, unless the file names another."""
+        theme: str = self.values.get("theme", known[0]).lower()
+        try:
+            require_known(theme, known, "theme")
+        except SettingError as error:
+            raise self.fault(error, "theme") from error
+        return theme
+
     def fault(self, problem: object, *keys: str) -> EagleError:
         """An error about the entry at `keys`."""
         position = 0
@@ -61,13 +72,11 @@ class SettingsFile:
             entry = rf"""(^|[\[.{{,])[ \t"']*({name})[ \t"']*[=.\]]"""
             if match := re.compile(entry, re.I | re.M).search(self._text, position):
                 position = match.end(2)
-        line = self._text.count("\n", 0, position) + 1
-        return EagleError(f"{self.path}, line {line}: {problem}. {_WAY_OUT}")
+        line = line_at(self._text, position)
+        return EagleError(f"{self.path}, line {line}: {str(problem).rstrip('.')}. {_WAY_OUT}")
 
     def save(self, values: Mapping[str, object], preset: str | None = None) -> None:
         """Set these, at the top or in a preset. None takes a setting out."""
-        import tomlkit  # slow to import, and every command reads this file
-
         document = tomlkit.parse(self._text or f"version = {_VERSION}\n")
         table: Any = document
         for name in ("presets", normal(preset)) if preset else ():
@@ -100,10 +109,12 @@ class SettingsFile:
         for name, value in self._table(table, *keys).items():
             try:
                 if name in KINDS and name not in allowed:
-                    raise ValueError(f"a preset cannot set {name}; put it at the top of the file")
+                    raise SettingError(
+                        f"a preset cannot set {name}; put it at the top of the file."
+                    )
                 require_known(name, allowed, "setting")
                 settings[name] = convert(name, value)
-            except ValueError as error:
+            except SettingError as error:
                 raise self.fault(error, *keys, name) from error
         return settings
 
@@ -113,11 +124,10 @@ def normal(name: str) -> str:
 
 
 def require_known(name: str, known: Collection[str], kind: str) -> None:
-    """Raises ValueError."""
     if name not in known:
         close = get_close_matches(name[:100], known, 1)
         hint = f"perhaps {close[0]}" if close else f"there are {', '.join(known)}"
-        raise ValueError(f"there is no {kind} '{name}' ({hint})")
+        raise SettingError(f"there is no {kind} '{name[:100]}' ({hint}).")
 
 
 def _spelled(name: str, table: Mapping[str, object]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from eagle_tui.settings.errors import SettingError
 from eagle_tui.settings.schema import AnswerSettings
 from eagle_tui.settings.score_prompt import SCORE_MAXIMA
 from gguf_bridge.options import SEED_LIMIT
@@ -52,10 +53,9 @@ PRESET_SETTINGS = (*ANSWER_SETTINGS, "reroll_below", "reroll_budget")
 
 
 def convert(name: str, value: object) -> Any:
-    """Raises ValueError with what is wrong."""
     if KINDS[name] is click.STRING and not isinstance(value, str):
-        raise ValueError(f"{name} must be text in quotes")
+        raise SettingError(f"{name} must be text in quotes.")
     try:
         return KINDS[name].convert(str(value), None, None)
     except click.BadParameter as error:
-        raise ValueError(f"{name}: {error.message.rstrip('.')}") from error
+        raise SettingError(f"{name}: {error.message}") from error

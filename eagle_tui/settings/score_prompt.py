@@ -1,16 +1,18 @@
 """The self-evaluation prompts: built in, or the user's own TOML file."""
 
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from eagle_tui.errors import EagleError
+from eagle_tui.settings.errors import SettingError
+from eagle_tui.settings.toml_text import parse_toml
 from eagle_tui.text_files import read_text_file
 
 SCORE_MAXIMA = (9, 4, 1)
 _FORMAT_VERSION = 1
 _MAX_CHARACTERS = 65_536
+_MAX_TOKENS = 1 << 22
 _KEYS: dict[str, tuple[type, str]] = {
     "version": (int, "a whole number"),
     "request": (str, "text in quotes"),
@@ -48,38 +50,38 @@ def load_score_prompt(name_or_path: str, maximum: int = 9) -> ScorePrompt:
     text = read_text_file(path, "scoring prompt", _MAX_CHARACTERS, way_out)
     try:
         # A user's file keeps its suffix, so that it cannot pass for a built-in prompt.
-        return _parse(tomllib.loads(text), path.stem if built_in else path.name, maximum)
-    except ValueError as error:
-        raise EagleError(f"Correct the scoring prompt {path}: {error}.") from error
+        return _parse(parse_toml(text), path.stem if built_in else path.name, maximum)
+    except SettingError as error:
+        raise EagleError(f"Correct the scoring prompt {path}: {error}") from error
 
 
 def _parse(table: dict[str, Any], name: str, maximum: int) -> ScorePrompt:
     table = {key.lower(): value for key, value in table.items()}
     version = table.get("version")
     if isinstance(version, int) and version != _FORMAT_VERSION:
-        raise ValueError(f"this Eagle reads version {_FORMAT_VERSION}, not {version}")
+        raise SettingError(f"this Eagle reads version {_FORMAT_VERSION} only.")
     for key, value in table.items():
         if key not in _KEYS:
-            raise ValueError(f"'{key}' is not one of {', '.join(_KEYS)}")
+            raise SettingError(f"'{key}' is not one of {', '.join(_KEYS)}.")
         kind, description = _KEYS[key]
         if type(value) is not kind:
-            raise ValueError(f"'{key}' must be {description}")
+            raise SettingError(f"'{key}' must be {description}.")
     for key in ("request", "prefill"):
         if not table.get(key, "").strip():
-            raise ValueError(f"'{key}' is missing or empty")
-    if table.get("reasoning_tokens", 0) < 0:
-        raise ValueError("'reasoning_tokens' cannot be negative")
+            raise SettingError(f"'{key}' is missing or empty.")
+    if not 0 <= table.get("reasoning_tokens", 0) <= _MAX_TOKENS:
+        raise SettingError(f"'reasoning_tokens' cannot be negative, or over {_MAX_TOKENS:,}.")
     if "reasoning_prefill" in table and not table.get("reasoning_tokens"):
-        raise ValueError("'reasoning_prefill' needs 'reasoning_tokens'")
+        raise SettingError("'reasoning_prefill' needs 'reasoning_tokens'.")
 
     request: str = table["request"]
     if "{criteria}" in request:
         criteria = table.get("criteria", {}).get(str(maximum))
         if not isinstance(criteria, str):
-            raise ValueError(f"[criteria] needs a text for the top score {maximum}")
+            raise SettingError(f"[criteria] needs a text for the top score {maximum}.")
         request = request.replace("{criteria}", criteria)
     elif "{max}" not in request and str(maximum) not in request:
-        raise ValueError(f"'request' never names the top score {maximum}; write {{max}} in it")
+        raise SettingError(f"'request' never names the top score {maximum}; write {{max}} in it.")
     return ScorePrompt(
         name=name,
         maximum=maximum,

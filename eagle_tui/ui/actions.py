@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.keys import Keys
 
+from eagle_tui.settings.errors import SettingError
 from eagle_tui.settings.file import SettingsFile, require_known
 
 
@@ -128,11 +129,11 @@ def chosen_keys(file: SettingsFile) -> dict[str, str]:
             require_known(name, ACTIONS, "action")
             keys = [_parse_key(key) for key in (value if isinstance(value, list) else [value])]
             if not keys:
-                raise ValueError(f"{name} needs at least one key")
+                raise SettingError(f"{name} needs at least one key")
             for key in keys:
                 if owners.setdefault(key, name) != name:
-                    raise ValueError(f"{key} is already the key for {owners[key]}")
-        except ValueError as error:
+                    raise SettingError(f"{key} is already the key for {owners[key]}")
+        except SettingError as error:
             raise file.fault(error, "keys", name) from error
         chosen[name] = ",".join(keys)
     for name in _GIVING_WAY:
@@ -147,4 +148,4 @@ def _parse_key(value: object) -> str:
     match = _KEY.fullmatch("+".join([*sorted(modifiers), last]))
     if match and (last in _NAMED_KEYS or (len(last) == 1 and set(modifiers) - {"shift"})):
         return match[0]
-    raise ValueError(f'{value!r} is not a key such as "ctrl+r" or "f5", or a list of them')
+    raise SettingError(f'{value!r} is not a key such as "ctrl+r" or "f5", or a list of them')

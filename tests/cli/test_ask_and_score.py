@@ -75,6 +75,9 @@ def test_a_self_rating_never_meets_min_confidence(tiny_model):
         (["ask", "  "], b"", 2, "question is empty"),
         pytest.param(["ask"], b"x " * 600_000, 2, "over the limit", id="huge"),
         (["ask"], b"\xff\xfe\x00", 2, "not UTF-8"),
+        (["ask"], "Hello".encode("utf-16-le"), 2, "NUL bytes"),
+        (["ask", "Hi"], "Hello".encode("utf-32-be"), 2, "NUL bytes"),
+        (["ask", "Hi", "--chat-template", "x" * 5000], b"", 1, "Cannot read the chat template"),
         (["ask", "Hi"], b"", 1, "no model on disk"),
         (["ask", "Hi", "-m", "gone\x1b[2J.gguf"], b"", 1, "gone␛[2J.gguf"),
         (["ask", "Hi", "-m", __file__], b"", 1, "is not a GGUF file"),
@@ -84,7 +87,6 @@ def test_a_self_rating_never_meets_min_confidence(tiny_model):
         (["ask", "Hi", "--best-of", 2, "--no-score"], b"", 2, "--no-score"),
         (["ask", "Hi", "--chat-template", "gone.jinja"], b"", 1, "gone.jinja"),
         (["score", "--question", "Q", "--answer", ""], b"", 2, "answer is empty"),
-        (["-m", "smollm2-135m", "ask", "Hi"], b"", 2, "after the command"),
         (["doctor", "\x1b]0;x"], b"", 2, "␛]0;x"),
         ([], b"", 2, "needs a terminal"),
     ],
@@ -93,6 +95,39 @@ def test_bad_input(arguments, stdin, code, cause):
     done = eagle(*arguments, stdin=stdin)
     assert (done.returncode, done.stdout) == (code, "")
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("-m x --no-offline ask Hi", "Put --model, --no-offline after the command: eagle ask"),
+        (
+            "-m x --private ask Hi",
+            "`eagle ask` has no --private. Leave it out",
+        ),
+        ("--open 1 score", "`eagle score` has no --open"),
+        ("--seed 1 score", "`eagle score` has no --seed"),
+        ("ask Hi --private", "put it after: `eagle` alone (the chat)."),
+        ("--trace ask Hi", "put it after: `eagle ask`, `eagle score`."),
+        ("history --questions marks", "put it after: `eagle history marks`."),
+        ("ask --sed 1", "No such option"),
+    ],
+)
+def test_a_misplaced_flag_gets_advice_that_works(typed, advice):
+    done = eagle(*typed.split())
+    assert done.returncode == 2
+    assert advice in done.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+@pytest.mark.parametrize("sent", [b"", b"a beginning"])
+def test_a_silent_pipe_is_named_and_ctrl_c_ends_the_wait(sent):
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*COMMAND, "ask", "Hi"], **pipes) as process:
+        process.stdin.write(sent)
+        assert b"`< /dev/null`" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stderr.read().strip()) == (130, b"Stopped.")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and pipes")

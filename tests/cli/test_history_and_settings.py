@@ -60,6 +60,13 @@ def test_a_flag_beats_a_preset_which_beats_the_file(write, tiny_model):
         ("\nkeys = 2", 2, "must be a table"),
         ('[keys]\nrerol = "f12"', 2, "perhaps reroll"),
         ('[keys]\nreroll = "r"', 2, "not a key"),
+        pytest.param("top_k = 1\nseed = " + "9" * 5000, 2, "too many digits", id="digits"),
+        pytest.param("\n[keys]\nsend = [-" + "9_" * 5000 + "9]", 3, "too many digits", id="list"),
+        pytest.param("version = 0x" + "f" * 5000, 1, "update Eagle", id="hex version"),
+        pytest.param("[keys]\nsend = 0x" + "f" * 5000, 2, "in quotes", id="hex key"),
+        pytest.param("\nseed" + ".a" * 400_000 + " = 1", 2, "nested too deeply", id="dots"),
+        pytest.param("[" + "'a' . " * 100_000 + "a]", 1, "nested too deeply", id="dotted table"),
+        pytest.param('seed = {"\\""' + ".a" * 9000 + " = 1}", 1, "nested too deeply", id="inline"),
         ('[keys]\n\nreroll = "f3"', 3, "already the key for inspect"),
     ],
 )
@@ -68,6 +75,19 @@ def test_a_fault_is_named_by_its_line(write, text, line, cause):
     with pytest.raises(EagleError, match=cause) as error:
         chosen_keys(SettingsFile())
     assert f"line {line}" in str(error.value)
+
+
+@pytest.mark.parametrize("opening", ["[", "{a="])
+def test_endless_nesting_is_refused(write, opening):
+    write("seed = " + opening * 100_000)
+    with pytest.raises(EagleError, match="nested too deeply"):
+        SettingsFile()
+
+
+def test_a_faulty_file_does_not_stop_the_commands_that_never_read_it(write):
+    write("seed = -1")
+    assert eagle("history", "list").returncode == 0
+    assert "line 1" in eagle("ask", "Hi").stderr
 
 
 def test_settings_as_people_write_them_are_read_and_keep_their_comments(write, home):

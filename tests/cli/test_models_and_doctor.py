@@ -42,6 +42,34 @@ def test_doctor_names_a_model_that_does_not_load(tiny_model):
     assert f"{tiny_model} is truncated" in report.stdout
 
 
+def test_doctor_loads_what_the_chat_would(home, tiny_model):
+    home.mkdir()
+    (home / "settings.toml").write_text(f"model = '{tiny_model}'\nwindow = 768\nthreads = 1")
+    report = eagle("doctor")
+    assert report.returncode == 0
+    assert "(1 thread); a window of 768 tokens" in report.stdout
+    assert "gone.gguf" in eagle("doctor", "-m", "gone.gguf").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("window = 1", "line 1"),
+        ("theme = 'nrod'", "perhaps nord"),
+        ("keys.send = 'f3'", "already the key"),
+        ("score_prompt = 'gone.toml'", "gone.toml"),
+        ("layers = 99", "--layers"),
+        pytest.param(f"system = '{'word ' * 2000}'", "too long", id="system"),
+    ],
+)
+def test_doctor_reports_settings_that_would_stop_the_chat(home, tiny_model, line, cause):
+    home.mkdir()
+    (home / "settings.toml").write_text(line)
+    report = eagle("doctor", "-m", tiny_model)
+    assert (report.returncode, report.stderr) == (1, "")
+    assert cause in report.stdout.partition("Problem")[2]
+
+
 @pytest.mark.parametrize(
     "breakage",
     ["raise ImportError('gone')", "raise RuntimeError('no libcuda')", "import os; os.abort()"],

@@ -41,6 +41,12 @@ def test_a_users_file_as_editors_save_it(tmp_path, saved):
         (b"request = '{criteria}'\nprefill = 'x'", "top score 9"),
         (b"request = 'Rate 0 to 4'\nprefill = 'x'", "never names the top score 9"),
         (OWN.encode("utf-16"), "Save it as UTF-8"),
+        (OWN.encode("utf-16-le"), "NUL bytes"),
+        pytest.param(b"version = " + b"9" * 5000, "too many digits (at line 1)", id="digits"),
+        pytest.param(b"version = 0x" + b"f" * 5000, "reads version 1", id="hex version"),
+        pytest.param(OWN.encode() + b"reasoning_tokens = 0x" + b"f" * 5000, "or over", id="hex"),
+        pytest.param(b"request = " + b"[" * 30_000, "nested too deeply", id="brackets"),
+        pytest.param(b"a." * 30_000 + b"a = 1", "nested too deeply", id="dots"),
         pytest.param(b"#" * 70_000, "over the limit", id="huge"),
     ],
 )
