@@ -34,7 +34,7 @@ def reference() -> str:
     ]
     lines += ["## Flags that commands share", "", *_table(("Flag", "Meaning", "In"), shared), ""]
     settings = [
-        (f"`{name}`", _values(kind), "yes" if name in PRESET_SETTINGS else "")
+        (f"`{name}`", kind.description, "yes" if name in PRESET_SETTINGS else "")
         for name, kind in KINDS.items()
     ]
     meaning = "In [settings.toml](settings.md), each but `theme` sets the flag of the same name."
@@ -46,15 +46,6 @@ def _flags(context: click.Context) -> list[tuple[str, str]]:
     options = (each for each in context.command.params if isinstance(each, click.Option))
     records = filter(None, (option.get_help_record(context) for option in options))
     return [(f"`{names}`", " ".join(meaning.split())) for names, meaning in records]
-
-
-def _values(kind: object) -> str:
-    if isinstance(kind, click.IntRange | click.FloatRange):
-        number = "A whole number" if isinstance(kind, click.IntRange) else "A number"
-        return f"{number} from {kind.min:,}" + ("" if kind.max is None else f" to {kind.max:,}")
-    if isinstance(kind, click.Choice):
-        return ", ".join(map(str, kind.choices))
-    return "true or false" if kind is click.BOOL else "Text"
 
 
 def _table(titles: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> list[str]:

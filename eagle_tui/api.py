@@ -165,10 +165,7 @@ class Model:
 
 
 def _checked(values: dict[str, object]) -> dict[str, Any]:
-    try:
-        return {name: convert(name, value) for name, value in values.items() if value is not None}
-    except ValueError as error:
-        raise UsageError(f"{error}.") from error
+    return {name: convert(name, value) for name, value in values.items() if value is not None}
 
 
 def _require_texts(*values: object) -> None:

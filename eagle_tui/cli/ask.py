@@ -13,8 +13,8 @@ from eagle_tui.cli.terminal import EXIT_NOT_CONFIDENT, say, show
 from eagle_tui.confidence.wording import describe
 from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS, AnswerRequest, Delta, Event, Reply
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.settings.kinds import Number
-from eagle_tui.settings.schema import MAX_CANDIDATES
+from eagle_tui.settings.kinds import Kind
+from eagle_tui.settings.schema import MAX_CANDIDATES, Probability
 from eagle_tui.text_files import NotTextError, read_text
 
 _PATIENCE_SECONDS = 1
@@ -33,8 +33,8 @@ _PATIENCE_SECONDS = 1
 @click.option(
     "--min-confidence",
     metavar="P",
-    type=Number(0, 1),
-    help="Exit with 3 unless the answer has a calibrated probability of at least P.",
+    type=options.Checked(Kind(Probability)),
+    help="Exit with 3 unless the answer has a calibrated probability of at least P, from 0 to 1.",
 )
 @options.answer_options
 @options.score_options

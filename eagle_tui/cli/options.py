@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
-from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.errors import EagleError
 from eagle_tui.models.listing import list_models
 from eagle_tui.settings import schema
+from eagle_tui.settings.errors import SettingError
 from eagle_tui.settings.file import SettingsFile, normal
-from eagle_tui.settings.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET, KINDS
+from eagle_tui.settings.kinds import ANSWER_SETTINGS, KINDS, Kind
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.settings.score_prompt import load_score_prompt
 from eagle_tui.text_files import read_text_file
@@ -32,11 +32,35 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Comman
     return apply
 
 
-def _valued(flag: str, metavar: str, default: object, description: str) -> Any:
+class Checked(click.ParamType[Any]):
+    """A type of the schema as the type of a flag."""
+
+    name = "value"
+
+    def __init__(self, kind: Kind) -> None:
+        self._kind = kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._kind.convert("it", value)
+        except SettingError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _valued(flag: str, metavar: str, meaning: str, shows_default: bool = True) -> Any:
     kind = KINDS[normal(flag.removeprefix("--"))]
     return click.option(
-        flag, metavar=metavar, type=kind, default=default, show_default=True, help=description
+        flag,
+        metavar=metavar,
+        type=Checked(kind),
+        default=kind.default,
+        show_default=shows_default,
+        help=f"{meaning} Takes {kind.description}.",
     )
+
+
+def _switch(name: str, meaning: str) -> Any:
+    return click.option(f"--{name}/--no-{name}", default=KINDS[name].default, help=meaning)
 
 
 def complete_model(
@@ -62,6 +86,7 @@ model_option = click.option(
     "-m",
     "--model",
     metavar="MODEL",
+    type=Checked(KINDS["model"]),
     shell_complete=complete_model,
     help="A .gguf path, a catalogue or Ollama name, or OWNER/REPO[:QUANT] on Hugging Face. "
     "Default: the chat's last model, else the largest on disk.",
@@ -78,43 +103,33 @@ model_options = _together(
         shell_complete=_complete_preset,
         help="A preset from settings.toml.",
     ),
-    click.option("--offline/--no-offline", help="Never download."),
-    _valued(
-        "--window",
-        "N",
-        schema.DEFAULT_WINDOW,
-        "Tokens that the model can see at once.",
-    ),
-    _valued("--threads", "N", None, "Default: the fast physical cores that Eagle may use."),
-    _valued("--gpu-layers", "N", None, "Default: all that fit, in a GPU build."),
+    _switch("offline", "Never download."),
+    _valued("--window", "N", "Tokens that the model can see at once."),
+    _valued("--threads", "N", "Default: the fast physical cores that Eagle may use."),
+    _valued("--gpu-layers", "N", "Default: all that fit, in a GPU build."),
     click.option(
         "--chat-template",
         metavar="FILE",
         type=Path,
         help="A Jinja template to use instead of the file's.",
     ),
-    click.option(
-        "--system", metavar="TEXT", default=schema.DEFAULT_SYSTEM, help="The system prompt."
-    ),
+    _valued("--system", "TEXT", "The system prompt.", shows_default=False),
 )
 
 sampling_options = _together(
-    _valued("--seed", "S", None, "Default: random; 0 in eval."),
+    _valued("--seed", "S", "Default: random; 0 in eval."),
     _valued(
         "--temperature",
         "T",
-        None,
         f"Default: {schema.DEFAULT_TEMPERATURE:g}, "
         f"or {schema.BEST_OF_TEMPERATURE:g} for several candidates.",
     ),
-    _valued("--top-k", "N", AnswerSettings.top_k, "0 turns it off."),
-    _valued("--top-p", "P", AnswerSettings.top_p, "1 turns it off."),
-    _valued("--min-p", "P", AnswerSettings.min_p, "0 turns it off."),
-    _valued("--repeat-penalty", "X", AnswerSettings.repeat_penalty, "1 turns it off."),
-    _valued("--max-tokens", "N", AnswerSettings.max_tokens, "The longest answer."),
-    click.option(
-        "--thinking/--no-thinking", default=True, help="Let a model that can, think first."
-    ),
+    _valued("--top-k", "N", "0 turns it off."),
+    _valued("--top-p", "P", "1 turns it off."),
+    _valued("--min-p", "P", "0 turns it off."),
+    _valued("--repeat-penalty", "X", "1 turns it off."),
+    _valued("--max-tokens", "N", "The longest answer."),
+    _switch("thinking", "Let a model that can, think first."),
 )
 
 answer_options = _together(
@@ -123,22 +138,21 @@ answer_options = _together(
 )
 
 score_options = _together(
-    _valued("--layers", "K", None, "Average the last K layers. Default: a quarter."),
+    _valued("--layers", "K", "Average the last K layers. Default: a quarter."),
     _valued(
         "--score-prompt",
         "NAME|FILE",
-        schema.DEFAULT_SCORE_PROMPT,
         "criteria, terse, reasoning, or your own TOML file.",
     ),
-    _valued("--score-max", "9|4|1", 9, "The top of the score range."),
+    _valued("--score-max", "9|4|1", "The top of the score range."),
 )
 
 chat_options = _together(
     click.option("-c", "--continue", "resume", is_flag=True, help="Go on with the last chat."),
     click.option("--open", "conversation", metavar="ID", help="Go on with this chat."),
-    click.option("--private/--no-private", help="Save nothing."),
-    _valued("--reroll-below", "P", None, "Reroll an answer whose probability is under P."),
-    _valued("--reroll-budget", "N", DEFAULT_REROLL_BUDGET, "The most extra answers for that."),
+    _switch("private", "Save nothing."),
+    _valued("--reroll-below", "P", "Reroll an answer whose probability is under P."),
+    _valued("--reroll-budget", "N", "The most extra answers for that."),
 )
 
 output_options = _together(
@@ -148,8 +162,6 @@ output_options = _together(
 
 
 def engine_settings(given: Given, max_candidates: int = 1) -> EngineSettings:
-    if len(given["system"]) > MAX_MESSAGE_CHARACTERS:
-        raise UsageError(f"--system is over {MAX_MESSAGE_CHARACTERS:,} characters. Shorten it.")
     path = given["chat_template"]
     template = read_text_file(path, "chat template", _MAX_TEMPLATE_CHARACTERS) if path else None
     return EngineSettings(

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from eagle_tui.confidence.reading import Confidence
 from eagle_tui.errors import UsageError
+from eagle_tui.settings import schema
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 
 if TYPE_CHECKING:  # it would bring numpy into every command's start
@@ -22,7 +23,7 @@ if TYPE_CHECKING:  # it would bring numpy into every command's start
 # "stop_text" is one of a request's own `stop` texts, which the meter takes as a cut.
 Finish = Literal["stop", "stop_text", "length", "cancelled"]
 
-MAX_MESSAGE_CHARACTERS = 1_000_000
+MAX_MESSAGE_CHARACTERS = schema.MAX_MESSAGE_CHARACTERS
 
 
 def check_message(text: str, name: str) -> None:

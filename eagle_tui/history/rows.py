@@ -5,7 +5,8 @@ A write touches only what changed, so two Eagles in one conversation add branche
 
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import msgspec
 
@@ -13,7 +14,7 @@ from eagle_tui.confidence.reading import Confidence
 from eagle_tui.engine.messages import Candidate, Finish
 from eagle_tui.errors import EagleError
 from eagle_tui.history.tree import Answer, Attachment, Claim, Conversation, Mark, Turn
-from eagle_tui.settings.schema import AnswerSettings
+from eagle_tui.settings.kinds import stored_answer_settings
 from eagle_tui.text import printable
 
 # By what each writes, so that a later statement replaces an earlier one that is still waiting.
@@ -31,7 +32,7 @@ class AnswerDetails:
     finish: Finish
     model: str
     seed: int | None
-    settings: AnswerSettings
+    settings: dict[str, Any]
     confidence: Confidence
     dropped: int
     claims: tuple[Claim, ...]
@@ -50,7 +51,7 @@ def details_of(answer: Answer) -> AnswerDetails:
         candidate.finish,
         printable(answer.model),
         candidate.seed,
-        replace(settings, system=system, temperature=candidate.temperature),
+        asdict(replace(settings, system=system, temperature=candidate.temperature)),
         candidate.confidence,
         answer.dropped,
         answer.claims,
@@ -127,11 +128,12 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
             turns[number] = Turn(text, None, attachments, [], number, chosen)
             continue
         d = ANSWER.decode(details)
-        temperature = d.settings.temperature or 0.0
+        settings = stored_answer_settings(d.settings)
+        temperature = settings.temperature or 0.0
         answers[number] = Answer(
             Candidate(text, d.thinking, d.finish, d.seed, d.confidence, None, None, temperature),
             d.model,
-            d.settings,
+            settings,
             d.dropped,
             explanation,
             None if right is None else Mark(bool(right), expected),

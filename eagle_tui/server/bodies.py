@@ -11,13 +11,19 @@ from msgspec import Meta, Struct
 from eagle_tui.engine.messages import AnswerRequest, Exchange, ScoreRequest
 from eagle_tui.errors import TooLongError
 from eagle_tui.server.errors import ApiError
-from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings, ScoreSettings
+from eagle_tui.settings.schema import (
+    MAX_CANDIDATES,
+    AnswerLength,
+    AnswerSettings,
+    Probability,
+    ScoreSettings,
+    Temperature,
+)
 from gguf_bridge.options import SEED_LIMIT
 
 MAX_MESSAGES = 4096
 
 _Body = TypeVar("_Body", bound=Struct)
-_Length = Annotated[int, Meta(ge=1, le=1 << 22)]
 _StopText = Annotated[str, Meta(min_length=1, max_length=1000)]
 
 # Some clients always send these, with the value that asks for nothing. So does null, for any.
@@ -67,10 +73,10 @@ class ChatBody(Struct, forbid_unknown_fields=True):
     n: Annotated[int, Meta(ge=1, le=MAX_CANDIDATES)] = 1
     stop: _StopText | Annotated[list[_StopText], Meta(max_length=4)] = []
     seed: int | None = None
-    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
-    top_p: Annotated[float, Meta(ge=0, le=1)] | None = None
-    max_tokens: _Length | None = None
-    max_completion_tokens: _Length | None = None
+    temperature: Temperature | None = None
+    top_p: Probability | None = None
+    max_tokens: AnswerLength | None = None
+    max_completion_tokens: AnswerLength | None = None
     user: str = ""  # a label for the provider's records, and Eagle keeps none
 
 

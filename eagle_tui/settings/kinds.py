@@ -1,61 +1,80 @@
-"""What each setting may be: the same for a flag, a line of the file and a field of the form."""
+"""Checking a value, as people write it, against the schema."""
 
-import math
+from contextlib import suppress
 from dataclasses import fields
-from typing import Any
+from typing import Any, get_type_hints
 
-import click
+import msgspec
+from msgspec import inspect
 
 from eagle_tui.settings.errors import SettingError
-from eagle_tui.settings.schema import AnswerSettings
-from eagle_tui.settings.score_prompt import SCORE_MAXIMA
-from gguf_bridge.options import SEED_LIMIT
+from eagle_tui.settings.schema import AnswerSettings, AppSettings, EngineSettings, ScoreSettings
 
-DEFAULT_REROLL_BUDGET = 4
-
-
-class Number(click.FloatRange):
-    """A range that also refuses NaN, which compares as inside any range."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if math.isnan(number):
-            self.fail(f"{value} is not a number.", param, ctx)
-        return number
+_YES, _NO = ("true", "yes", "on", "1", "t", "y"), ("false", "no", "off", "0", "f", "n", "")
+_SWITCH = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_NOT_SETTINGS = ("chat_template", "max_candidates", "prompt", "enabled")
 
 
-KINDS: dict[str, Any] = {
-    "model": click.STRING,
-    "offline": click.BOOL,
-    "window": click.IntRange(256, 1 << 22),
-    "threads": click.IntRange(1, 256),
-    "gpu_layers": click.IntRange(0, 9999),
-    "system": click.STRING,
-    "seed": click.IntRange(0, SEED_LIMIT - 1),
-    "temperature": Number(0, 100),
-    "top_k": click.IntRange(0, 10**6),
-    "top_p": Number(0, 1),
-    "min_p": Number(0, 1),
-    "repeat_penalty": Number(0.1, 10),
-    "max_tokens": click.IntRange(1, 1 << 22),
-    "thinking": click.BOOL,
-    "layers": click.IntRange(1),
-    "score_prompt": click.STRING,
-    "score_max": click.Choice(SCORE_MAXIMA),
-    "private": click.BOOL,
-    "reroll_below": Number(0, 1),
-    "reroll_budget": click.IntRange(1, 32),
-    "theme": click.STRING,
+class Kind:
+    """A type of the schema."""
+
+    def __init__(self, annotation: Any, default: object = None) -> None:
+        self.default, self._annotation = default, annotation
+        info = inspect.type_info(annotation)
+        self._info = info.types[0] if isinstance(info, inspect.UnionType) else info
+
+    @property
+    def description(self) -> str:
+        match self._info:
+            case inspect.IntType(ge=low, le=high):
+                return f"a whole number from {low:,}" + (f" to {high:,}" if high else "")
+            case inspect.FloatType(ge=least, le=most):
+                return f"a number from {least:,} to {most:,}"
+            case inspect.LiteralType(values=values):
+                return f"one of {', '.join(map(str, values))}"
+            case inspect.StrType(max_length=length, pattern=pattern):
+                return f"text of up to {length:,} characters" + (", with no NUL" if pattern else "")
+        return "true or false"
+
+    def convert(self, name: str, value: object) -> Any:
+        is_text = isinstance(self._info, inspect.StrType)
+        if is_text and not isinstance(value, str):
+            raise SettingError(f"{name} must be text in quotes.")
+        if (plain := str(value) if is_text else self._parsed(value)) is not None:
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(plain, self._annotation)
+        raise SettingError(f"{name} must be {self.description}.")
+
+    def _parsed(self, value: object) -> float | None:
+        """By way of its text, so that "9", "off" and NumPy's numbers count too."""
+        try:
+            if isinstance(self._info, inspect.BoolType):
+                return _SWITCH.get(str(value).strip().lower())
+            return (float if isinstance(self._info, inspect.FloatType) else int)(str(value))
+        except (ValueError, RecursionError):  # no number, or too large even to print
+            return None
+
+
+KINDS = {
+    field.name: Kind(field.type, field.default)
+    for group in (EngineSettings, AnswerSettings, ScoreSettings, AppSettings)
+    for field in fields(group)
+    if field.name not in _NOT_SETTINGS
 }
 ANSWER_SETTINGS = tuple(field.name for field in fields(AnswerSettings))
 # Those that a chat can change without loading the model again.
 PRESET_SETTINGS = (*ANSWER_SETTINGS, "reroll_below", "reroll_budget")
 
+# Their types without the ranges, which may change after an answer has been stored.
+_STORED = msgspec.defstruct(
+    "Stored", [(n, kind, KINDS[n].default) for n, kind in get_type_hints(AnswerSettings).items()]
+)
+
 
 def convert(name: str, value: object) -> Any:
-    if KINDS[name] is click.STRING and not isinstance(value, str):
-        raise SettingError(f"{name} must be text in quotes.")
-    try:
-        return KINDS[name].convert(str(value), None, None)
-    except click.BadParameter as error:
-        raise SettingError(f"{name}: {error.message}") from error
+    """The setting's value in its own type. Raises SettingError."""
+    return KINDS[name].convert(name, value)
+
+
+def stored_answer_settings(values: dict[str, Any]) -> AnswerSettings:
+    return AnswerSettings(**msgspec.structs.asdict(msgspec.convert(values, _STORED)))

@@ -1,9 +1,12 @@
-"""The defaults that the chat and every command share."""
+"""Every setting's type, range and default: for flags, the file, the form, the server and Python."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
-from eagle_tui.settings.score_prompt import ScorePrompt, load_score_prompt
-from gguf_bridge.options import Sampling
+from msgspec import Meta
+
+from eagle_tui.settings.score_prompt import ScoreMaximum, ScorePrompt, load_score_prompt
+from gguf_bridge.options import SEED_LIMIT, Sampling
 
 # Profiles belong to this exact text, so a change voids every user's.
 DEFAULT_SYSTEM = (
@@ -15,30 +18,38 @@ BEST_OF_TEMPERATURE = 1.0
 DEFAULT_MAX_TOKENS = 1024
 DEFAULT_WINDOW = 4096
 DEFAULT_SCORE_PROMPT = "terse"
+DEFAULT_REROLL_BUDGET = 4
 MAX_CANDIDATES = 16  # each costs a hybrid model memory of its own
+MAX_MESSAGE_CHARACTERS = 1_000_000
+
+# A number's bounds also keep NaN out.
+Probability = Annotated[float, Meta(ge=0, le=1)]
+Temperature = Annotated[float, Meta(ge=0, le=100)]
+AnswerLength = Annotated[int, Meta(ge=1, le=1 << 22)]
+_Name = Annotated[str, Meta(max_length=4096, pattern=r"^[^\0]*$")]  # it may be a path
 
 
 @dataclass(frozen=True)
 class EngineSettings:
     """Fixed when a model is loaded."""
 
-    window: int = DEFAULT_WINDOW
-    threads: int | None = None
-    gpu_layers: int | None = None
+    window: Annotated[int, Meta(ge=256, le=1 << 22)] = DEFAULT_WINDOW
+    threads: Annotated[int, Meta(ge=1, le=256)] | None = None
+    gpu_layers: Annotated[int, Meta(ge=0, le=9999)] | None = None
     chat_template: str | None = None
     max_candidates: int = 1
 
 
 @dataclass(frozen=True)
 class AnswerSettings:
-    system: str = DEFAULT_SYSTEM
-    max_tokens: int = DEFAULT_MAX_TOKENS
-    seed: int | None = None
-    temperature: float | None = None
-    top_k: int = Sampling.top_k
-    top_p: float = Sampling.top_p
-    min_p: float = Sampling.min_p
-    repeat_penalty: float = Sampling.repeat_penalty
+    system: Annotated[str, Meta(max_length=MAX_MESSAGE_CHARACTERS)] = DEFAULT_SYSTEM
+    max_tokens: AnswerLength = DEFAULT_MAX_TOKENS
+    seed: Annotated[int, Meta(ge=0, le=SEED_LIMIT - 1)] | None = None
+    temperature: Temperature | None = None
+    top_k: Annotated[int, Meta(ge=0, le=10**6)] = Sampling.top_k
+    top_p: Probability = Sampling.top_p
+    min_p: Probability = Sampling.min_p
+    repeat_penalty: Annotated[float, Meta(ge=0.1, le=10)] = Sampling.repeat_penalty
     thinking: bool = True
 
     def sampling(self, count: int) -> Sampling:
@@ -51,5 +62,19 @@ class AnswerSettings:
 @dataclass(frozen=True)
 class ScoreSettings:
     prompt: ScorePrompt = field(default_factory=lambda: load_score_prompt(DEFAULT_SCORE_PROMPT))
-    layers: int | None = None
+    layers: Annotated[int, Meta(ge=1)] | None = None
     enabled: bool = True
+
+
+@dataclass(frozen=True)
+class AppSettings:
+    """Those that never reach the engine as they are."""
+
+    model: _Name | None = None
+    offline: bool = False
+    score_prompt: _Name = DEFAULT_SCORE_PROMPT
+    score_max: ScoreMaximum = 9
+    private: bool = False
+    reroll_below: Probability | None = None
+    reroll_budget: Annotated[int, Meta(ge=1, le=32)] = DEFAULT_REROLL_BUDGET
+    theme: _Name | None = None

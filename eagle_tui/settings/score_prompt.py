@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from eagle_tui.errors import EagleError
 from eagle_tui.settings.errors import SettingError
 from eagle_tui.settings.toml_text import parse_toml
 from eagle_tui.text_files import read_text_file
 
-SCORE_MAXIMA = (9, 4, 1)
+ScoreMaximum = Literal[9, 4, 1]
+SCORE_MAXIMA: tuple[int, ...] = get_args(ScoreMaximum)
 _FORMAT_VERSION = 1
 _MAX_CHARACTERS = 65_536
 _MAX_TOKENS = 1 << 22

@@ -4,8 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from eagle_tui.settings.kinds import ANSWER_SETTINGS, DEFAULT_REROLL_BUDGET
-from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.settings.kinds import ANSWER_SETTINGS
+from eagle_tui.settings.schema import (
+    DEFAULT_REROLL_BUDGET,
+    MAX_CANDIDATES,
+    AnswerSettings,
+    EngineSettings,
+    ScoreSettings,
+)
 
 # With the answer already shown, the first reroll is the paper's best of five.
 REROLL_COUNT = 4

@@ -82,7 +82,7 @@ def test_a_self_rating_never_meets_min_confidence(tiny_model):
         (["ask", "Hi", "-m", "gone\x1b[2J.gguf"], b"", 1, "gone␛[2J.gguf"),
         (["ask", "Hi", "-m", __file__], b"", 1, "is not a GGUF file"),
         (["ask", "Hi", "-m", "smollm2-135m", "--offline"], b"", 1, "eagle models pull"),
-        (["ask", "Hi", "--temperature", "nan"], b"", 2, "not a number"),
+        (["ask", "Hi", "--temperature", "nan"], b"", 2, "must be a number"),
         (["ask", "Hi", "--best-of", 0], b"", 2, "--best-of"),
         (["ask", "Hi", "--best-of", 2, "--no-score"], b"", 2, "--no-score"),
         (["ask", "Hi", "--chat-template", "gone.jinja"], b"", 1, "gone.jinja"),

@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.containers import Grid, Horizontal, VerticalScroll
 from textual.widgets import Button, Checkbox, Label, TextArea
 
-from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
 from eagle_tui.errors import EagleError
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.kinds import convert
@@ -81,14 +80,13 @@ class SettingsScreen(Dialog[dict[str, Any]]):
                 if not (name := await self.app.push_screen_wait(Prompt("Name of the preset"))):
                     return
                 SettingsFile().save(values, name)
-        except (ValueError, EagleError) as error:
+        except EagleError as error:
             self._problem.show(str(error))
         else:
             self.dismiss(values)
 
     def _values(self) -> dict[str, Any]:
-        if len(self._system.text) > MAX_MESSAGE_CHARACTERS:
-            raise ValueError(f"The system prompt is over {MAX_MESSAGE_CHARACTERS:,} characters.")
+        system = convert("system", self._system.text)
         typed = {name: box.value.strip() for name, box in self._inputs.items()}
         numbers = {name: convert(name, text) for name, text in typed.items() if text}
-        return _DEFAULTS | numbers | {"system": self._system.text, "thinking": self._thinking.value}
+        return _DEFAULTS | numbers | {"system": system, "thinking": self._thinking.value}
