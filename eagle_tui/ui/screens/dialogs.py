@@ -15,6 +15,7 @@ from textual.widgets import Input, OptionList
 
 from eagle_tui.text import printable
 from eagle_tui.ui.dropped_path import dropped_path, names_like
+from eagle_tui.ui.widgets.options import Options
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 _T = TypeVar("_T")
@@ -68,7 +69,7 @@ class ListDialog(Dialog[_T]):
         super().__init__()
         self.heading = heading
         self.box = LineInput(placeholder=placeholder)
-        self.options = OptionList()
+        self.options = Options()
         self.options.can_focus = False
 
     def compose(self) -> ComposeResult:

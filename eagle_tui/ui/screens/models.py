@@ -26,6 +26,7 @@ from eagle_tui.text import format_size, printable
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import LineInput
+from eagle_tui.ui.widgets.options import Options
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 _INTRODUCTION = """\
@@ -54,7 +55,7 @@ class ModelScreen(Screen[ModelFile | None]):
         self._wanted = wanted
         self._offline, self._settings = settings.offline, settings
         self._rows = list_models()
-        self._options = OptionList(*(_describe(row, "") for row in self._rows))
+        self._options = Options(*(_describe(row, "") for row in self._rows))
         self._other = LineInput(
             placeholder="Or a .gguf path, an Ollama name, or OWNER/REPO:QUANT on Hugging Face"
         )
