@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from decimal import Decimal
+from fractions import Fraction
 from string import ascii_uppercase
 
+from eagle_tui.questions.notation import Number, as_number, last_boxed, numbers_in, plain_notation
 from eagle_tui.questions.question import Question
 
 _COUNTING = (
@@ -12,8 +13,21 @@ _COUNTING = (
     "fifteen sixteen seventeen eighteen nineteen twenty"
 )
 _NUMBER_WORDS = {word: str(value) for value, word in enumerate(_COUNTING.split())}
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_WORD_VALUES = {word: int(digits) for word, digits in _NUMBER_WORDS.items()} | {
+    word: 10 * tens for tens, word in enumerate(_TENS, 2)
+}
+_SPELLED_NUMBER = re.compile(
+    rf"\b(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_COUNTING.split()[1:10])})"
+    rf"|{'|'.join(_WORD_VALUES)})\b"
+)
+# A number with its sign, a decimal, a fraction or a power is one word; "C++" or "C#" is not "C".
+_WORD = re.compile(
+    r"(?:(?<![\w)}-])-(?=\d))?"
+    r"(?:\d+\.\d+|\d+\^-?\d+|(?<!/)\d{1,3}/\d{1,3}(?![\d/])|[^\W_]+(?:\+\+|#)?)"
+)
+_AROUND_NUMBER = "$€£%° "
 _ARTICLES = ("a", "an", "the")
-_NUMBER = re.compile(r"(?:(?<![\w)])-\$?)?(?<![\d.])(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
 _YEAR = re.compile(r"(?<![\d,.])(?:1\d|20)\d\d(?![\d]|[,.]\d)")
 _NOTE = re.compile(r" \([^()]*\)$")  # as in "Mercury (planet)"
 _LAST_ITEM = re.compile(r" (?:and|&) ", re.I)
@@ -28,14 +42,20 @@ _LETTER_AS_LABEL = re.compile(r"(?<![\w.])([A-Z])[.):](?!\w)")
 def is_correct(question: Question, answer: str) -> bool:
     if question.choices:
         return chosen_letter(question, answer) in question.answers
-    if all(_NUMBER.fullmatch(accepted) for accepted in question.answers):
-        return _has_final_number(question, answer)
-    return _has_alias(question, answer)
+    answer = last_boxed(answer) or answer
+    written = [plain_notation(last_boxed(text) or text).strip() for text in question.answers]
+    bare = [text.strip(_AROUND_NUMBER) for text in written]
+    if not all(map(as_number, bare)):
+        return _has_alias(question, answer)
+    # An accepted "50%" or "$5" is a phrase as well as a number.
+    in_words = bare != written and _has_alias(question, answer)
+    return in_words or _has_final_number(question, bare, answer)
 
 
 def chosen_letter(question: Question, answer: str) -> str | None:
     """The letter that the answer states or opens with, else the one choice that it spells out."""
     letters = ascii_uppercase[: len(question.choices)]
+    answer = plain_notation(last_boxed(answer) or answer)
     leading = _LEADING_LETTER.match(answer)
     labelled = {letter for letter in _LETTER_AS_LABEL.findall(answer) if letter in letters}
     stated = [letter for letter in _STATED_LETTER.findall(answer) if letter in letters]
@@ -59,27 +79,32 @@ def chosen_letter(question: Question, answer: str) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _has_final_number(question: Question, answer: str) -> bool:
+def _has_final_number(question: Question, accepted: list[str], answer: str) -> bool:
     """The last number that the answer adds to those in the question."""
-    accepted = {_value(text) for text in question.answers}
-    pattern = _NUMBER
-    if all(_YEAR.fullmatch(text) for text in question.answers) and _asks_for_date(question):
-        pattern = _YEAR  # in "1815, on 18 June" the day is not the result
-    numbers = [_value(text) for text in pattern.findall(answer)]
-    if not numbers:
-        words = re.findall(r"[a-z]+", answer.lower())
-        numbers = [Decimal(_NUMBER_WORDS[word]) for word in words if word in _NUMBER_WORDS]
-    echoes = {_value(text) for text in pattern.findall(question.question)} - accepted
-    final = [number for number in numbers if number not in echoes][-1:]
-    return bool(accepted.intersection(final))
+    read = numbers_in
+    if all(_YEAR.fullmatch(text) for text in accepted) and _asks_for_date(question):
+        read = _years_in  # in "1815, on 18 June" the day is not the result
+    results = {number for text in accepted for number in numbers_in(text)}
+    # By how they are written too, so that repeating "84/12" is not the answer 7.
+    echoes = set(read(plain_notation(question.question))) - results
+    numbers = read(plain_notation(answer)) or _spelled_numbers(answer)
+    final = [number.value for number in numbers if number not in echoes][-1:]
+    return any(result.value in final for result in results)
 
 
 def _asks_for_date(question: Question) -> bool:
     return bool(re.search(r"^when\b|\b(what|which) year\b", question.question, re.I))
 
 
-def _value(number: str) -> Decimal:
-    return Decimal(number.replace(",", "").replace("$", ""))
+def _years_in(plain: str) -> list[Number]:
+    return [Number(Fraction(year)) for year in _YEAR.findall(plain)]
+
+
+def _spelled_numbers(text: str) -> list[Number]:
+    return [
+        Number(Fraction(sum(_WORD_VALUES[word] for word in re.split("[- ]", spelled))))
+        for spelled in _SPELLED_NUMBER.findall(text.lower())
+    ]
 
 
 def _has_alias(question: Question, answer: str) -> bool:
@@ -119,11 +144,11 @@ def _has_list(alias: str, asked: str, said: str) -> bool:
 
 def _words(text: str) -> str:
     """Lower-case words without accents or punctuation, with a space on both sides of each."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    plain = unicodedata.normalize("NFKD", plain_notation(text))
+    plain = "".join(c for c in plain if not unicodedata.combining(c))
     plain = re.sub(r"(?<=\d),(?=\d{3})", "", plain.casefold().replace("&", " and "))
-    plain = re.sub(r"['\u2019]s\b", "", plain)
-    # A decimal is one word, and "C++" or "C#" is not "C".
-    words = re.findall(r"\d+\.\d+|[^\W_]+(?:\+\+|#)?", plain)
+    plain = re.sub(r"['\u2019]s\b|(?<=[a-z])\^|\\(?:boxed|fbox)", "", plain)
+    words = _WORD.findall(re.sub(r"(?<![\w.)])\.(?=\d)", "0.", plain))
     return f" {' '.join(_NUMBER_WORDS.get(word, word) for word in words)} "
 
 

@@ -1,21 +1,19 @@
 """A question with known answers, from a record in our format or a publisher's."""
 
 import ast
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
 
-MAX_FIELD_CHARACTERS = 100_000
+from eagle_tui.questions.faults import QuestionError
+from eagle_tui.questions.field_names import fields_of, found_and_accepted, is_assertion, plain_name
+from eagle_tui.questions.notation import last_boxed
+from eagle_tui.questions.promptfoo import expected_answers
 
-_FIELD_NAMES = {
-    "id": ("id", "questionid"),
-    "question": ("question", "questions", "prompt", "query"),
-    "answers": ("answers", "answer", "answerkey", "correctanswer", "expectedanswer", "target"),
-    "choices": ("choices", "options"),
-}
-_FIELD_OF = {name: field for field, names in _FIELD_NAMES.items() for name in names}
+MAX_FIELD_CHARACTERS = 100_000
 _LIST_OF_TEXTS = re.compile(r"\[\s*['\"].*['\"][\s,]*\]", re.DOTALL)
 
 
@@ -35,22 +33,12 @@ class Question:
         return "\n".join([self.question, *lines])
 
 
-def field_of(name: str) -> str | None:
-    """Which of our fields a key or a column title means, whatever its case and spacing."""
-    return _FIELD_OF.get(re.sub(r"[\W_]", "", name).lower())
-
-
 def parse_question(record: object, default_id: str, *, verbatim: bool = False) -> Question:
-    """Raises ValueError with what is wrong with the record."""
     if not isinstance(record, dict):
-        raise ValueError("this is not an object with a question and an answer")
-    fields: dict[str, Any] = {}
-    for key, value in record.items():
-        field = field_of(key)
-        if field and value not in (None, "") and fields.setdefault(field, value) != value:
-            raise ValueError(f"two fields give the {field}; keep one")
-    question, answers = fields.get("question"), fields.get("answers")
-    choices, labels = _listed(fields.get("choices")), []
+        raise QuestionError("this is not an object with a question and an answer")
+    fields = _fields(record, verbatim)
+    question, answers = fields["question"], fields["answers"]
+    choices, labels = _choices(fields.get("choices"))
     if isinstance(question, dict):  # ARC
         entries = [entry for entry in _listed(question.get("choices")) if isinstance(entry, dict)]
         choices = [entry.get("text") for entry in entries]
@@ -58,29 +46,82 @@ def parse_question(record: object, default_id: str, *, verbatim: bool = False) -
         question = question.get("stem")
     text = _text(question, "question")
     if not text:
-        raise ValueError("the question is missing")
+        raise QuestionError("the question is missing")
     options = tuple(_text(choice, "choice") for choice in choices)
     if options and not 2 <= len(options) <= len(ascii_uppercase):
-        raise ValueError("the choices must be a list of 2 to 26 texts")
+        raise QuestionError("the choices must be a list of 2 to 26 texts")
     if not all(options):
-        raise ValueError("a choice is empty")
+        raise QuestionError("a choice is empty")
     if options and type(answers) is int and 0 <= answers < len(options):  # MMLU on the hub
         answers = ascii_uppercase[answers]
     accepted = _accepted([answers] if verbatim and isinstance(answers, str) else answers)
-    if not accepted and not (verbatim and "answers" in map(field_of, record)):
-        raise ValueError("the answer is missing")
+    if not accepted and not verbatim:
+        raise QuestionError("the answer is missing")
     if options:
         accepted = tuple(_letter(answer, options, labels) for answer in accepted)
     return Question(_text(fields.get("id"), "id") or default_id, text, accepted, options)
 
 
+def _fields(record: dict[str, Any], verbatim: bool) -> dict[str, Any]:
+    """The record's values under our names. It has at least "question" and "answers"."""
+    names = fields_of(record)
+    for field in ("question", "answers"):
+        if field not in names.values():
+            raise QuestionError(f"the {field.rstrip('s')} is missing. {found_and_accepted(record)}")
+    fields: dict[str, Any] = dict.fromkeys(names.values())
+    assertions = []
+    for name, field in names.items():
+        value = record[name]
+        if value in (None, ""):
+            continue
+        if is_assertion(name):
+            assertions.append(_text(value, "answer"))
+        elif fields[field] not in (None, value):
+            raise QuestionError(f"two fields give the {field}; keep one")
+        elif plain_name(name) == "solution" and not verbatim:
+            fields[field] = _result_of(_text(value, "solution"))
+        elif fields[field] is None:
+            fields[field] = value
+    if assertions:
+        fields["answers"] = expected_answers(assertions)
+    if "input" in map(plain_name, names):  # Inspect
+        if isinstance(fields["question"], list):
+            fields["question"] = _only_message(fields["question"])
+        if isinstance(text := fields.get("choices"), str) and _listed(text) == [text]:
+            fields["choices"] = text.split("," if "," in text else None)
+    return fields
+
+
+def _result_of(solution: str) -> str:
+    if result := last_boxed(solution):  # MATH
+        return result
+    raise QuestionError("the solution has no \\boxed{} result; give it in a field named 'answer'")
+
+
+def _only_message(messages: list[object]) -> object:
+    match messages:
+        case [{"role": "user", "content": content}]:
+            return content
+    raise QuestionError("the input must be text, or a list of one message from the user")
+
+
+def _choices(choices: object) -> tuple[list[Any], list[str]]:
+    """The texts, and the file's own labels for them if it has any."""
+    if not isinstance(choices, dict):
+        return _listed(choices), []
+    if choices.keys() == {"text", "label"}:  # ARC on the hub
+        texts, labels = _listed(choices["text"]), _listed(choices["label"])
+        return texts, [_text(label, "label") for label in labels[: len(texts)]]
+    return list(choices.values()), list(choices)
+
+
 def _accepted(answers: object) -> tuple[str, ...]:
     if isinstance(answers, dict):  # TriviaQA
         parts = {key.lower(): value for key, value in answers.items()}
-        answers = [parts.get("value"), *_listed(parts.get("aliases"))]
+        answers = [parts.get("value"), *_listed(parts.get("aliases"), "answer")]
     elif isinstance(answers, str) and "#### " in answers:  # GSM8K: the working, then the result
         answers = answers.rpartition("#### ")[2].replace(",", "")
-    texts = (_text(answer, "answer") for answer in _listed(answers))
+    texts = (_text(answer, "answer") for answer in _listed(answers, "answer"))
     return tuple(dict.fromkeys(text for text in texts if text))
 
 
@@ -90,18 +131,17 @@ def _letter(answer: str, choices: tuple[str, ...], labels: list[str]) -> str:
         folded = [name.casefold() for name in names]
         if answer.casefold() in folded:
             return letters[folded.index(answer.casefold())]
-    raise ValueError(f"the answer {answer[:40]!r} is not one of A to {letters[-1]}")
+    raise QuestionError(f"the answer {answer[:40]!r} is not one of A to {letters[-1]}")
 
 
-def _listed(value: object) -> list[Any]:
+def _listed(value: object, name: str = "list of choices") -> list[Any]:
     """A list as it is; one written out in a table cell, parsed; anything else, alone."""
-    if isinstance(value, str) and _LIST_OF_TEXTS.fullmatch(
-        text := _text(value, "answer or choice")
-    ):
+    if isinstance(value, str) and _LIST_OF_TEXTS.fullmatch(text := _text(value, name)):
         try:
             value = ast.literal_eval(text)
+            str(value)  # fails here, and not later, on a number of thousands of digits
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
-            raise ValueError(f"the list {text[:40]!r} has a fault in its quotes") from error
+            raise QuestionError(f"the list {text[:40]!r} has a fault in its quotes") from error
     if isinstance(value, list):
         return value
     return [] if value is None else [value]
@@ -111,8 +151,11 @@ def _text(value: object, name: str) -> str:
     if value is None:
         return ""
     if not isinstance(value, str | int | float):
-        raise ValueError(f"the {name} must be text or a number")
+        raise QuestionError(f"the {name} must be text or a number")
+    if isinstance(value, float) and not math.isfinite(value):
+        kind = "NaN, the mark of a missing value" if math.isnan(value) else "Infinity"
+        raise QuestionError(f"the {name} is {kind}; write a finite number, or text in quotes")
     text = str(value).replace("\r\n", "\n").replace("\xa0", " ").strip()
     if len(text) > MAX_FIELD_CHARACTERS:
-        raise ValueError(f"the {name} is over the limit of {MAX_FIELD_CHARACTERS:,} characters")
+        raise QuestionError(f"the {name} is over the limit of {MAX_FIELD_CHARACTERS:,} characters")
     return unicodedata.normalize("NFC", text)  # a separate accent would be other tokens

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
+from eagle_tui.questions.faults import LineError, QuestionError
 from eagle_tui.questions.question import Question, parse_question
-from eagle_tui.questions.tables import LineError, table_records
+from eagle_tui.questions.tables import table_records
 from eagle_tui.text_files import read_text_file
 
 _MAX_CHARACTERS = 400_000_000  # TriviaQA's own files carry their search results
+_MOST_DIGITS = 100  # a longer number is kept as text, since `int` may refuse it
 _NOT_SPACE = re.compile(r"\S")
+_FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)  # as copied from a chat
 _JSON_START = re.compile(r"\s*(\{|\[\s*[{\]])")
 
 
@@ -33,10 +36,10 @@ def read_questions(
                     record, f"{path.stem}-{len(questions) - before}", verbatim=verbatim
                 )
                 if question.id in places:
-                    raise ValueError(
+                    raise QuestionError(
                         f"the id {question.id!r} is already used at {places[question.id]}"
                     )
-            except ValueError as error:
+            except QuestionError as error:
                 raise _fault(place, error) from error
             places[question.id] = place
             questions.append(question)
@@ -47,6 +50,8 @@ def read_questions(
 
 def _records(path: Path) -> Iterator[tuple[str, object]]:
     text = read_text_file(path, "question file", _MAX_CHARACTERS)
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     try:
         if path.suffix.lower() in (".json", ".jsonl") or _JSON_START.match(text):
             for line, value in _json_values(text):
@@ -65,17 +70,17 @@ def _records(path: Path) -> Iterator[tuple[str, object]]:
 
 def _json_values(text: str) -> Iterator[tuple[int, object]]:
     """JSON values one after another, which covers both JSON and JSON Lines."""
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_int=lambda n: int(n) if len(n) < _MOST_DIGITS else n)
     line, counted, end = 1, 0, 0
     while match := _NOT_SPACE.search(text, end):
         line += text.count("\n", counted, match.start())
         counted = match.start()
         try:
             value, end = decoder.raw_decode(text, counted)
-        except (ValueError, RecursionError) as error:
+        except (json.JSONDecodeError, RecursionError) as error:
             raise LineError(line, f"the JSON that starts here is not valid ({error})") from error
         yield line, value
 
 
-def _fault(place: str, problem: ValueError) -> EagleError:
+def _fault(place: str, problem: QuestionError) -> EagleError:
     return EagleError(f"{place}: {problem}. Correct the file and run it again.")

@@ -6,27 +6,23 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from eagle_tui.questions.question import field_of
+from eagle_tui.questions.faults import LineError
+from eagle_tui.questions.field_names import field_of, fields_of, found_and_accepted
 
 _SEPARATORS = ",\t;|"
 _ROWS_SEARCHED_FOR_HEADER = 20
-_CHOICE_COLUMN = re.compile(r"(choice|option)?[ _]?[a-h]", re.I)
-
-Record = dict[str, object]
+_CHOICE_COLUMN = re.compile(r"(choice|option)?[ _]?([a-z])", re.I | re.A)
 
 
-class LineError(ValueError):
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(problem)
-        self.line = line
-
-
-def table_records(text: str) -> Iterator[tuple[int, Record]]:
+def table_records(text: str) -> Iterator[tuple[int, dict[str, object]]]:
     """Each row as a record, with the line that it starts on."""
+    # The limit of a field is checked later, and only for the columns that are read.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     separator, header_line, titles = _layout(text)
+    columns = _choice_columns(titles, header_line)
     for line, cells in _rows(text, separator, strict=True, after=header_line):
-        if _is_header(cells):  # files were joined, or a title only looked like the header
-            titles = cells
+        if _is_header(cells) or cells == titles:  # joined files, or a title like a header
+            titles, columns = cells, _choice_columns(cells, line)
             continue
         if any(cells[len(titles) :]):
             raise LineError(
@@ -35,15 +31,32 @@ def table_records(text: str) -> Iterator[tuple[int, Record]]:
                 f"put quotes around a text that contains {separator!r}",
             )
         pairs = list(zip(titles, cells, strict=False))
-        record: Record = {**dict.fromkeys(titles, ""), **dict(pairs)}
-        if choices := _trimmed([cell for title, cell in pairs if _CHOICE_COLUMN.fullmatch(title)]):
-            record["choices"] = choices
+        record: dict[str, object] = {**dict.fromkeys(titles, ""), **dict(pairs)}
+        if choices := _trimmed([cells[n] if n < len(cells) else "" for n in columns.values()]):
+            record["choices"] = dict(zip(columns, choices, strict=False))
         # Columns with one title are alternatives.
         answers = [cell for title, cell in pairs if field_of(title) == "answers" and cell]
         if len(answers) > 1:
             record = {key: value for key, value in record.items() if field_of(key) != "answers"}
             record["answers"] = answers
         yield line, record
+
+
+def _choice_columns(titles: list[str], line: int) -> dict[str, int]:
+    """Where each letter's column is, in the alphabet's order."""
+    fields = fields_of(titles)
+    lettered = sorted(
+        (match[2].upper(), index, bool(match[1]))
+        for index, title in enumerate(titles)
+        if title not in fields and (match := _CHOICE_COLUMN.fullmatch(title))
+    )
+    columns: dict[str, int] = {}
+    for letter, index, says_choice in lettered:
+        # Beside A to D, a column called N or X is something else. Some tests skip I or O.
+        goes_on = max(columns, default="") >= max("H", chr(ord(letter) - 2))
+        if (letter <= "H" or goes_on or says_choice) and columns.setdefault(letter, index) != index:
+            raise LineError(line, f"two columns are the choice {letter}; keep one")
+    return columns
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -66,7 +79,20 @@ def _layout(text: str) -> tuple[str, int, list[str]]:
                 return separator, line - 1, ["question", "A", "B", "C", "D", "answer"]
             if len(cells) == 2 and cells[1].startswith(("['", '["')):  # the DPR export of TriviaQA
                 return separator, line - 1, ["question", "answers"]
-    raise LineError(1, "there is no header; add a row with the titles 'question' and 'answer'")
+    for separator, rows in openings.items():
+        for line, cells in rows:
+            if {"question", "answers"} <= set(fields_of(cells).values()):
+                return separator, line, cells
+    candidates = (row for rows in openings.values() for row in rows)
+    line, cells = min(candidates, key=_unlike_header, default=(1, []))
+    raise LineError(
+        line, f"there is no header that names a question and an answer. {found_and_accepted(cells)}"
+    )
+
+
+def _unlike_header(row: tuple[int, list[str]]) -> tuple[bool, bool, int]:
+    line, cells = row
+    return len(cells) < 2, not any(map(field_of, cells)), line
 
 
 def _rows(

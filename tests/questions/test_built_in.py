@@ -1,10 +1,12 @@
 import re
 from collections import Counter
+from dataclasses import astuple
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
+from eagle_tui.digest import digest
 from eagle_tui.questions.built_in import built_in_questions, uncovered_prompts
 from eagle_tui.questions.built_in.drawing import Dice
 from eagle_tui.questions.grading import is_correct
@@ -36,8 +38,10 @@ def test_there_are_enough_of_each_kind():
     assert len(uncovered_prompts()) >= 200
 
 
-def test_every_call_gives_the_same_questions():
+def test_the_questions_are_those_that_stored_runs_were_begun_on():
     assert built_in_questions() == QUESTIONS
+    stored = "7a076d7f59fd6f4af7d94dc4269352d2cb32645efcb7e9c6222b5e2ab26d3171"
+    assert digest([astuple(question) for question in QUESTIONS]) == stored
 
 
 def test_the_dice_roll_the_same_on_every_python():

@@ -70,3 +70,89 @@ def test_the_chosen_letter(answer, letter):
     question = Question("id", "Colour?", ("C",), ("red", "dark red", "green", "a blue one"))
     assert chosen_letter(question, answer) == letter
     assert is_correct(question, answer) is (letter == "C")
+
+
+@pytest.mark.parametrize(
+    ("written", "right", "wrong"),
+    [
+        ("36 cm^2", "36", "2"),
+        ("36 cm²", "36", "2"),
+        ("36 cm2", "36", "2"),
+        (r"$36\,\text{cm}^{2}$", "36", "2"),
+        ("9.8 m/s^2", "9.8", "2"),
+        ("5 s⁻¹", "5", "-1"),
+        ("44 g of CO_2", "44", "2"),
+        (r"\boxed{12{,}000}", "12000", "0"),
+        (r"\boxed{7}, after step 3", "7", "3"),
+        (r"12\,000", "12000", "12"),
+        (r"12,\!000", "12,000", "0"),
+        ("12\u202f000", "12{,}000", "0"),
+        (r"\$1{,}250.50", "1250.5", "250.5"),
+        *((f"{sign}4", "-4", "4") for sign in "-\u2212\u2013\u2010\u2011\ufe63\uff0d"),
+        ("-4", "\u22124", "4"),
+        ("negative 4", "-4", "4"),
+        ("3\u20134", "4", "-4"),
+        (".5", "0.5", "5"),
+        ("-.5", "-0.5", "0.5"),
+        ("0.50", ".5", "50"),
+        ("1/2", "0.5", "2"),
+        ("1 / 2", r"\frac{1}{2}", "1"),
+        ("0.5", "1/2", "1/5"),
+        ("½", "1/2", "2"),
+        (r"\(\dfrac{3}{4}\)", "0.75", "4"),
+        (r"-\frac12", "-1/2", "1/2"),
+        (r"\frac{-1}{2}", r"-\frac{1}{2}", "0.5"),
+        ("2 1/2", "2.5", "1/2"),
+        ("2½", "5/2", "21/2"),
+        (r"2\frac{1}{2}", "2.5", "10.5"),
+        ("2^10", "1024", "10"),
+        ("10³", "1000", "10"),
+        ("1.5e3", "1500", "3"),
+        (r"1.5 \times 10^{-3}", "0.0015", "-3"),
+        ("3 × 10⁸ m/s", "3e8", "8"),
+        ("90 degrees", r"90^\circ", "9"),
+        ("18.9 dollars", r"\$18.90", "18"),
+        ("twenty-five", "25", "5"),
+        (r"2\sqrt{3}", r"2 \sqrt3", "3"),
+        (r"\frac{\pi}{2}", "π/2", "2"),
+        (r"2\pi", "2π", "2"),
+        ("36 cm²", "36 cm^2", "36 cm^3"),
+        ("\u22124 °C", "-4 °C", "4 °C"),
+        (".5 litres", "0.5 litres", "5 litres"),
+        ("1/2 cup", "½ cup", "2 cup"),
+        ("1/0, 9^99999999999 or 1e99999999999 then 6", "6", "0"),
+    ],
+)
+def test_numbers_however_they_are_written(written, right, wrong):
+    def graded(accepted):
+        return is_correct(Question("id", "How much?", (accepted,)), f"It is {written}.")
+
+    assert (graded(right), graded(wrong)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("question", "aliases", "answer", "correct"),
+    [
+        ("What is 84/12?", ["7"], "84/12 is hard.", False),
+        ("What is 84/12?", ["7"], "7 is 84 / 12.", True),
+        ("What is 2^10?", ["1024"], "2¹⁰", False),
+        ("Larger: 1/2 or 1/3?", ["1/2"], "1/2 is larger than 1/3.", True),
+        ("How many?", ["2", "a pair"], "1/2", False),
+        ("How many?", ["4", "IV"], "\u22124", False),
+        ("What share?", ["50%"], "50% of all 20.", True),
+        ("Which season?", ["1999", "MCMXCIX"], "1999/2000", True),
+        ("Which plane?", ["B-52"], "The B\u201152.", True),
+        ("How many?", ["1"], "9" * 5000, False),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_numbers_beside_the_question_and_among_aliases(question, aliases, answer, correct):
+    assert is_correct(Question("id", question, tuple(aliases)), answer) is correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "letter"),
+    [("It is \u22124.", "B"), ("It is 4.", "A"), (r"So \boxed{\text{C}}", "C")],
+)
+def test_choices_that_are_numbers(answer, letter):
+    assert chosen_letter(Question("id", "Q", ("A",), ("4", "-4", "1/4")), answer) == letter

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+from string import ascii_uppercase
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -114,3 +115,83 @@ GOOD = '{"id": "a", "question": "Q", "answer": "x"}\n'
 def test_a_fault_is_named_by_file_and_line(read, name, content, fault):
     with pytest.raises(EagleError, match=f"{name}.*{re.escape(fault)}"):
         read(content, name)
+
+
+@pytest.mark.parametrize("count", [9, 10, 17, 26])
+@pytest.mark.parametrize("title", ["{}", "Option {}"])
+def test_choice_columns_go_up_to_z(read, count, title):
+    letters = ascii_uppercase[:count]
+    texts = tuple(f"text {letter}" for letter in letters)
+    header = ",".join(title.format(letter) for letter in letters)
+    table = f"question,{header},answer\nWhich?,{','.join(texts)},{letters[-1]}\n"
+    assert read(table) == [Question("q-0", "Which?", (letters[-1],), texts)]
+
+
+def jsonl(**record):
+    return json.dumps(record)
+
+
+@pytest.mark.parametrize(
+    ("content", "answers", "choices"),
+    [
+        ("Q,A\nWhat?,x\nQ,A\n", ("x",), ()),
+        ("```csv\nquestion,answer\nWhat?,x\n```\n", ("x",), ()),
+        ("Q,A,B,answer\nWhat?,x,y,B\n", ("B",), ("x", "y")),
+        ("question,B,A,answer\nWhat?,y,x,A\n", ("A",), ("x", "y")),
+        ("question,F,G,H,J,answer\nWhat?,w,x,y,z,J\n", ("D",), tuple("wxyz")),
+        ("question,A,B,N,answer\nWhat?,x,y,12,A\n", ("A",), ("x", "y")),
+        ("question,answer,x,y,input,solution,__expected\nWhat?,x,1,2,i,s,regex:.\n", ("x",), ()),
+        ("question,answer,notes\nWhat?,x," + "n" * 140_000, ("x",), ()),
+        (jsonl(question="What?", problem="P", input="I", answer="x", expected="y"), ("x",), ()),
+        (jsonl(question="What?", choices={"1": "x", "2": "y"}, answer="2"), ("B",), ("x", "y")),
+        (jsonl(input="What?", target=["x", "y"]), ("x", "y"), ()),
+        (jsonl(input=[{"role": "user", "content": "What?"}], target="x"), ("x",), ()),
+        ('input,choices,target\nWhat?,"x, y",B\n', ("B",), ("x", "y")),
+        (jsonl(problem="What?", solution=r"\boxed{3}", answer="4"), ("4",), ()),
+        (jsonl(problem="What?", solution=r"\boxed{1}, \boxed{\frac{1}{2}}"), (r"\frac{1}{2}",), ()),
+        (jsonl(problem="What?", solution=r"So $\boxed 2$."), ("2",), ()),
+        ("question,__expected\nWhat?,note: x\n", ("note: x",), ()),
+        ("question,__expected1,__expected2\nWhat?,,contains: x\n", ("x",), ()),
+        ('question,__expected\nWhat?,"icontains-any: x, ""y, z"""\n', ("x", "y, z"), ()),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_other_names_and_layouts(read, content, answers, choices):
+    assert read(content, "q.txt") == [Question("q-0", "What?", answers, choices)]
+
+
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [
+        ('{"question": "Q", "answer": NaN}', "line 1: the answer is NaN"),
+        ('{"question": "Q", "answer": ["x", -Infinity]}', "the answer is Infinity"),
+        ('{"question": NaN, "answer": "x"}', "the question is NaN"),
+        ('{"question": "Q", "answer": ' + "9" * 140_000 + "}", "limit of 100,000"),
+        ("question,answer\nQ," + "x" * 140_000, "line 2: the answer is over the limit of 100,000"),
+        ("question,answer\nQ,\"['x', 0x" + "f" * 9000 + ", 'y']\"", "line 2: the list"),
+        (jsonl(text="Q", gold="x"), "Found: 'text', 'gold'. Accepted for the question: question"),
+        ("My quiz\nFrage;Antwort\nQ;x\n", "Found: 'Frage', 'Antwort'. Accepted"),
+        ("question,A,B\nQ,x,y\n", "there is no header"),
+        ("question,A,B,Option A,answer\nQ,x,y,z,A\n", "line 1: two columns are the choice A"),
+        (jsonl(problem="Q", solution="It is 4."), r"has no \boxed{} result"),
+        (jsonl(input=[{"role": "system", "content": "S"}], target="x"), "one message"),
+        ("question,__expected\nQ,llm-rubric: is kind\n", "promptfoo's 'llm-rubric' assertion"),
+        ("question,__expected\nQ,not-contains: x\n", "'not-contains'"),
+        ("question,__expected\nQ,contains-all: x\n", "'contains-all'"),
+        ("question,__expected\nQ,similar(0.8):x\n", "'similar'"),
+        ("question,__expected\nQ,is-json\n", "'is-json'"),
+        ("question,__expected1,__expected2\nQ,x,y\n", "several assertions"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_refusal_names_its_true_cause(read, content, fault):
+    with pytest.raises(EagleError, match=re.escape(fault)):
+        read(content, "q.txt")
+
+
+def test_an_answer_to_be_scored_may_be_empty_but_must_have_its_field(tmp_path):
+    (path := tmp_path / "q.jsonl").write_text(jsonl(question="Q", answer=None))
+    assert read_questions([path], verbatim=True) == [Question("q-0", "Q", ())]
+    path.write_text(jsonl(question="Q", reply="x"))
+    with pytest.raises(EagleError, match="the answer is missing"):
+        read_questions([path], verbatim=True)
