@@ -97,9 +97,9 @@ def test_a_faulty_file_does_not_stop_the_commands_that_never_read_it(write):
 def test_settings_as_people_write_them_are_read_and_keep_their_comments(write, home):
     write(
         '\ufeff# mine\r\nMax-Tokens = "9"\r\n'
-        '[Keys]\r\nReroll = ["F3", "Ctrl-B"]\r\ninspect = "ctrl+r"\r\n'
+        '[Keys]\r\nReroll = ["F3", "Ctrl-K"]\r\ninspect = "ctrl+r"\r\n'
     )
-    assert chosen_keys(SettingsFile()) == {"reroll": "f3,ctrl+b", "inspect": "ctrl+r"}
+    assert chosen_keys(SettingsFile()) == {"reroll": "f3,ctrl+k", "inspect": "ctrl+r"}
     SettingsFile().save({"max_tokens": 7, "theme": "nord"})
     SettingsFile().save({"system": 'two\n"lines"'}, "My [x]")
     expected = {"max_tokens": 7, "theme": "nord", "system": 'two\n"lines"'}
