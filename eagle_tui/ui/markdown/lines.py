@@ -26,6 +26,7 @@ _ITEM = re.compile(r"[ \t]*+(?:([-+*•]|\d{1,9}[.)])[ \t]++(?=\S))?")
 _FENCE = re.compile(r"(`{3,9})[^`]*|(~~~) ?\w*\s*")
 _HEADING = re.compile(r"(#{1,6}) +(?=\S)")
 _TABLE_RULE = re.compile(r":?-+:?")
+_NO_DIVIDER = re.compile(r"\\\||(?<= )\|{2,}")
 _FIRST_WORD = re.compile(r"[*`\"'(\u201c]{0,3}([^\W\d_]++)(?![-(\d^_]|\s*[-+=/<>^]|\s+\* )")
 _WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7a3]")
 _NOT_WORDS = re.compile(r"[\d=+^/<>(_\\]| [-*]|\.\w|-[A-Z]")
@@ -232,7 +233,7 @@ def _marker(line: Line, item: re.Match[str]) -> list[Piece]:
         return [line.piece(*item.span())]
     marker, rest = line.piece(*item.span(1), BOLD), line.text[item.end() :]
     worded = _WORD.search(rest) or rest.startswith(("`", "**"))
-    if item[1] == "*" and worded and "*" not in rest.split():
+    if item[1] == "*" and worded and rest[0] not in "(-:=" and "*" not in rest.split():
         marker = marker._replace(text=BULLET)
     return [line.piece(item.start(), item.start(1)), marker, line.piece(item.end(1), item.end())]
 
@@ -257,7 +258,7 @@ def _cells(text: str, most: int | None = None) -> list[tuple[int, int]]:
     for span in literals(text):
         if span.closed:
             masked[span.start : span.end] = "x" * (span.end - span.start)
-    row = "".join(masked).replace("\\|", "xx").rstrip()
+    row = _NO_DIVIDER.sub(lambda pipes: "x" * len(pipes[0]), "".join(masked)).rstrip()
     first = len(row) - len(row.lstrip())
     first += row.startswith("|", first)
     end = len(row) - (row.endswith("|") and len(row) > first)
