@@ -33,6 +33,7 @@ LITERAL = [
     *[r"{} \;", r"C:\Users\me\.config", r"\\server", r"\*a b\*", r"a\_b", "~/a ~/b", "~~old~~"],
     *[
         "f(int *a, int* b)",
+        "f(T**a, T** b)",
         "x=`pwd`",
         ">>> f()",
         "<b>x</b>",
