@@ -116,6 +116,8 @@ def _emphases(text: str, shielded: bytearray) -> Iterator[tuple[int, int, int]]:
             yield first, run.end(), size
         elif _may_open(before, after):
             opened[size] = run.start()
+        else:
+            opened.pop(size, None)  # among operators, no pair is plain
 
 
 def _may_open(before: str, after: str) -> bool:
