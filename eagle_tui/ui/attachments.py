@@ -20,6 +20,6 @@ def read_attachment(path: Path, others: Sequence[Attachment]) -> Attachment:
         raise EagleError(f"{path} is not a file. Check the path.")
     room = MAX_MESSAGE_CHARACTERS - sum(len(other.text) for other in others)
     text = read_text_file(path, "file", room)
-    if not text.strip() or "\0" in text:
+    if not text.strip():
         raise EagleError(f"{path} holds no text. Choose a UTF-8 text file.")
     return Attachment(printable(path.name), text)

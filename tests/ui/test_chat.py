@@ -143,3 +143,11 @@ async def test_ctrl_c_while_loading_and_while_answering_only_stops(smollm):
         await chat.idle()
         assert (chat.shown[0].finish, bool(chat.shown[0].answer)) == ("cancelled", True)
         assert chat.app.return_code is None
+
+
+async def test_a_paste_that_overflows_the_box_can_be_undone(tiny_model):
+    async with running(tiny_model) as chat:
+        await chat.paste("line\n" * 30)
+        await chat.until(lambda: chat.chat.composer.show_vertical_scrollbar)
+        await chat.press("ctrl+z")
+        assert chat.draft == ""

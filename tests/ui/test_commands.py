@@ -73,7 +73,8 @@ async def test_a_file_goes_with_the_question_and_comes_back_with_a_refused_one(
     ("make", "cause"),
     [
         (lambda path: path.write_bytes(b"\xff\xfe"), "not UTF-8"),
-        (lambda path: path.write_bytes(b"a\0b"), "no text"),
+        (lambda path: path.write_bytes(b"a\0b"), "NUL bytes"),
+        (lambda path: path.write_text(" \n"), "no text"),
         (lambda path: path.write_text("x" * 999_999), "over the limit"),
         (os.mkfifo, "not a file"),
     ],

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import ClassVar, TypeVar
 
@@ -11,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Footer, OptionList
+from textual.worker import WorkerCancelled
 
 from eagle_tui.errors import EagleError
 from eagle_tui.history.rows import conversation_writes
@@ -62,7 +64,8 @@ class HistoryScreen(ListDialog[Opened]):
 
     async def on_input_submitted(self) -> None:  # type: ignore[override]
         """Runs before the list's choice is taken, which must be from this search's results."""
-        await self._search(self.options.highlighted or 0).wait()
+        with suppress(WorkerCancelled):  # by the search that follows a deletion
+            await self._search(self.options.highlighted or 0).wait()
 
     async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if (found := self._highlighted) is None:

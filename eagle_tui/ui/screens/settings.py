@@ -5,7 +5,7 @@ from typing import Any
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import Grid, Horizontal, VerticalScroll
-from textual.widgets import Button, Checkbox, Label, TextArea
+from textual.widgets import Button, Checkbox, Label
 
 from eagle_tui.errors import EagleError
 from eagle_tui.settings.file import SettingsFile
@@ -14,6 +14,7 @@ from eagle_tui.text import printable
 from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.screens.dialogs import Dialog, LineInput, Prompt
 from eagle_tui.ui.widgets.plain_text import PlainText
+from eagle_tui.ui.widgets.text_box import TextBox
 
 # Each field's label, and what leaving it empty means where that is no number.
 _FIELDS = {
@@ -34,7 +35,7 @@ _DEFAULTS = ChatSettings().changeable
 class SettingsScreen(Dialog[dict[str, Any]]):
     def __init__(self, values: dict[str, Any]) -> None:
         super().__init__()
-        self._system = TextArea(printable(values["system"]), highlight_cursor_line=False)
+        self._system = TextBox(printable(values["system"]), highlight_cursor_line=False)
         self._thinking = Checkbox(_ON_OR_OFF[values["thinking"]], values["thinking"], compact=True)
         self._inputs = {
             name: LineInput(
