@@ -123,6 +123,8 @@ def check_map(text, page):
         "echo `date`",
         "cp *old new* dir",
         "> npm install",
+        "Write **kwargs with '**'.",
+        "Write f(**kwargs) or g(T**a, T** b).",
         "* (star) multiplies",
         "> Get-ChildItem",
         "x **2 + y** 2",

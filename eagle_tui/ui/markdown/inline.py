@@ -15,6 +15,7 @@ PLAIN, BOLD, ITALIC, DIM = Style(), Style(bold=True), Style(italic=True), Style(
 _EMPHASIS = {1: ITALIC, 2: BOLD, 3: BOLD + ITALIC}
 _DELIMITER = re.compile(r"`+|\$\$?|\\[][()]")
 _CLOSED_BY = {r"\(": r"\)", r"\[": r"\]"}
+_ENCLOSING = ("''", '""', "()", "[]", "\u201c\u201d")
 _STARS = re.compile(r"\*+")
 # Between single stars: the signs of globs, products and C's pointers.
 _NOT_ITALIC = re.compile(r"[/\\=+^_*]|\.\w| -|^[a-z]\w*[,;)]")
@@ -110,7 +111,8 @@ def _emphases(text: str, shielded: bytearray) -> Iterator[tuple[int, int, int]]:
         ends_word = _AFTER_EMPHASIS.match(text, run.end()) or is_wide(after)
         ends_label = before == ":" or (is_wide(before) and not before.isalnum())
         ends_label |= is_wide(before) and after.isalpha()
-        if size in opened and not before.isspace() and before != "/" and (ends_word or ends_label):
+        attached = not before.isspace() and before != "/" and before + after not in _ENCLOSING
+        if size in opened and attached and (ends_word or ends_label):
             first = opened[size]
             opened = {other: at for other, at in opened.items() if at < first}
             yield first, run.end(), size
