@@ -89,7 +89,7 @@ async def test_settings_presets_and_themes(tiny_model):
     async with running(tiny_model) as chat:
         await chat.press("ctrl+s", "tab")
         await chat.send("hot")
-        await chat.sees("temperature: 'hot' is not")
+        await chat.sees("temperature must be a number")
         await chat.press("ctrl+u", "2")
         await chat.click("Save as preset")
         await chat.send("wild")
