@@ -15,17 +15,18 @@ from itertools import accumulate
 import click
 from textual import events
 
+from eagle_tui.chat.round import Round
+from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli.terminal import fetch_with_progress
-from eagle_tui.confidence.reading import NO_PROFILE
-from eagle_tui.engine.messages import Candidate, Delta
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.result import Candidate
+from eagle_tui.engine.protocol import Delta
 from eagle_tui.history.rows import conversation_writes
 from eagle_tui.history.store import History
-from eagle_tui.history.tree import Answer, Conversation, Turn
+from eagle_tui.history.tree import ChatAnswer, Conversation, Opened, Turn
 from eagle_tui.models.reference import LocalFile, parse_reference
 from eagle_tui.settings.schema import AnswerSettings
 from eagle_tui.ui.app import EagleApp
-from eagle_tui.ui.chat_settings import ChatSettings
-from eagle_tui.ui.round import Round
 
 _RANDOM = random.Random(0)
 _WORDS = [
@@ -61,10 +62,9 @@ def _stored(history: History, turns: int) -> str:
     conversation, parent = Conversation("Made up"), None
     for _ in range(turns):
         turn = Turn(" ".join(_words(12)), parent)
-        candidate = Candidate(" ".join(_words(60)), None, "stop", 1, NO_PROFILE)
-        parent = Answer(
-            candidate, "model", AnswerSettings(), explanation=" " * 2500
-        )  # a usual size
+        candidate = Candidate(" ".join(_words(60)), seed=1, confidence=Meter().no_profile_reason)
+        usual_explanation = " " * 2500
+        parent = ChatAnswer(candidate, "model", AnswerSettings(), explanation=usual_explanation)
         turn.answers.append(parent)
         conversation.versions(turn).append(turn)
     history.write(conversation_writes(conversation))
@@ -87,24 +87,26 @@ async def _in_the_chat(model: LocalFile) -> None:
     app = EagleApp(ChatSettings(), model, Conversation())
     async with app.run_test(size=(80, 24)):
         dialogue = app.chat.dialogue
-        await _until(lambda: dialogue.model.status.info)
+        await _until(lambda: app.chat.session.model.info)
         await _typing(app)
         pairs = [(await _opening(app, short), await _opening(app, long)) for _ in range(9)]
         first, second = map(statistics.median, zip(*pairs, strict=True))
         print(f"Opening 20 turns {first:.0f} ms, 2,000 turns {second:.0f} ms: {second / first:.2f}")
         for name in _SHAPES:
-            dialogue.open(History().open(long), private=True)
+            dialogue.open(Opened(History().open(long), None), private=True)
             await _drawing(app, name)
 
 
 async def _opening(app: EagleApp, conversation_id: str) -> float:
     """From the database to the screen, in wall time."""
     dialogue = app.chat.dialogue
-    dialogue.open(Conversation(), private=True)
+    dialogue.open(Opened(Conversation(), None), private=True)
     await asyncio.sleep(0.3)
     started = time.perf_counter()
-    dialogue.open(History().open(conversation_id), private=True)
-    await _until(lambda: (meters := dialogue.query("TurnView Meter")) and meters.last().size.height)
+    dialogue.open(Opened(History().open(conversation_id), None), private=True)
+    await _until(
+        lambda: (meters := dialogue.query("TurnView MeterLine")) and meters.last().size.height
+    )
     await _painted(app)
     return 1000 * (time.perf_counter() - started)
 
@@ -112,11 +114,12 @@ async def _opening(app: EagleApp, conversation_id: str) -> float:
 async def _drawing(app: EagleApp, shape: str) -> None:
     """In processor time, with layout and painting, at the end of a long chat."""
     dialogue, (head, tenth, hundredth) = app.chat.dialogue, _SHAPES[shape]
-    transcript, link = dialogue.transcript, dialogue.model.link
-    assert link is not None
+    transcript, session = dialogue.transcript, dialogue.session
+    assert session.model.assistant is not None
+    model = session.model.assistant.model
     turn = Turn("Write", transcript.turns[-1].shown)
-    dialogue.conversation.versions(turn).append(turn)
-    transcript.live = live = Round(dialogue.conversation, turn, link.model, ChatSettings())
+    session.conversation.versions(turn).append(turn)
+    session.live = live = Round(session.conversation, turn, model, ChatSettings())
     transcript.select(None)
     await asyncio.sleep(0.5)
     live.update(Delta(0, "", head))
@@ -129,8 +132,8 @@ async def _drawing(app: EagleApp, shape: str) -> None:
             await _painted(app)
         if number % 500 == 0:
             times.append(time.process_time())
-    live.settle(live.unscored(NO_PROFILE), dialogue.model.meter)
-    transcript.live = None
+    live.settle(None)
+    session.live = None
     transcript.redraw()
     await _painted(app)
     first, last, final = times[1] - times[0], times[-1] - times[-2], time.process_time() - times[-1]
@@ -144,12 +147,12 @@ async def _typing(app: EagleApp) -> None:
     dialogue = app.chat.dialogue
     for state in ("idle", "answering", "rerolling"):
         if state == "answering":
-            dialogue.composer.post_message(dialogue.composer.Sent("Write a very long story."))
+            dialogue.session.ask("Write a very long story.")
         elif state == "rerolling":
             app.chat.action_reroll()
         await asyncio.sleep(0.2)
         delays: list[float] = []
-        while len(delays) < 100 and (state == "idle" or dialogue.busy):
+        while len(delays) < 100 and (state == "idle" or app.chat.busy):
             dialogue.composer.clear()
             due = time.perf_counter() + 0.08  # from when the key was due, so that stalls count
             await asyncio.sleep(0.08)
@@ -160,7 +163,7 @@ async def _typing(app: EagleApp) -> None:
         median, longest = statistics.median(delays), max(delays)
         print(f"{len(delays)} keys, {state}: median {median:.0f} ms, longest {longest:.0f} ms")
         app.chat.action_stop()
-        await _until(lambda: not dialogue.busy)
+        await _until(lambda: not app.chat.busy)
 
 
 def _searching() -> None:

@@ -9,12 +9,13 @@ from unittest import mock
 import click
 import numpy as np
 
-from eagle_tui.child import Job
+from eagle_tui.child import Call
 from eagle_tui.cli.terminal import fetch_with_progress
-from eagle_tui.engine.messages import LoadRequest, ScoreRequest
-from eagle_tui.engine.session import Session
+from eagle_tui.engine.protocol import LoadRequest, score_request
+from eagle_tui.engine.worker.runtime import Runtime
+from eagle_tui.jobs import Job
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.settings.schema import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from gguf_bridge.head import OutputHead
 
 QUESTIONS = (
@@ -37,12 +38,14 @@ def main(models: tuple[str, ...]) -> None:
         model = fetch_with_progress(parse_reference(name), offline=False)
         with (
             mock.patch.object(OutputHead, "check", autospec=True, wraps=OutputHead.check) as check,
-            closing(Session(LoadRequest(model.path, EngineSettings(window=512)), Job())) as session,
+            closing(Runtime(LoadRequest(model.path, EngineSettings(window=512)), Job())) as runtime,
         ):
             for question in QUESTIONS:
                 for answer in ANSWERS:
-                    request = ScoreRequest(question, answer, DEFAULT_SYSTEM, ScoreSettings())
-                    session.given.score(request, Job())
+                    request = score_request(question, answer, AnswerSettings(), ScoreSettings())
+                    runtime.take(Call(request, Job(), lambda _outcome: None))
+                    while runtime.scheduler.busy:
+                        runtime.scheduler.step()
         checks = [call.args for call in check.call_args_list]
         gaps = np.array([np.abs(head.logits(state) - own).max() for head, state, own in checks])
         limits = np.array([head.tolerance(state) for head, state, _ in checks])

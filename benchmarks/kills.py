@@ -19,12 +19,14 @@ from typing import Any
 import click
 import psutil
 
+from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.history.database import history_path
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import LocalFile, parse_reference
 from eagle_tui.settings.schema import AnswerSettings
+from eagle_tui.ui.app import EagleApp
 
 _QUESTIONS = ("What is the capital of Peru?", "Write a long story about a dragon.", "Name a metal.")
 
@@ -51,9 +53,6 @@ def main(model: str, kills: int, victim: bool) -> None:
 
 async def _chat(model: Path) -> None:
     """Asks and rerolls for ever, and prints what the chat holds, fifty times a second."""
-    from eagle_tui.ui.app import EagleApp
-    from eagle_tui.ui.chat_settings import ChatSettings
-
     conversation = Conversation()
     app = EagleApp(
         ChatSettings(answer=AnswerSettings(max_tokens=90)), LocalFile(model), conversation
@@ -62,7 +61,7 @@ async def _chat(model: Path) -> None:
         dialogue = app.chat.dialogue
         while True:
             await asyncio.sleep(0.02)
-            live, turns = dialogue.live, dialogue.transcript.turns
+            live, turns = app.chat.session.live, dialogue.transcript.turns
             settled = (turn for turn in turns if not live or turn is not live.turn)
             state = {
                 "time": time.time(),
@@ -75,8 +74,8 @@ async def _chat(model: Path) -> None:
             os.write(1, f"{json.dumps(state)}\n".encode())
             if not live and turns and len(turns[-1].answers) == 1 and random.random() < 0.2:
                 app.chat.action_reroll()
-            elif not live and dialogue.model.link:
-                dialogue.composer.post_message(dialogue.composer.Sent(random.choice(_QUESTIONS)))
+            elif not live and app.chat.session.model.assistant:
+                app.chat.session.ask(random.choice(_QUESTIONS))
 
 
 def _trial(model: Path, delay: float, *, engine: bool) -> tuple[int, int, bool, float, int, bool]:
@@ -87,12 +86,12 @@ def _trial(model: Path, delay: float, *, engine: bool) -> tuple[int, int, bool, 
         assert app.poll() is None, "the chat ended by itself"
         time.sleep(0.05)
     time.sleep(delay)
-    engines = psutil.Process(app.pid).children()
+    engines = psutil.Process(app.pid).children(recursive=True)
     if engine:
         engines[0].kill()
         time.sleep(1)
         assert app.poll() is None, "the chat died with its engine"
-        engines += psutil.Process(app.pid).children()
+        engines += psutil.Process(app.pid).children(recursive=True)
     app.kill()
     killed_at = time.time()
     app.wait()

@@ -12,7 +12,7 @@ import click
 from eagle_tui.cli.long_runs import ProgressLines, running
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.confidence.bands import NAMES, band_of
-from eagle_tui.engine.meter import find_meter
+from eagle_tui.confidence.meter import find_meter
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.questions.built_in.written import DENIALS
 from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
@@ -47,10 +47,10 @@ def main(model: str, folder: Path) -> None:
     )
     meter = find_meter(experiment.profile_setup, None)
     with (
-        running(experiment, ProgressLines().report) as (engine, job),
+        running(experiment, ProgressLines().report) as (assistant, job),
         open_run(folder, experiment.setup()) as run,
     ):
-        answer_questions("answered", experiment, experiment.questions, engine, meter, run, job)
+        answer_questions("answered", experiment, experiment.questions, assistant, meter, run, job)
         reread(run, meter, experiment.questions)
 
     shown: dict[str, Counter[str]] = {}

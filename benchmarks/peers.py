@@ -12,16 +12,14 @@ from typing import Any
 
 import httpx2
 
-from eagle_tui.engine.messages import AnswerRequest
+from eagle_tui.engine.protocol import Request
+from eagle_tui.messages import Message
 from eagle_tui.settings.schema import DEFAULT_TEMPERATURE, DEFAULT_WINDOW
 
 
-def messages_of(request: AnswerRequest) -> Any:
-    turns = [text for e in request.history for text in (e.question, e.answer)] + [request.question]
-    return [{"role": "system", "content": request.settings.system}] + [
-        {"role": "assistant" if index % 2 else "user", "content": text}
-        for index, text in enumerate(turns)
-    ]
+def messages_of(request: Request) -> Any:
+    turns = [Message("system", (request.settings.system,)), *request.messages]
+    return [{"role": each.role, "content": each.content} for each in turns]
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Server:
     pid: int
     client: httpx2.Client
 
-    def ask(self, request: AnswerRequest) -> tuple[float, str]:
+    def ask(self, request: Request) -> tuple[float, str]:
         """The seconds to the first token, and the answer."""
         body = {"messages": messages_of(request), "stream": True, "seed": request.settings.seed}
         body |= {"max_tokens": request.settings.max_tokens, "temperature": DEFAULT_TEMPERATURE}
@@ -77,7 +75,7 @@ class Peers:
             finally:
                 process.kill()
 
-    def llama_class(self, request: AnswerRequest) -> float:
+    def llama_class(self, request: Request) -> float:
         """The tokens a second that `Llama` streams."""
         from llama_cpp import Llama
 

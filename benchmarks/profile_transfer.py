@@ -13,7 +13,7 @@ from eagle_tui.calibration.examples import Example, read_asked
 from eagle_tui.confidence.metrics import auroc, brier, chance_ece, ece
 from eagle_tui.confidence.predictor import sigmoid
 from eagle_tui.confidence.profile import Profile
-from eagle_tui.engine.profiles import read_profile
+from eagle_tui.confidence.profile_files import read_profile
 from eagle_tui.questions.run_folder import RunFolder
 
 

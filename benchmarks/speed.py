@@ -8,6 +8,7 @@ import random
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from itertools import count, islice
@@ -19,17 +20,18 @@ from ratios import HEADER, report
 from timing import Timed, timed
 
 from eagle_tui.assistant import Assistant
-from eagle_tui.child import Job
+from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import AnswerRequest, BatchRequest, Exchange
+from eagle_tui.engine.protocol import Request
+from eagle_tui.jobs import Job
+from eagle_tui.messages import from_assistant, from_pairs, from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.built_in import built_in_questions
 from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
-from eagle_tui.settings.schema import DEFAULT_SYSTEM, AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt
-from eagle_tui.ui.chat_settings import ChatSettings
 from gguf_bridge.host import default_threads
 
 STORY = "Write a long story about a dragon, in ten paragraphs."
@@ -41,13 +43,16 @@ QUESTIONS = (
     "In which city is the Alhambra?",
 )
 WORDS = ("river", "stone", "light", "house", "green", "winter", "road", "paper", "bird", "cloud")
-ROWS = ("generation", "prompt", "meter", "best-of", "follow-up", "reopening", "calibration")
+ROWS = (
+    *("generation", "llama-class", "prompt", "meter"),
+    *("best-of", "follow-up", "reopening", "calibration"),
+)
 ANSWER_TOKENS, CALIBRATION_QUESTIONS = 128, 60
 
 
-def request(question: str, max_tokens: int, seed: int = 0) -> AnswerRequest:
-    return AnswerRequest(
-        question, AnswerSettings(max_tokens=max_tokens, seed=seed), ScoreSettings()
+def request(question: str, max_tokens: int, seed: int = 0) -> Request:
+    return Request(
+        (from_user(question),), AnswerSettings(max_tokens=max_tokens, seed=seed), ScoreSettings()
     )
 
 
@@ -56,15 +61,13 @@ def words(length: int, seed: int) -> str:
     return " ".join(random.Random(seed).choices(WORDS, k=length))
 
 
-def long_chat(question: str) -> AnswerRequest:
-    history = tuple(Exchange(words(88, turn), words(100, -turn)) for turn in range(1, 11))
-    return replace(request(question, 24), history=history)
+def long_chat(question: str) -> Request:
+    history = from_pairs((words(88, turn), words(100, -turn)) for turn in range(1, 11))
+    return replace(request(question, 24), messages=(*history, from_user(question)))
 
 
-def continued(last: AnswerRequest, answer: str, question: str) -> AnswerRequest:
-    return replace(
-        last, question=question, history=(*last.history, Exchange(last.question, answer))
-    )
+def continued(last: Request, answer: str, question: str) -> Request:
+    return replace(last, messages=(*last.messages, from_assistant(answer), from_user(question)))
 
 
 class Bench:
@@ -72,27 +75,23 @@ class Bench:
         self.model, self.rounds = model, range(rounds)
         self.peers = Peers(tools, model.path, default_threads())
         self.settings = ChatSettings().engine
-        self.assistant = assistant = Assistant(model, self.settings)
-        self.engine = assistant.engine
-        self.judge = assistant.meter(DEFAULT_SYSTEM, ScoreSettings())
+        self.assistant = Assistant(model, self.settings)
 
-    def ask(self, asked: AnswerRequest) -> Timed:
-        return timed(self.engine, asked, self.judge)
+    def ask(self, asked: Request) -> Timed:
+        return timed(self.assistant, asked)
 
-    def ask_afresh(self, asked: AnswerRequest) -> Timed:
-        with closing(Engine(self.model.path, self.settings)) as engine:
-            return timed(engine, asked, self.judge)
+    def ask_afresh(self, asked: Request) -> Timed:
+        with closing(Assistant(self.model, self.settings)) as assistant:
+            return timed(assistant, asked)
 
     def generation(self) -> None:
-        bench, llama = [], []
-        for seed in self.rounds:
-            story = request(STORY, ANSWER_TOKENS, seed)
-            ours = self.ask_afresh(story)  # as each peer is
-            depth, speed = ours.reply.timing.prompt_tokens, ours.tokens_per_second
-            bench.append((speed, self.peers.bench(depth=depth, written=len(ours.tokens))))
-            llama.append((speed, self.peers.llama_class(story)))
-        report("Generation", "tok/s", bench, "`llama-bench`")
-        report("Generation", "tok/s", llama, "`Llama`")
+        def bench(_story: Request, ours: Timed) -> float:
+            return self.peers.bench(depth=ours.reply.timing.prompt_tokens, written=len(ours.tokens))
+
+        self._report_writing("`llama-bench`", bench)
+
+    def llama_class(self) -> None:
+        self._report_writing("`Llama`", lambda story, _ours: self.peers.llama_class(story))
 
     def prompt(self) -> None:
         pairs = []
@@ -106,9 +105,8 @@ class Bench:
     def meter(self) -> None:
         for name in built_in_prompts():
             scoring = ScoreSettings(load_score_prompt(name))
-            judge = self.assistant.meter(DEFAULT_SYSTEM, scoring)
             asked = [replace(request(question, 64), scoring=scoring) for question in QUESTIONS * 2]
-            answers = [timed(self.engine, each, judge) for each in asked]
+            answers = [self.ask(each) for each in asked]
             self._report_meter(f"Last token to meter, `{name}`", answers)
 
     def best_of(self) -> None:
@@ -143,7 +141,7 @@ class Bench:
         pairs = []
         for _ in self.rounds:
             with tempfile.TemporaryDirectory() as folder:
-                chat = replace(long_chat("Hello"), shelf=Path(folder, "chat"))
+                chat = replace(long_chat("Hello"), cache_folder=Path(folder, "chat"))
                 read = self.ask_afresh(chat)
                 _evict(Path(folder))
                 reopened = self.ask_afresh(continued(chat, read.reply.best.answer, QUESTIONS[0]))
@@ -161,11 +159,18 @@ class Bench:
                 batch = tuple(islice(requests, CALIBRATION_QUESTIONS))
                 engine.load(Job())
                 started = time.perf_counter()
-                engine.run_batch(BatchRequest(batch), Job())
+                engine.run_batch(batch, Job())
                 together = time.perf_counter() - started
                 alone = sum(self.ask(each).meter for each in batch)
                 pairs.append((60 * len(batch) / together, 60 * len(batch) / alone))
         report("Calibration's questions", "a minute", pairs, "one by one")
+
+    def _report_writing(self, name: str, peer: Callable[[Request, Timed], float]) -> None:
+        pairs = []
+        for seed in self.rounds:
+            ours = self.ask_afresh(story := request(STORY, ANSWER_TOKENS, seed))  # as each peer is
+            pairs.append((ours.tokens_per_second, peer(story, ours)))
+        report("Generation", "tok/s", pairs, name)
 
     def _report_meter(self, name: str, answers: list[Timed]) -> None:
         long_enough = [each for each in answers if len(each.tokens) > 4]
@@ -189,8 +194,8 @@ def _evict(folder: Path) -> None:
 @click.option("--only", type=click.Choice(ROWS), multiple=True)
 def main(name: str, tools: Path, rounds: int, only: tuple[str, ...]) -> None:
     bench = Bench(fetch_with_progress(parse_reference(name), offline=False), tools, rounds)
-    with closing(bench.engine):
-        print(f"{name} on {bench.engine.load(Job()).placement}\n\n{HEADER}")
+    with closing(bench.assistant):
+        print(f"{name} on {bench.assistant.engine.load(Job()).placement}\n\n{HEADER}")
         for row in only or ROWS:
             getattr(bench, row.replace("-", "_"))()
 

@@ -11,10 +11,11 @@ from contextlib import closing
 
 import click
 
-from eagle_tui.child import Job
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import AnswerRequest, Delta, Reading, Scoring
+from eagle_tui.engine.protocol import Delta, Reading, Request, Written
+from eagle_tui.jobs import Job
+from eagle_tui.messages import from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 
@@ -26,11 +27,11 @@ PHASES = {
     "Reading 2,000 tokens": (Reading, "The river is wide. " * 400, 8, 1, 3.0),
     "Answering": (Delta, STORY, 500, 1, 1.0),
     "Answering, best of 5": (Delta, STORY, 500, 5, 1.0),
-    "Scoring": (Scoring, STORY, 4, 1, 0.5),
+    "Scoring": (Written, STORY, 4, 1, 0.5),
 }
 
 
-def stop_delay(engine: Engine, request: AnswerRequest, phase: type, wait: float) -> float | None:
+def stop_delay(engine: Engine, request: Request, phase: type, wait: float) -> float | None:
     """Seconds from the cancel to the reply, or None if the work had already ended."""
     cancel = threading.Event()
     cancelled_at = []
@@ -60,7 +61,7 @@ def main(model: str) -> None:
     with closing(Engine(path, EngineSettings(max_candidates=5))) as engine:
         for name, (phase, question, max_tokens, count, spread) in PHASES.items():
             settings = AnswerSettings(max_tokens=max_tokens, seed=0)
-            request = AnswerRequest(question, settings, ScoreSettings(), count=count)
+            request = Request((from_user(question),), settings, ScoreSettings(), count=count)
             waits = [chance.uniform(0, spread) for _ in range(TRIALS)]
             trials = [stop_delay(engine, request, phase, wait) for wait in waits]
             delays = [delay for delay in trials if delay is not None]

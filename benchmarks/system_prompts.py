@@ -14,10 +14,11 @@ from pathlib import Path
 
 import click
 
-from eagle_tui.child import Job
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import AnswerRequest
+from eagle_tui.engine.protocol import Request
+from eagle_tui.jobs import Job
+from eagle_tui.messages import from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 
@@ -55,8 +56,8 @@ def main(model: str, questions: Path, count: int) -> None:
             settings = AnswerSettings(system, max_tokens=128, seed=0)
             right, lengths = 0, []
             for row in rows:
-                reply = engine.run(AnswerRequest(row["question"], settings, scoring), Job())
-                right += is_right(row["question"], reply.best.answer, row["answers"])
+                reply = engine.run(Request((from_user(row["question"]),), settings, scoring), Job())
+                right += is_right(row["question"], reply.observations[0].answer, row["answers"])
                 lengths.append(reply.timing.answer_tokens)
             median, mean = statistics.median(lengths), statistics.mean(lengths)
             print(f"| {system} | {right} of {count} | {median:.0f} | {mean:.1f} |", flush=True)

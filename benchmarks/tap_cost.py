@@ -1,36 +1,39 @@
-"""What each way of reaching the layers costs a generated token, which needs none of them.
+"""Two ways to reach the layers: a callback that stays idle while the model writes, or a second
+context for scoring, which leaves writing without one but must be given a copy of the cache.
 
 uv run python benchmarks/tap_cost.py MODEL
 """
 
 import ctypes
 import time
-from contextlib import closing
+from statistics import median
 
 import click
-from ratios import HEADER, report
 
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.models.reference import parse_reference
-from gguf_bridge.context import Context
+from gguf_bridge.context import BatchToken, Context, Sequence
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.loading import load
-from gguf_bridge.native import ggml, llama
+from gguf_bridge.native import llama
 from gguf_bridge.snapshot import snapshot_size
 
-ROUNDS, TOKENS, TOKEN, CHAT_TOKENS = 15, 32, 100, 2000
+TOKENS, TOKEN, CHAT_TOKENS = 200, 100, 2000
 
 
-def milliseconds_a_token(context: Context) -> float:
-    sequence = context.fork()
-    context.step([(sequence, TOKEN)])
+def milliseconds_a_token(context: Context, sequence: Sequence) -> float:
     started = time.perf_counter()
-    for _ in range(TOKENS):
-        context.step([(sequence, TOKEN)])
-        context.logits(0)
-    seconds = time.perf_counter() - started
-    context.drop(sequence)
-    return 1000 * seconds / TOKENS
+    context.decode([BatchToken(sequence, TOKEN, wanted=True)])
+    context.logits(0)
+    return 1000 * (time.perf_counter() - started)
+
+
+def milliseconds_to_copy(source: Context, sequence: Sequence, target: Context) -> float:
+    started, size = time.perf_counter(), snapshot_size(source, sequence)
+    buffer = (ctypes.c_uint8 * size)()
+    llama.llama_state_seq_get_data(source.pointer, buffer, size, sequence.id)
+    assert llama.llama_state_seq_set_data(target.pointer, buffer, size, 0) == size
+    return 1000 * (time.perf_counter() - started)
 
 
 @click.command()
@@ -38,29 +41,19 @@ def milliseconds_a_token(context: Context) -> float:
 def main(name: str) -> None:
     file = GGUFFile(fetch_with_progress(parse_reference(name), offline=False).path)
     ours = load(file, 512, None, lambda _model: 1, None, lambda _layers: None).context
-    model, callback = ours.model, llama.ggml_backend_sched_eval_callback
-    idle = callback(lambda *_: False)
-    answers_no = ctypes.cast(ggml.ggml_cpu_has_riscv_v, callback)
-    ways = {
-        "no hook at all": Context(model, 1, callback=callback()),
-        "an idle Python callback": Context(model, 1, callback=idle),
-        "an idle native callback": Context(model, 1, callback=answers_no),
-    }
-    if file.architecture == "llama":  # it aborts on many others
-        ways["the layer-input API"] = inputs = Context(model, 1, callback=callback())
-        for layer in range(model.layer_count):
-            llama.llama_set_embeddings_layer_inp(inputs.pointer, layer, True)
-    print(HEADER)
-    for way, context in ways.items():
-        with closing(context):
-            pairs = [
-                (milliseconds_a_token(ours), milliseconds_a_token(context)) for _ in range(ROUNDS)
-            ]
-        report("A token", "ms", pairs, way)
-    sequence = ours.fork()
-    ours.extend(sequence, [TOKEN] * 100)
-    megabytes = snapshot_size(ours, sequence) / 100 * CHAT_TOKENS / 1e6
-    print(f"A second context would hold, and copy, {megabytes:.0f} MB at {CHAT_TOKENS:,} tokens.")
+    bare = Context(ours.model, 1, callback=llama.ggml_backend_sched_eval_callback())
+    both = [(context, context.fork()) for context in (ours, bare)]
+    # Token by token in turn, since the machine's speed drifts by more than the difference.
+    pairs = [[milliseconds_a_token(*each) for each in both] for _ in range(TOKENS)]
+    cost, token = median(idle - none for idle, none in pairs), median(none for _, none in pairs)
+    print(f"The idle callback adds {cost:.2f} ms to a token of {token:.1f} ms: {cost / token:.1%}.")
+
+    copy = median(milliseconds_to_copy(bare, both[1][1], ours) for _ in range(5))
+    scale, megabytes = CHAT_TOKENS / TOKENS, snapshot_size(*both[1]) / 1e6
+    print(
+        f"Scaled from {TOKENS} tokens to a chat of {CHAT_TOKENS:,}, a second context would hold "
+        f"{scale * megabytes:.0f} MB more, and each copy would take {scale * copy:.0f} ms."
+    )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import click
 
-from eagle_tui.engine.reply_text import ReplyText
+from eagle_tui.engine.worker.reply_text import ReplyText
+from eagle_tui.messages import Message, from_pairs, from_user
 from eagle_tui.settings.schema import DEFAULT_SYSTEM, ScoreSettings
 from gguf_bridge.errors import BridgeError
 from gguf_bridge.gguf_file import GGUFFile
@@ -26,6 +27,8 @@ TURNS = [
     "And its mouth?",
     "Sulina.",
 ]
+SYSTEM = Message("system", (DEFAULT_SYSTEM,))
+MESSAGES = from_pairs(zip(TURNS[::2], TURNS[1::2], strict=True))
 PROMPT = ScoreSettings().prompt
 
 
@@ -38,8 +41,8 @@ def load_vocabulary(path: Path) -> Vocabulary:
 
 
 def faults(template: ChatTemplate, vocabulary: Vocabulary) -> Iterator[str]:
-    chat = template.prompt(DEFAULT_SYSTEM, TURNS[:-1])
-    opening = template.prompt_without_thinking(DEFAULT_SYSTEM, [*TURNS, PROMPT.request])
+    chat = template.prompt([SYSTEM, *MESSAGES[:-1]])
+    opening = template.prompt_without_thinking([SYSTEM, *MESSAGES, from_user(PROMPT.request)])
     places = [chat.find(text) for text in TURNS[:-1]]
     if -1 in places or places != sorted(places) or DEFAULT_SYSTEM not in chat:
         yield "a turn is missing or out of order"

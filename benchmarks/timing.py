@@ -3,10 +3,9 @@
 import time
 from dataclasses import dataclass
 
-from eagle_tui.child import Job
-from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import AnswerRequest, Delta, Reply
-from eagle_tui.engine.meter import Meter
+from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.engine.protocol import Delta, Request
+from eagle_tui.jobs import Job
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,14 @@ class Timed:
         return self.reply.timing.prompt_tokens - self.reply.timing.cached_tokens
 
 
-def timed(engine: Engine, request: AnswerRequest, meter: Meter) -> Timed:
-    engine.load(Job())
+def timed(assistant: Assistant, request: Request) -> Timed:
+    assistant.engine.load(Job())
+    assistant.meter(request.settings.system, request.scoring)
     started, tokens = time.perf_counter(), []
 
     def note(event: object) -> None:
-        if isinstance(event, Delta):
+        if isinstance(event, Delta) and event.token:
             tokens.append(time.perf_counter() - started)
 
-    reply = meter.judge(request.question, engine.run(request, Job(note)))
+    reply = assistant.answer(request, Job(note))
     return Timed(reply, tokens, time.perf_counter() - started)

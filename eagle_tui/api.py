@@ -1,18 +1,18 @@
 """Eagle from Python. The names in `__all__` are the supported ones."""
 
 import os
-import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from queue import SimpleQueue
+from numbers import Integral
 from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
-from eagle_tui.assistant import Assistant
-from eagle_tui.child import Job
-from eagle_tui.confidence.reading import Confidence, EagleScore
-from eagle_tui.engine.messages import AnswerRequest, Delta, Exchange, Reply, ScoreRequest
+from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.confidence.result import Confidence, EagleScore
+from eagle_tui.engine.protocol import Delta, Request, score_request
 from eagle_tui.errors import CancelledError, EagleError, UsageError
+from eagle_tui.jobs import EventStream, Job
+from eagle_tui.messages import from_pairs, from_user
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import require_default_model
@@ -53,7 +53,7 @@ class Stream:
     """Iterate over it for an answer's text as it is written. Leaving the loop stops the model."""
 
     def __init__(self, run: Callable[[Job], Reply]) -> None:
-        self._run: Callable[[Job], Reply] | None = run
+        self._unread: EventStream[Reply] | None = EventStream(run)
         self._answer: Answer | None = None
 
     @property
@@ -64,32 +64,17 @@ class Stream:
         return self._answer
 
     def __iter__(self) -> Iterator[str]:
-        run, self._run = self._run, None
-        if run is None:
+        events, self._unread = self._unread, None
+        if events is None:
             raise EagleError("A stream can be read once. Call `stream` again for another answer.")
-        events: SimpleQueue[object] = SimpleQueue()
-        stop = threading.Event()
-
-        def work() -> None:
-            try:
-                events.put(run(Job(events.put, stop.is_set)))
-            except Exception as error:
-                events.put(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        try:
-            while not isinstance(event := events.get(), Reply):
-                if isinstance(event, Exception):
-                    raise event
-                if isinstance(event, Delta) and event.answer:
-                    yield event.answer
-        finally:
-            stop.set()
-        self._answer = _answers(event)[0]
+        for event in events:
+            if isinstance(event, Delta) and event.answer:
+                yield event.answer
+        self._answer = _answers(events.result())[0]
 
 
 class Model:
-    """A loaded model, named as for `eagle -m`. Any thread may use it; calls take turns."""
+    """A loaded model, named as for `eagle -m`. Any number of threads may use it at once."""
 
     def __init__(
         self,
@@ -101,10 +86,12 @@ class Model:
         offline: bool = False,
     ) -> None:
         chosen = _checked({"window": window, "threads": threads, "gpu_layers": gpu_layers})
+        if not isinstance(name, str | os.PathLike | None):
+            raise UsageError(f"Give the model's name or path as str, not {type(name).__name__}.")
         if name is None:
             model = require_default_model()
         else:
-            model = ensure_model(parse_reference(os.fspath(name)), Job(), offline=offline)
+            model = ensure_model(parse_reference(_plain(os.fspath(name))), Job(), offline=offline)
         self._assistant = Assistant(model, EngineSettings(**chosen, max_candidates=MAX_CANDIDATES))
         self._scoring = ScoreSettings()
         self._close = weakref.finalize(self, self._assistant.close)
@@ -121,16 +108,16 @@ class Model:
 
     def best_of(self, n: int, question: str, **options: Unpack[_Options]) -> Answer:
         """Sample `n` answers together, and return the one to trust."""
-        if not isinstance(n, int):
+        if not isinstance(n, Integral):
             raise UsageError("Give the number of answers first: best_of(5, question).")
-        reply = self._run(self._request(question, n, options), Job())
+        reply = self._run(self._request(question, int(n), options), Job())
         answers = _answers(reply)
         return replace(answers[reply.chosen], candidates=answers)
 
     def score(self, question: str, answer: str, *, system: str = DEFAULT_SYSTEM) -> Confidence:
         """The model's rating of an answer from anywhere. It never has a probability."""
-        _require_texts(question, answer, system)
-        request = ScoreRequest(question, answer, system, self._scoring)
+        settings = AnswerSettings(_plain(system))
+        request = score_request(_plain(question), _plain(answer), settings, self._scoring)
         return self._run(request, Job()).best.confidence
 
     def close(self) -> None:
@@ -143,35 +130,38 @@ class Model:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _run(self, request: AnswerRequest | ScoreRequest, job: Job) -> Reply:
+    def _run(self, request: Request, job: Job) -> Reply:
         try:
-            return self._assistant.run(request, job)
+            return self._assistant.answer(request, job)
         except CancelledError as error:
             raise EagleError("This model is closed. Open it again with Model().") from error
 
-    def _request(self, question: str, count: int, options: _Options) -> AnswerRequest:
+    def _request(self, question: str, count: int, options: _Options) -> Request:
         if unknown := options.keys() - _Options.__annotations__.keys():
             known = ", ".join(_Options.__annotations__)
             raise UsageError(f"There is no option '{min(unknown)}'. There are: {known}.")
-        history = list(options.get("history") or ())
-        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in history):
+        history = options.get("history")
+        pairs = list(history) if isinstance(history, Iterable) else [history] * bool(history)
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
             raise UsageError("Give `history` as a list of (question, answer) pairs.")
-        _require_texts(question, *(text for pair in history for text in pair))
+        earlier = from_pairs((_plain(asked), _plain(said)) for asked, said in cast(Any, pairs))
         settings = AnswerSettings(**_checked({**options, "history": None}))
-        exchanges = tuple(Exchange(*pair) for pair in history)
-        return AnswerRequest(
-            question, settings, self._scoring, exchanges, count=count, may_drop=False
-        )
+        return Request((*earlier, from_user(_plain(question))), settings, self._scoring, count)
 
 
 def _checked(values: dict[str, object]) -> dict[str, Any]:
-    return {name: convert(name, value) for name, value in values.items() if value is not None}
+    return {
+        name: convert(name, _plain(value) if isinstance(value, str) else value)
+        for name, value in values.items()
+        if value is not None
+    }
 
 
-def _require_texts(*values: object) -> None:
-    for value in values:
-        if not isinstance(value, str):
-            raise UsageError(f"Give questions and answers as str, not {type(value).__name__}.")
+def _plain(text: object) -> str:
+    """The engine's process does not have the caller's classes, such as a StrEnum."""
+    if not isinstance(text, str):
+        raise UsageError(f"Give questions and answers as str, not {type(text).__name__}.")
+    return str.__str__(text)
 
 
 def _answers(reply: Reply) -> tuple[Answer, ...]:

@@ -1,9 +1,11 @@
-"""Jobs in a child process, where a native abort cannot take the terminal with it.
+"""Work in a child process, where a native abort cannot take the terminal with it.
 
 Both ends are Eagle, joined by private pipes, so the messages are pickled objects. This is not
 `multiprocessing`, whose start methods either fork a threaded process or re-import `__main__`.
+Every message carries the id of its call, so any number of calls can be under way.
 """
 
+import logging
 import os
 import pickle
 import signal
@@ -11,176 +13,224 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
 from queue import Empty, SimpleQueue
-from typing import IO, Any, NoReturn, TypeVar, cast
+from typing import IO, Any, NoReturn, cast
 
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.install import explain_exit
+from eagle_tui.jobs import Job
+from eagle_tui.log import is_logging, start_logging
 from gguf_bridge.errors import BridgeError
 
-_T = TypeVar("_T")
-
 POLL_SECONDS = 0.05  # each waking stalls all of the model's threads, if they fill the cores
-_CANCEL = "cancel"
+_CANCEL = None
+_LOG_FLAG = "--log"
 _ENVIRONMENT = {
     "GGML_NO_BACKTRACE": "1",  # or an abort attaches a debugger
     "OPENBLAS_NUM_THREADS": "1",  # or numpy's threads compete with ggml's
     "HF_HUB_DISABLE_TELEMETRY": "1",  # or the hub client sends requests that nobody asked for
 }
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Job:
-    """What running code needs from whoever asked for the work."""
+class _Ended:
+    """A call's last message. An EagleError is raised, and anything else is returned."""
 
-    emit: Callable[[Any], None] = lambda _event: None
-    cancelled: Callable[[], bool] = lambda: False
-
-
-def until_cancelled(items: Iterable[_T], job: Job) -> Iterator[_T]:
-    """Raises CancelledError between two items."""
-    for item in items:
-        if job.cancelled():
-            raise CancelledError
-        yield item
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    result: object = None
-    error: EagleError | None = None
+    outcome: object
 
 
 class Child:
-    """The parent's end. `module` calls `serve`; `label` names the process in errors."""
+    """The parent's end, for any thread. `module` takes the calls; `label` names it in errors."""
 
     def __init__(self, module: str, label: str) -> None:
         self._label = label
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],  # -P: import nothing from the user's folder
+            # -P: import nothing from the user's folder
+            [sys.executable, "-P", "-m", module, *[_LOG_FLAG] * is_logging()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._log,
+            stderr=self._stderr,
             env=os.environ | _ENVIRONMENT,
             # Ctrl-C is the parent's to handle. Windows has its own way to say so.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.pid = self._process.pid
-        self._requests = cast(IO[bytes], self._process.stdin)
-        self._inbox: SimpleQueue[object] = SimpleQueue()
+        self.death: EagleError | None = None
+        self._ids = count()
+        self._inboxes: dict[int, SimpleQueue[object]] = {}
+        self._sending = threading.Lock()
+        self._closed = False
         threading.Thread(target=self._receive, daemon=True).start()
 
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
+    def call(self, request: object, job: Job) -> Any:
+        """Pass events to `job` until the result comes. After a cancel, it is what the child has."""
+        call_id = self.begin(request)
+        try:
+            with suppress(_WaitCancelledError):
+                return self.wait(call_id, job)
+            self._send(call_id, _CANCEL)
+            return self.wait(call_id, Job(job.emit))
+        finally:
+            if self._inboxes.pop(call_id, None):  # nobody waits for it any more
+                self._send(call_id, _CANCEL)
 
-    def send(self, request: object) -> None:
-        # A closed pipe means that the child is dead, which `wait` explains.
-        with suppress(OSError, ValueError):
-            _write(self._requests, request)
+    def begin(self, request: object) -> int:
+        call_id = next(self._ids)
+        self._inboxes[call_id] = inbox = SimpleQueue[object]()
+        if self.death:
+            inbox.put(_Ended(self.death))
+        self._send(call_id, request)
+        return call_id
 
-    def wait(self, job: Job, *, forward_cancel: bool) -> Any:
-        """Pass events to `job` until the result comes.
-
-        A forwarded cancel lets the child return what it has. Otherwise a cancel raises at once,
-        and the child carries on.
-        """
-        forwarded = False
-        while True:
-            if not forwarded and job.cancelled():
-                if not forward_cancel:
-                    raise CancelledError
-                self.send(_CANCEL)
-                forwarded = True
+    def wait(self, call_id: int, job: Job) -> Any:
+        """A cancel raises CancelledError at once, and the child carries on."""
+        inbox = self._inboxes[call_id]
+        while not job.cancelled():
             try:
-                message = self._inbox.get(timeout=POLL_SECONDS)
+                message = inbox.get(timeout=POLL_SECONDS)
             except Empty:
                 continue
-            if message is None:
-                raise self.death()
-            if not isinstance(message, _Outcome):
-                job.emit(message)
-            elif message.error is not None:
-                raise message.error
-            else:
-                return message.result
+            if isinstance(message, _Ended):
+                del self._inboxes[call_id]
+                if isinstance(message.outcome, EagleError):
+                    raise message.outcome
+                return message.outcome
+            job.emit(message)
+        raise _WaitCancelledError
 
-    def death(self) -> ChildDiedError:
-        """Why the child ended."""
-        code = self._process.wait()
-        if code == -9:
-            cause = "it was killed, perhaps because memory ran out"
-        else:
-            cause = f"exit code {code}" if code >= 0 else str(signal.strsignal(-code)).lower()
-            with suppress(ValueError):  # `close` on another thread takes the log away
-                self._log.seek(0)
-                last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
-                cause = "; ".join([cause, *last_words])
-        return ChildDiedError(f"{self._label} stopped: {cause}.")
+    def end_calls(self, error: EagleError) -> None:
+        """Have every call that is under way raise `error`."""
+        for call_id, inbox in list(self._inboxes.items()):
+            inbox.put(_Ended(error))
+            self._send(call_id, _CANCEL)
 
     def close(self) -> None:
+        self._closed = True
         self._process.kill()
         self._process.wait()
-        with suppress(OSError):
-            self._requests.close()
-        self._log.close()
+
+    def _send(self, call_id: int, request: object) -> None:
+        data, pipe = pickle.dumps((call_id, request)), cast(IO[bytes], self._process.stdin)
+        with self._sending:
+            try:
+                if not pipe.closed:
+                    pipe.write(data)
+                    pipe.flush()
+            except OSError:
+                pass  # the child is dead, which `_receive` explains
+            except KeyboardInterrupt:  # half a message would garble all later ones
+                self._process.kill()
+                raise
 
     def _receive(self) -> None:
-        with cast(IO[bytes], self._process.stdout) as replies:
-            _read_all(replies, self._inbox.put)
-        self._inbox.put(None)
+        with self._stderr, cast(IO[bytes], self._process.stdout) as replies:
+            for call_id, message in _messages(replies):
+                if inbox := self._inboxes.get(call_id):
+                    inbox.put(message)
+            code = self._process.wait()
+            self.death = CancelledError() if self._closed else self._explain(code)
+        self.end_calls(self.death)
+        with self._sending, suppress(OSError):
+            cast(IO[bytes], self._process.stdin).close()
+
+    def _explain(self, code: int) -> ChildDiedError:
+        _log.error("%s ended with code %d", self._label, code)
+        cause = "it was killed, perhaps because memory ran out"
+        if code != -9:
+            how = f"exit code {code}" if code >= 0 else str(signal.strsignal(-code)).lower()
+            self._stderr.seek(0)
+            last_words = self._stderr.read().decode(errors="replace").strip().splitlines()[-1:]
+            cause = "; ".join([how, *last_words])
+        advice = f" {cure}" if (cure := explain_exit(code)) else ""
+        return ChildDiedError(f"{self._label} stopped: {cause.rstrip('.')}.{advice}", code)
 
 
-def serve(handle: Callable[[Any, Job], object]) -> NoReturn:
-    """The child's end: answer requests one at a time, until the parent goes."""
+class _WaitCancelledError(CancelledError):
+    """Not one that the child sent."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """As the child gets it. `finish` takes its result, or an EagleError."""
+
+    request: Any
+    job: Job
+    finish: Callable[[object], None]
+
+
+def receive_calls() -> SimpleQueue[Call]:
+    """The child's end. The process ends when the parent goes, however it went."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if _LOG_FLAG in sys.argv:
+        start_logging()
+    sys.excepthook = _crash
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever native code prints must stay out of the replies
     # Not sys.stdin, whose lock would abort Python's own shutdown; and on Windows, loading a
     # library can block while a thread waits on standard input.
     requests = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    pending: SimpleQueue[tuple[object, threading.Event]] = SimpleQueue()
-    latest = threading.Event()
+    calls: SimpleQueue[Call] = SimpleQueue()
+    cancels: dict[int, threading.Event] = {}
 
-    def accept(message: object) -> None:
-        nonlocal latest
-        if message == _CANCEL:
-            latest.set()
-        else:
-            latest = threading.Event()
-            pending.put((message, latest))
+    def reply(call_id: int, message: object) -> None:
+        replies.write(pickle.dumps((call_id, message)))
+        replies.flush()
+
+    def finish(call_id: int, outcome: object) -> None:
+        del cancels[call_id]
+        reply(call_id, _Ended(outcome))
 
     def listen() -> None:
-        _read_all(requests, accept)
-        os._exit(0)  # the parent is gone, however it went; leave no process behind
+        for call_id, request in _messages(requests):
+            if request is not _CANCEL:
+                cancels[call_id] = threading.Event()
+                job = Job(partial(reply, call_id), cancels[call_id].is_set)
+                calls.put(Call(request, job, partial(finish, call_id)))
+            elif cancel := cancels.get(call_id):
+                cancel.set()
+        os._exit(0)
 
+    threading.excepthook = lambda hook: _crash(hook.exc_type, hook.exc_value, hook.exc_traceback)
     threading.Thread(target=listen, daemon=True).start()
+    return calls
+
+
+def serve(handle: Callable[[Any, Job], object]) -> NoReturn:
+    """Be a child that takes one call at a time."""
+    calls = receive_calls()
     while True:
-        request, cancel = pending.get()
-        job = Job(lambda event: _write(replies, event), cancel.is_set)
-        try:
-            outcome = _Outcome(result=handle(request, job))
-        except EagleError as error:
-            outcome = _Outcome(error=error)
-        except BridgeError as error:
-            outcome = _Outcome(error=EagleError(str(error)))
-        except MemoryError:
-            advice = "Memory ran out. Close other programs, or choose a smaller model."
-            outcome = _Outcome(error=EagleError(advice))
-        _write(replies, outcome)
+        call = calls.get()
+        call.finish(outcome_of(partial(handle, call.request, call.job)))
 
 
-def _write(stream: IO[bytes], message: object) -> None:
-    stream.write(pickle.dumps(message))
-    stream.flush()
+def outcome_of(work: Callable[[], object]) -> object:
+    """The result, or the failure as an EagleError."""
+    try:
+        return work()
+    except EagleError as error:
+        return error
+    except BridgeError as error:
+        return EagleError(str(error))
+    except MemoryError:
+        return EagleError("Memory ran out. Close other programs, or choose a smaller model.")
 
 
-def _read_all(stream: IO[bytes], accept: Callable[[object], None]) -> None:
+def _crash(kind: type[BaseException], error: BaseException | None, _trace: object) -> NoReturn:
+    _log.critical("A child process crashed", exc_info=error)
+    print(f"{kind.__name__}: {error}", file=sys.stderr, flush=True)
+    os._exit(1)
+
+
+def _messages(stream: IO[bytes]) -> Iterator[tuple[int, object]]:
     with suppress(EOFError, pickle.UnpicklingError):  # the other end died, perhaps mid-message
         while True:
-            accept(pickle.load(stream))
+            yield pickle.load(stream)

@@ -16,6 +16,10 @@ class TooLongError(EagleError):
 class ChildDiedError(EagleError):
     """A child process ended in the middle of its work."""
 
+    def __init__(self, message: str, code: int) -> None:
+        super().__init__(message)
+        self.code = code
+
 
 class CancelledError(EagleError):
     """The user stopped the work before there was any result."""

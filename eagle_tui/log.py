@@ -10,6 +10,7 @@ from eagle_tui.paths import home
 from eagle_tui.text import printable
 
 _FILE_BYTES, _RECORD_CHARACTERS = 1 << 20, 8000
+_LOGGERS = [logging.getLogger(name) for name in ("eagle_tui", "gguf_bridge")]
 
 
 def log_path() -> Path:
@@ -19,11 +20,14 @@ def log_path() -> Path:
 
 def start_logging() -> None:
     """Send Eagle's records to the log, and nowhere else. Other loggers are left as they are."""
-    for name in ("eagle_tui", "gguf_bridge"):
-        logger = logging.getLogger(name)
+    for logger in _LOGGERS:
         logger.addHandler(_HANDLER)
         logger.setLevel(logging.WARNING)
         logger.propagate = False
+
+
+def is_logging() -> bool:
+    return _HANDLER in _LOGGERS[0].handlers
 
 
 class _Formatter(logging.Formatter):
@@ -54,3 +58,5 @@ class _SharedFileHandler(logging.Handler):
 
 _HANDLER = _SharedFileHandler()
 _HANDLER.setFormatter(_Formatter())
+for _logger in _LOGGERS:  # without any handler, Python would print to the terminal
+    _logger.addHandler(logging.NullHandler())

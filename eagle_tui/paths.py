@@ -14,6 +14,6 @@ def home() -> Path:
     return Path(chosen).expanduser().absolute() if chosen else user_data_path("eagle-tui", False)
 
 
-def shelf_of(conversation_id: str) -> Path:
+def cache_folder_of(conversation_id: str) -> Path:
     """The folder for a conversation's attention cache."""
     return home() / "cache" / digest(conversation_id)[:16]

@@ -1,5 +1,12 @@
 """Text as it is shown to people."""
 
+import re
+
+# Not after an initial or a short title, nor before a small letter or an operator.
+SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<! \.)\s++(?![-a-z=+*/<>])"
+    r"|(?<=[。\uff01\uff1f])|\n"
+)
 # Control characters become their visible pictures, so that none reaches the terminal. So do the
 # direction overrides, which can make code read differently from how it runs.
 _VISIBLE: dict[int, str] = {

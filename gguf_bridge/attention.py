@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gguf_bridge.context import Context
+from gguf_bridge.context import BatchToken, Context
 from gguf_bridge.errors import BridgeError
 from gguf_bridge.model import Weights
 from gguf_bridge.native import ggml_base, llama
@@ -27,11 +27,11 @@ class AttentionReader:
         for other in [s for s in context.sequences if s is not sequence]:
             context.drop(other)
         while rest := tokens[len(sequence.tokens) : -1]:
-            context.extend(sequence, rest[: context.batch_size])
+            context.decode([BatchToken(sequence, token) for token in rest[: context.batch_size]])
         layers: list[NDArray[np.float32]] = []
         self._layers = layers
         try:
-            context.step([(sequence, tokens[-1])])
+            context.decode([BatchToken(sequence, tokens[-1], wanted=True)])
         finally:
             self._layers = None
         if not layers or any(layer[:, len(tokens) :].any() for layer in layers):

@@ -3,12 +3,12 @@
 import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gguf_bridge.errors import BridgeError, CacheFullError, DecodeCancelledError
-from gguf_bridge.hook import EvalHook
+from gguf_bridge.errors import BridgeError, CacheFullError, DecodeCancelledError, DecodeFailedError
 from gguf_bridge.host import default_threads
 from gguf_bridge.model import Weights
 from gguf_bridge.native import llama, take_errors
@@ -19,6 +19,8 @@ _CPU_BATCH, _GPU_BATCH = 256, 512
 # The abort callback costs a Python call for each node, and so small a batch is over soon anyway.
 _UNINTERRUPTED_TOKENS = 8
 _NO_ROOM, _ABORTED = 1, 2
+_FEWEST_OUTPUTS = 32
+_NOT_TAPPED = np.empty((0, 0), np.float32)
 
 
 @dataclass(eq=False)
@@ -29,9 +31,20 @@ class Sequence:
     tokens: list[int] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Tapped:
-    """A token's row of logits, and its state after every layer: NaN where none is exposed."""
+class BatchToken(NamedTuple):
+    """A token to add to a sequence. Only one whose output is `wanted` can be `tapped`."""
+
+    sequence: Sequence
+    token: int
+    wanted: bool = False
+    tapped: bool = False
+
+
+class Output(NamedTuple):
+    """A token's row of logits; and, if it was tapped, its state after every layer.
+
+    That is NaN where llama.cpp exposes none.
+    """
 
     row: int
     states: NDArray[np.float32]
@@ -54,7 +67,7 @@ class Context:
         callback: object = None,
         flash_attention: bool = True,
     ) -> None:
-        """A `callback` of the caller's own takes the tap's place, and is never switched off."""
+        """A `callback` of the caller's own takes the tap's place."""
         self.model = model
         self.cancelled: Callable[[], bool] = lambda: False
         self.sequences: list[Sequence] = []
@@ -66,12 +79,12 @@ class Context:
         self.threads = threads or default_threads()
         batch_size = _GPU_BATCH if model.gpu_layers else _CPU_BATCH
         # Each costs a row of logits in the compute buffer, up to 1 MB.
-        self._max_outputs = 3 * max_sequences
+        self.max_outputs = max(_FEWEST_OUTPUTS, 3 * max_sequences)
 
         params = llama.llama_context_default_params()
         params.n_ctx = model.window
         params.n_batch = params.n_ubatch = batch_size
-        params.n_outputs_max = self._max_outputs
+        params.n_outputs_max = self.max_outputs
         params.n_seq_max = max_sequences
         params.n_threads = params.n_threads_batch = self.threads
         params.kv_unified = True  # a fork then shares its source's cells, and costs nothing
@@ -86,8 +99,6 @@ class Context:
         self._memory = llama.llama_get_memory(self.pointer)
         self._batch = llama.llama_batch_init(batch_size, 0, 1)
         self.batch_size: int = llama.llama_n_batch(self.pointer)
-        self._hook = EvalHook(self.pointer, self._tap.callback)
-        self._hook.switch(on=False, rebuild=False)
         if not self._memory:
             self.close()
             raise BridgeError(f"{model.file.path} cannot generate text. Choose an instruct model.")
@@ -110,9 +121,13 @@ class Context:
         self.sequences.append(sequence)
         return sequence
 
+    def source_for(self, tokens: list[int]) -> Sequence | None:
+        """The sequence that a branch would come from."""
+        return max(self.sequences, key=lambda s: self._reusable(s, tokens), default=None)
+
     def branch(self, tokens: list[int]) -> Sequence:
         """A new sequence holding the longest prefix of `tokens` that needs no decoding."""
-        source = max(self.sequences, key=lambda s: self._reusable(s, tokens), default=None)
+        source = self.source_for(tokens)
         length = self._reusable(source, tokens) if source else 0
         sequence = self.fork(source if length else None)
         if length < len(sequence.tokens):
@@ -130,32 +145,21 @@ class Context:
         llama.llama_memory_seq_rm(self._memory, sequence.id, -1, -1)
         self.sequences.remove(sequence)
 
-    def extend(self, sequence: Sequence, tokens: list[int]) -> None:
-        """Decode at most `batch_size` tokens, for the cache alone."""
-        self._decode([(sequence, token, False) for token in tokens])
-
-    def step(self, tokens: list[tuple[Sequence, int]]) -> None:
-        """Add each token to its sequence, in one batch. Logits row i is then the i-th's."""
-        self._decode([(sequence, token, True) for sequence, token in tokens])
-
-    def tap(self, pieces: list[tuple[Sequence, list[int]]]) -> list[Tapped]:
-        """Decode the pieces in one batch, and return what the last token of each gave."""
-        entries = [
-            (sequence, token, index == len(tokens) - 1)
-            for sequence, tokens in pieces
-            for index, token in enumerate(tokens)
-        ]
-        rows = [row for row, (_, _, is_last) in enumerate(entries) if is_last]
-        # A graph is reused for a batch of the same shape. `extend` has no outputs and `step` has
-        # one for every token, so only then could a graph with the wrong hook be taken.
-        like_a_step = len(rows) == len(entries)
-        self._hook.switch(on=True, rebuild=like_a_step)
-        try:
-            with self._tap.armed(rows, len(entries)) as states:
-                self._decode(entries)
-        finally:
-            self._hook.switch(on=False, rebuild=like_a_step)
-        return [Tapped(*output) for output in zip(rows, states, strict=True)]
+    def decode(self, entries: list[BatchToken]) -> list[Output]:
+        """Add the tokens to their sequences, in one batch. Returns the outputs that are wanted."""
+        rows = [row for row, entry in enumerate(entries) if entry.wanted]
+        if not 0 < len(entries) <= self.batch_size or len(rows) > self.max_outputs:
+            raise ValueError(
+                f"a batch holds 1 to {self.batch_size} tokens, and {self.max_outputs} outputs"
+            )
+        states: dict[int, NDArray[np.float32]] = {}
+        if tapped := [row for row in rows if entries[row].tapped]:
+            with self._tap.armed(tapped, rows, len(entries)) as layers:
+                self._run(entries)
+            states = dict(zip(tapped, layers, strict=True))
+        else:
+            self._run(entries)
+        return [Output(row, states.get(row, _NOT_TAPPED)) for row in rows]
 
     def logits(self, row: int) -> NDArray[np.float32]:
         """A view of a row of llama.cpp's own logits, which the next decode overwrites."""
@@ -174,22 +178,18 @@ class Context:
         oldest = llama.llama_memory_seq_pos_min(self._memory, sequence.id)
         return length if oldest <= max(0, length - self.model.sliding_window) else 0
 
-    def _decode(self, entries: list[tuple[Sequence, int, bool]]) -> None:
-        if not 0 < len(entries) <= self.batch_size:
-            raise ValueError(f"a batch holds 1 to {self.batch_size} tokens, not {len(entries)}")
-        if sum(wanted for _, _, wanted in entries) > self._max_outputs:
-            raise ValueError(f"a batch holds at most {self._max_outputs} outputs")
+    def _run(self, entries: list[BatchToken]) -> None:
         if self.cancelled():
             raise DecodeCancelledError
         batch = self._batch
         batch.n_tokens = len(entries)
-        positions = {sequence: len(sequence.tokens) for sequence, _, _ in entries}
-        for index, (sequence, token, wants_logits) in enumerate(entries):
+        positions = {entry.sequence: len(entry.sequence.tokens) for entry in entries}
+        for index, (sequence, token, wanted, _) in enumerate(entries):
             batch.token[index] = token
             batch.pos[index] = positions[sequence]
             batch.n_seq_id[index] = 1
             batch.seq_id[index][0] = sequence.id
-            batch.logits[index] = wants_logits
+            batch.logits[index] = wanted
             positions[sequence] += 1
         brief = len(entries) <= _UNINTERRUPTED_TOKENS
         abort = self._no_abort_callback if brief else self._abort_callback
@@ -198,10 +198,10 @@ class Context:
         status = llama.llama_decode(self.pointer, batch)
         if status != 0:
             raise self._decode_failure(status)
-        for sequence, token, _ in entries:
-            sequence.tokens.append(token)
+        for entry in entries:
+            entry.sequence.tokens.append(entry.token)
 
-    def _decode_failure(self, status: int) -> BridgeError:
+    def _decode_failure(self, status: int) -> Exception:
         if status == _NO_ROOM:
             return CacheFullError("The model's window is full. Raise --window.")
         # llama.cpp takes a failed batch out of an attention cache. A recurrent state is left
@@ -213,4 +213,4 @@ class Context:
         if status == _ABORTED:
             return DecodeCancelledError()
         cause = next(iter(take_errors()), f"status {status}")
-        return BridgeError(f"llama.cpp could not run the model ({cause}). Try a smaller --window.")
+        return DecodeFailedError(f"llama.cpp could not run the model ({cause})")

@@ -19,3 +19,7 @@ class CacheFullError(BridgeError):
 
 class DecodeCancelledError(BridgeError):
     """The caller's cancel flag stopped a decode."""
+
+
+class DecodeFailedError(Exception):
+    """Not a BridgeError, since no work can go on: Metal stays broken until it is made anew."""

@@ -29,10 +29,8 @@ def snapshot_tokens(path: Path, limit: int) -> list[int]:
     return [int(token) for token in words[3 : 3 + words[2]]]
 
 
-def restore_snapshot(context: Context, path: Path) -> None:
-    """Make the file's sequence the only one. If llama.cpp refuses it, that sequence is empty."""
-    for sequence in list(context.sequences):
-        context.drop(sequence)
+def restore_snapshot(context: Context, path: Path) -> Sequence:
+    """Into an empty context. If llama.cpp refuses the file, the sequence is empty too."""
     sequence = context.fork()
     tokens, count = (llama.llama_token * context.model.window)(), ctypes.c_size_t()
     arguments = (os.fsencode(path), sequence.id, tokens, len(tokens), ctypes.byref(count))
@@ -40,3 +38,4 @@ def restore_snapshot(context: Context, path: Path) -> None:
         sequence.tokens = tokens[: count.value]
     else:
         llama.llama_memory_clear(llama.llama_get_memory(context.pointer), True)
+    return sequence

@@ -10,7 +10,10 @@ from gguf_bridge.native import ggml_base, llama
 
 
 class LayerTap:
-    """A `cb_eval` callback that, while armed, keeps some tokens' rows of every `l_out-N`."""
+    """A `cb_eval` callback that, while armed, keeps some tokens' rows of every `l_out-N`.
+
+    llama.cpp has no way to take it out, so it is asked about every node of every graph.
+    """
 
     def __init__(self, layer_count: int, width: int) -> None:
         self.callback = llama.ggml_backend_sched_eval_callback(self._on_node)
@@ -20,16 +23,18 @@ class LayerTap:
         self._rows_by_count: dict[int, list[int]] = {}
 
     @contextmanager
-    def armed(self, outputs: list[int], token_count: int) -> Iterator[NDArray[np.float32]]:
-        """Yield an array, outputs by layers by width, that the decode inside the block fills.
+    def armed(
+        self, tapped: list[int], outputs: list[int], token_count: int
+    ) -> Iterator[NDArray[np.float32]]:
+        """Yield an array, `tapped` by layers by width, that the decode inside the block fills.
 
         `outputs` are the places in the batch of all the tokens that ask for logits.
         """
         # A layer that is never copied stays NaN. That also covers an exception in the callback,
         # which ctypes swallows while the decode still reports success.
-        self._states = np.full((len(outputs), *self._shape), np.nan, np.float32)
+        self._states = np.full((len(tapped), *self._shape), np.nan, np.float32)
         # Most architectures compute their last layer for the outputs alone.
-        self._rows_by_count = {len(outputs): list(range(len(outputs))), token_count: outputs}
+        self._rows_by_count = {len(outputs): list(map(outputs.index, tapped)), token_count: tapped}
         try:
             yield self._states
         finally:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
-from jinja2 import UndefinedError
+from jinja2 import TemplateError, UndefinedError
 
 from gguf_bridge.errors import BridgeError
 from gguf_bridge.formats import THINK_TAGS, TURN_FORMATS, reply_format
@@ -14,8 +15,23 @@ _WAY_OUT = "Pass a Jinja chat template with --chat-template FILE, or choose an i
 _QUESTION, _ANSWER, _FOLLOW_UP = "QUESTION-PROBE", "ANSWER-PROBE", "FOLLOW-UP-PROBE"
 
 
+class ChatMessage(Protocol):
+    @property
+    def role(self) -> str: ...
+    @property
+    def content(self) -> str: ...
+
+
+class _Probe(NamedTuple):
+    role: str
+    content: str
+
+
+_SYSTEM_PROBE = _Probe("system", "SYSTEM-PROBE")
+
+
 class ChatTemplate:
-    """Renders a system prompt and `turns`, which alternate and begin with the user's."""
+    """Renders messages: perhaps a system prompt, then the user's and the assistant's in turn."""
 
     def __init__(self, source: str, vocabulary: Vocabulary, origin: str) -> None:
         self._origin = origin
@@ -28,16 +44,17 @@ class ChatTemplate:
         self.reply_format = reply_format(source)
         try:
             self._template = SandboxedTemplate(source)
-        except Exception as error:  # a template is foreign code, and may raise anything
+        except TemplateError as error:
             raise self._unusable(error) from error
         self._takes_system = self._shows_system_message()
-        chat = self.prompt("S", [_QUESTION, _ANSWER, _FOLLOW_UP])
+        asked = [_SYSTEM_PROBE, _Probe("user", _QUESTION)]
+        chat = self.prompt([*asked, _Probe("assistant", _ANSWER), _Probe("user", _FOLLOW_UP)])
         if _FOLLOW_UP not in chat:
             raise self._unusable("it leaves out the user's message")
         if _QUESTION not in chat or _ANSWER not in chat:
             raise self._unusable("it leaves out earlier turns")
         before_answer = chat.partition(_QUESTION)[2].partition(_ANSWER)[0]
-        before_reply = self._closed_prompt("S", [_QUESTION]).partition(_QUESTION)[2]
+        before_reply = self._closed_prompt(asked).partition(_QUESTION)[2]
         self._reply_is_answer = self._bare(before_answer) == self._bare(before_reply)
 
     def escape(self, text: str) -> str:
@@ -50,27 +67,27 @@ class ChatTemplate:
 
         return self._marker_start.sub(broken, text)
 
-    def history(self, system: str, turns: Sequence[str]) -> str:
+    def history(self, turns: Sequence[ChatMessage]) -> str:
         """The turns alone, without the opening of a reply."""
-        return self._render(self._messages(system, turns), reply=False)
+        return self._render(self._messages(turns), reply=False)
 
-    def prompt(self, system: str, turns: Sequence[str]) -> str:
+    def prompt(self, turns: Sequence[ChatMessage]) -> str:
         """The turns and the opening of the model's reply."""
-        return self._render(self._messages(system, turns), reply=True)
+        return self._render(self._messages(turns), reply=True)
 
-    def prompt_without_thinking(self, system: str, turns: Sequence[str]) -> str:
+    def prompt_without_thinking(self, turns: Sequence[ChatMessage]) -> str:
         """Like `prompt`, with any reasoning block closed so that the reply can be prefilled."""
         if self._reply_is_answer:
-            return self._closed_prompt(system, turns)
+            return self._closed_prompt(turns)
         # The model would first name a channel, or the like: open it as a finished answer is.
-        return self.history(system, [*turns, _ANSWER]).rpartition(_ANSWER)[0]
+        return self.history([*turns, _Probe("assistant", _ANSWER)]).rpartition(_ANSWER)[0]
 
     def _bare(self, text: str) -> str:
         tags = self.reply_format
         return "".join(text.replace(tags.opening, "").replace(tags.closing, "").split())
 
-    def _closed_prompt(self, system: str, turns: Sequence[str]) -> str:
-        messages = self._messages(system, turns)
+    def _closed_prompt(self, turns: Sequence[ChatMessage]) -> str:
+        messages = self._messages(turns)
         history = self._render(messages, reply=False, enable_thinking=False)
         prompt = self._render(messages, reply=True, enable_thinking=False)
         if prompt.startswith(history):
@@ -80,22 +97,17 @@ class ChatTemplate:
         tags = self.reply_format
         return f"{prompt}\n{tags.closing}\n\n" if tags.is_open(prompt) else prompt
 
-    def _messages(self, system: str, turns: Sequence[str]) -> list[dict[str, str]]:
-        system = self.escape(system)
-        messages = [
-            {"role": "assistant" if index % 2 else "user", "content": self.escape(text)}
-            for index, text in enumerate(turns)
-        ]
-        if system and self._takes_system:
-            messages.insert(0, {"role": "system", "content": system})
-        elif system:
-            messages[0]["content"] = f"{system}\n\n{messages[0]['content']}"
+    def _messages(self, turns: Sequence[ChatMessage]) -> list[dict[str, str]]:
+        messages = [{"role": each.role, "content": self.escape(each.content)} for each in turns]
+        if messages[0]["role"] == "system" and not (messages[0]["content"] and self._takes_system):
+            system = messages.pop(0)["content"]
+            messages[0]["content"] = "\n\n".join(filter(None, [system, messages[0]["content"]]))
         return messages
 
     def _shows_system_message(self) -> bool:
-        probe = [{"role": "system", "content": "SYSTEM-PROBE"}, {"role": "user", "content": "Q"}]
+        probe = [_SYSTEM_PROBE._asdict(), _Probe("user", _QUESTION)._asdict()]
         try:
-            return "SYSTEM-PROBE" in self._render(probe, reply=True)
+            return _SYSTEM_PROBE.content in self._render(probe, reply=True)
         except BridgeError:
             return False
 
@@ -104,10 +116,10 @@ class ChatTemplate:
             return self._template.render(
                 messages, add_generation_prompt=reply, **self._special_tokens, **flags
             )
-        except (UndefinedError, TypeError) as error:
+        except UndefinedError as error:
             needs = f"it needs more than messages, such as a list of tools ({error})"
             raise self._unusable(needs) from error
-        except Exception as error:
+        except TemplateError as error:
             raise self._unusable(error) from error
 
     def _unusable(self, cause: object) -> BridgeError:

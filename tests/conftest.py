@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -11,9 +12,9 @@ import pytest
 from hypothesis import settings
 from platformdirs import user_cache_path
 
-from eagle_tui.child import Job
-from eagle_tui.engine.messages import LoadRequest
-from eagle_tui.engine.session import Session
+from eagle_tui.engine.protocol import LoadRequest
+from eagle_tui.engine.worker.runtime import Runtime
+from eagle_tui.jobs import Job
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import EngineSettings
@@ -24,6 +25,8 @@ from tests.support.tiny_models import write_tiny_model
 
 MODEL_CACHE = user_cache_path("eagle-tui-tests")
 
+# A shell has its background jobs ignore Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -72,23 +75,23 @@ def calibrated(calibrated_once, home):
 
 
 @pytest.fixture
-def open_session():
+def open_runtime():
     """Loads a model in this process, where a test can look inside the engine."""
-    sessions = []
+    runtimes = []
 
     def load(path, **options):
         options = {"window": 1024, "max_candidates": 5} | options
-        sessions.append(Session(LoadRequest(path, EngineSettings(**options)), Job()))
-        return sessions[-1]
+        runtimes.append(Runtime(LoadRequest(path, EngineSettings(**options)), Job()))
+        return runtimes[-1]
 
     yield load
-    for session in sessions:
-        session.close()
+    for runtime in runtimes:
+        runtime.close()
 
 
 @pytest.fixture
-def session(open_session, smollm):
-    return open_session(smollm())
+def runtime(open_runtime, smollm):
+    return open_runtime(smollm())
 
 
 @pytest.fixture

@@ -1,3 +1,11 @@
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, StrEnum
+
+import numpy as np
 import psutil
 import pytest
 
@@ -71,3 +79,56 @@ def test_the_engine_ends_with_close_or_with_the_object(tiny_model):
     assert not any(map(psutil.pid_exists, pids))
     with pytest.raises(EagleError, match="closed"):
         closed.ask("Hi")
+
+
+@pytest.mark.parametrize("history", [5, "QA", {"Q": "A"}, [("Q", 5)], [None]])
+def test_a_history_that_is_no_list_of_pairs_is_refused(model, history):
+    with pytest.raises(EagleError, match=r"pairs|as str"):
+        model.ask("Q", history=history)
+
+
+def test_numbers_and_texts_of_other_classes_are_taken_as_plain_ones(model):
+    texts = StrEnum("Texts", {"ONE": "Hello"}).ONE, Enum("Old", {"ONE": "Hello"}, type=str).ONE
+
+    def answer(text, number):
+        options = {"history": [(text, text)], "system": text, "seed": number, "max_tokens": number}
+        return model.best_of(number, text, **options).text, model.score(
+            text, text, system=text
+        ).status
+
+    for text in (*texts, np.str_("Hello")):
+        assert answer(text, np.int64(2)) == answer("Hello", 2)
+
+
+def test_threads_that_share_a_model_stream_at_once(model):
+    first, second = (iter(model.stream("Hi", max_tokens=400, seed=seed)) for seed in (1, 2))
+    with ThreadPoolExecutor() as pool:
+        assert all(pool.map(next, [first, second]))
+    assert len("".join(first)) == len("".join(second)) == 399
+
+
+def test_closing_from_another_thread_says_that_the_model_is_closed(tiny_model):
+    model = Model(write_tiny_model(tiny_model, keys={"context_length": 1 << 16}), window=1 << 16)
+    stream = iter(model.stream("Hi", max_tokens=60_000, temperature=2))
+    next(stream)
+    threading.Thread(target=model.close).start()
+    with pytest.raises(EagleError, match="This model is closed"):
+        list(stream)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("in_child", ["pass", "assert len(ask(7)) == 7", "model.close()"])
+def test_a_forked_child_leaves_its_parents_engine_alone(tiny_model, in_child):
+    script = f"""
+import os, sys
+from eagle_tui.api import Model
+model = Model({str(tiny_model)!r})
+ask = lambda length: model.ask("Hi", max_tokens=length).text
+ask(1)
+if os.fork() == 0:
+    {in_child}
+    sys.exit(0)
+print(os.wait()[1], [len(ask(length)) for length in (2, 3, 4)])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stdout, done.returncode) == ("0 [2, 3, 4]\n", 0), done.stderr

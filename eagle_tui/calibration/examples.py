@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from eagle_tui.confidence.agreement import agreements
+from eagle_tui.confidence.agreement import word_overlaps
 from eagle_tui.confidence.declining import declines
 from eagle_tui.confidence.evidence import Evidence, evidence_of
 from eagle_tui.confidence.profile import question_hash
 from eagle_tui.confidence.word_problems import works_a_word_problem
 from eagle_tui.questions.grading import is_correct
-from eagle_tui.questions.records import question_of, stored_candidates
+from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.questions.run_format import Record
 
@@ -31,28 +31,28 @@ class Asked:
     question: str
     temperature: float
     examples: list[Example]
-    agreements: NDArray[np.float64]
+    word_overlaps: NDArray[np.float64]
 
 
 def read_asked(run: RunFolder, record: Record) -> Asked:
     question = question_of(record)
     rated = [
-        (candidate, candidate.signals)
-        for candidate in stored_candidates(run, record)
-        if candidate.signals and candidate.finish == "stop" and not declines(candidate.answer)
+        each
+        for each in run.observations(record)
+        if each.tokens and each.finish == "stop" and not declines(each.answer)
     ]
     examples = [
         Example(
-            evidence_of(question.prompt, signals),
+            evidence_of(question.prompt, c),
             is_correct(question, c.answer),
             bool(c.thinking),
             works_a_word_problem(question.prompt, c.answer),
         )
-        for c, signals in rated
+        for c in rated
     ]
     return Asked(
         question_hash(question.prompt),
         run.setup.sampling.temperature,
         examples,
-        agreements(question.prompt, [candidate.answer for candidate, _ in rated]),
+        word_overlaps(question.prompt, [candidate.answer for candidate in rated]),
     )

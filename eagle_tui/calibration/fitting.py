@@ -66,7 +66,9 @@ def fit_scope(fitted: Sequence[ArrayLike], uncovered: Sequence[ArrayLike]) -> Li
 
 def fit_rerolls(groups: Sequence[Asked], log_odds: Sequence[Vector]) -> Rerolls:
     """`log_odds` has each group's, from a predictor that never saw its question."""
-    inputs = [reroll_inputs(odds, g.agreements) for g, odds in zip(groups, log_odds, strict=True)]
+    inputs = [
+        reroll_inputs(odds, g.word_overlaps) for g, odds in zip(groups, log_odds, strict=True)
+    ]
     correct = [np.array([example.correct for example in group.examples]) for group in groups]
     fusion = _fit_logistic(np.concatenate(inputs), np.concatenate(correct), _REROLLS_C)
     joint = [fusion(each) for each in inputs]

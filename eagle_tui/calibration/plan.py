@@ -1,10 +1,11 @@
-"""`eagle calibrate` from end to end. The chat runs the same work, between the user's questions."""
+"""`eagle calibrate` from end to end. The chat runs the same work, in the background."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from eagle_tui.assistant import Assistant
 from eagle_tui.calibration.checking import (
     NoProfileError,
     make_profile,
@@ -20,12 +21,11 @@ from eagle_tui.calibration.sizes import (
     QUESTIONS_PER_GROUP,
     QUESTIONS_PER_LATER_TURN,
 )
-from eagle_tui.child import Job
+from eagle_tui.confidence.meter import Meter, find_meter
 from eagle_tui.confidence.profile import Profile, question_hash
-from eagle_tui.engine.client import Engine
-from eagle_tui.engine.meter import Meter, find_meter
-from eagle_tui.engine.profiles import install_profile, setup_name
+from eagle_tui.confidence.profile_files import install_profile, setup_name
 from eagle_tui.errors import EagleError
+from eagle_tui.jobs import Job
 from eagle_tui.paths import home
 from eagle_tui.questions.built_in import uncovered_prompts
 from eagle_tui.questions.built_in.chats import CHATS
@@ -99,13 +99,13 @@ class Calibration:
         groups = min(len(questions) // QUESTIONS_PER_GROUP, MOST_GROUPS)
         prompts = [Question(str(n), text, ()) for n, text in enumerate(uncovered_prompts())]
         # Only the state after each of these prompts is wanted.
-        reading = replace(
+        read_only = replace(
             experiment,
             questions=prompts,
             answer=AnswerSettings(seeded.system, max_tokens=1, seed=0),
             scoring=replace(scoring, enabled=False),
         )
-        self._uncovered = _Stage("prompts read", reading, prompts, _UNCOVERED_COST)
+        self._uncovered = _Stage("prompts read", read_only, prompts, _UNCOVERED_COST)
         self._singles = _Stage("answered", experiment, questions, 1)
         self._groups = _Stage(
             "rerolled",
@@ -132,16 +132,16 @@ class Calibration:
             return False
         return set(profile.questions) < {question_hash(q.prompt) for q in self._singles.questions}
 
-    def run(self, engine: Engine, job: Job) -> Calibrated:
+    def run(self, assistant: Assistant, job: Job) -> Calibrated:
         """Emits `CalibrationProgress`; and `Calibrated` for early profiles, if none existed."""
         require_enough(len(self._singles.questions))
         if remaining := self._singles.remaining():
-            if failure := engine.load(job).head_check.failure:
+            if failure := assistant.engine.load(job).head_check.failure:
                 raise EagleError(f"This model cannot be scored: {failure}. Choose another.")
-            check_fit(self._experiment, remaining, engine, job)
-        self._work(self._uncovered, engine, job)
+            check_fit(self._experiment, remaining, assistant.engine, job)
+        self._work(self._uncovered, assistant, job)
         for stage in (self._first, self._groups):
-            self._work(stage, engine, job)
+            self._work(stage, assistant, job)
             if not (stage.questions and self._singles.remaining()):
                 continue
             if self._improves_on(self._installed(), stage):
@@ -149,10 +149,10 @@ class Calibration:
                     profile = self._fit(self._singles.asked(), self._groups.asked())
                     if profile.informative:
                         job.emit(Calibrated(profile, install_profile(profile)))
-        self._work(self._singles, engine, job)
+        self._work(self._singles, assistant, job)
         return self._install(self._fit(self._singles.asked(), self._groups.asked()))
 
-    def run_on_stored(self, folders: list[Path], engine: Engine, job: Job) -> Calibrated:
+    def run_on_stored(self, folders: list[Path], assistant: Assistant, job: Job) -> Calibrated:
         """Fit on the answers of finished `eagle eval` runs."""
         singles: list[Asked] = []
         groups: list[Asked] = []
@@ -169,11 +169,11 @@ class Calibration:
             if len({asked.temperature for asked in kind}) > 1:
                 raise EagleError(f"The run in {run.path} has another temperature. Leave it out.")
         require_enough(len(singles))
-        self._work(self._uncovered, engine, job)
+        self._work(self._uncovered, assistant, job)
         single_runs = [run for run in runs if (run.setup.best_of or 1) == 1]
         if not any(run.setup.history for run in single_runs):
             again = self._as_later_turns(single_runs, singles[0].temperature)
-            self._work(again, engine, job)
+            self._work(again, assistant, job)
             singles += again.asked()  # the fit takes a question's last answer
         return self._install(self._fit(singles, groups))
 
@@ -189,7 +189,7 @@ class Calibration:
         ordered = sorted(questions, key=lambda question: CHATS.index(experiment.history(question)))
         return _Stage("asked again as later turns", experiment, ordered, 1)
 
-    def _work(self, stage: _Stage, engine: Engine, job: Job) -> None:
+    def _work(self, stage: _Stage, assistant: Assistant, job: Job) -> None:
         remaining = len(stage.remaining())
         if not remaining:
             return
@@ -203,7 +203,7 @@ class Calibration:
         with open_run(stage.path, stage.experiment.setup()) as run:
             reporting = Job(report, job.cancelled)
             answer_questions(
-                stage.name, stage.experiment, stage.questions, engine, Meter(), run, reporting
+                stage.name, stage.experiment, stage.questions, assistant, Meter(), run, reporting
             )
 
     def _installed(self) -> Profile | None:

@@ -7,14 +7,16 @@ from typing import Any
 
 import click
 
+from eagle_tui.assistant import Reply
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import run_request
 from eagle_tui.cli.terminal import EXIT_NOT_CONFIDENT, say, show
 from eagle_tui.confidence.wording import describe
-from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS, AnswerRequest, Delta, Event, Reply
+from eagle_tui.engine.protocol import Delta, Event, Request
 from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.messages import from_user
 from eagle_tui.settings.kinds import Kind
-from eagle_tui.settings.schema import MAX_CANDIDATES, Probability
+from eagle_tui.settings.schema import MAX_CANDIDATES, MAX_MESSAGE_CHARACTERS, Probability
 from eagle_tui.text_files import NotTextError, read_text
 
 _PATIENCE_SECONDS = 1
@@ -44,8 +46,8 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     if count > 1 and given["no_score"]:
         raise UsageError("--best-of chooses by the score. Leave out --no-score.")
     settings, scoring = options.answer_settings(given), options.score_settings(given)
-    question = "\n\n".join(part for part in (" ".join(words), _piped_input()) if part.strip())
-    request = AnswerRequest(question, settings, scoring, count=count)
+    question = from_user(*(part for part in (" ".join(words), _piped_input()) if part.strip()))
+    request = Request((question,), settings, scoring, count)
     printer = _Printer(streams=count == 1 and not given["as_json"])
     try:
         reply = run_request(request, given, printer.finish, printer.on_event)
@@ -55,8 +57,8 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
 
     threshold, probability = given["min_confidence"], reply.best.confidence.probability
     if threshold is not None and (probability is None or probability < threshold):
-        lack = "has no calibrated probability" if probability is None else "falls short"
-        say(f"--min-confidence {threshold:g} is not met: this answer {lack}.")
+        why = "has no calibrated probability" if probability is None else "falls short"
+        say(f"--min-confidence {threshold:g} is not met: this answer {why}.")
         raise click.exceptions.Exit(EXIT_NOT_CONFIDENT)
 
 
@@ -76,7 +78,7 @@ class _Printer:
         if not self._streams:
             self._write(best.answer)
         self.end_line()
-        if best.finish == "length":
+        if best.was_cut_off:
             say("Cut off at the length limit. Raise --max-tokens or --window for more.")
         choice = f" · best of {len(reply.candidates)}" if len(reply.candidates) > 1 else ""
         say(describe(best.confidence, choice))

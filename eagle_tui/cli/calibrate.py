@@ -1,12 +1,35 @@
 """`eagle calibrate`"""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
+from eagle_tui.calibration.checking import NoProfileError
+from eagle_tui.calibration.plan import (
+    Calibrated,
+    Calibration,
+    CalibrationProgress,
+    require_enough,
+)
 from eagle_tui.calibration.sizes import MOST_QUESTIONS
+from eagle_tui.calibration.verdict import verdict
 from eagle_tui.cli import options
+from eagle_tui.cli.long_runs import (
+    BUILT_IN,
+    ProgressLines,
+    experiment_for,
+    questions_from,
+    running,
+)
+from eagle_tui.cli.terminal import say, show
+from eagle_tui.confidence.bands import NAMES
+from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profile_files import find_profile, install_profile, read_profile
+from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.questions.run_folder import is_run
 
 
 @click.command()
@@ -29,7 +52,66 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
     With no FILE, it asks the built-in questions, and needs no network. A FILE is as for eval; or
     give the folders of eval runs, to fit on their answers. It can be stopped and resumed.
     """
-    # It brings in numpy and scikit-learn, which the other commands start without.
-    from eagle_tui.cli.calibration_run import run_calibration
+    if sum(map(bool, (sources or given["limit"], given["show"], given["install"]))) > 1:
+        raise UsageError("Give only one of: questions to ask, --show, --install.")
+    if given["install"]:
+        result = _install(given["install"], given)
+    else:
+        result = _in_use(given) if given["show"] else _calibrate(sources or (BUILT_IN,), given)
+    profile = result.profile
+    if given["as_json"]:
+        check = asdict(profile.check)
+        check["bands"] = dict(zip(NAMES, check["bands"], strict=True))
+        status = "calibrated" if profile.informative else "uninformative"
+        fields = {"model": profile.model, "profile": profile.id, "path": str(result.path)}
+        show(json.dumps({"status": status, **fields, "k": profile.predictor.k, "check": check}))
+    else:
+        show(f"{verdict(profile)}\nProfile {profile.id}: {result.path}")
 
-    run_calibration(sources, given)
+
+def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
+    folders = [Path(name) for name in sources if is_run(Path(name))]
+    if folders and (len(folders) < len(sources) or given["limit"]):
+        raise UsageError("Give run folders by themselves, without question files or --limit.")
+    questions = [] if folders else questions_from(sources, given)
+    if questions:  # before a model is downloaded for nothing
+        require_enough(len(questions[: given["limit"]]))
+    experiment = experiment_for(questions, given)
+    calibration, lines = Calibration(experiment, given["limit"]), ProgressLines()
+
+    def report(event: CalibrationProgress | Calibrated) -> None:
+        if isinstance(event, CalibrationProgress):
+            lines.report(event.stage, event.work.to_end)
+        else:
+            say("An early profile passed its check, and is in use until this ends.")
+
+    with running(experiment, report) as (assistant, job):
+        try:
+            if folders:
+                return calibration.run_on_stored(folders, assistant, job)
+            return calibration.run(assistant, job)
+        except NoProfileError as error:
+            if find_profile(experiment.profile_setup):
+                raise EagleError(f"{error} The earlier profile stays in use.") from error
+            raise
+
+
+def _in_use(given: options.Given) -> Calibrated:
+    setup = experiment_for([], given).profile_setup
+    meter, path = find_meter(setup, None), find_profile(setup)
+    if meter.profile is None or path is None:
+        raise EagleError(str(meter.no_profile_reason.reason))
+    return Calibrated(meter.profile, path)
+
+
+def _install(path: Path, given: options.Given) -> Calibrated:
+    profile = read_profile(path)
+    if (
+        given["model"]
+        and (model := experiment_for([], given).model).weights != profile.setup.weights
+    ):
+        raise EagleError(
+            f"{path} was made for {profile.model}, and {model.name} has other weights. "
+            "Run `eagle calibrate` on this model instead."
+        )
+    return Calibrated(profile, install_profile(profile))

@@ -1,31 +1,28 @@
 """`eagle` with no command."""
 
-import gc
 import sys
 
 import click
 
+from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import show
 from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.history.export import as_markdown
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.paths import home
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.schema import MAX_CANDIDATES
+from eagle_tui.ui import ending, themes
+from eagle_tui.ui.actions import chosen_keys
+from eagle_tui.ui.app import EagleApp
 
 
 def open_chat(given: options.Given, *, system_given: bool) -> None:
-    gc.disable()  # importing makes many objects and little garbage; the app turns it on again
     reference = None if given["model"] is None else parse_reference(given["model"])
     conversation = _conversation(given)
-
-    # Textual is slow to import, and no other command needs it.
-    from eagle_tui.ui import ending, themes
-    from eagle_tui.ui.actions import chosen_keys
-    from eagle_tui.ui.app import EagleApp
-    from eagle_tui.ui.chat_settings import ChatSettings
 
     file = SettingsFile()
     settings = ChatSettings(
@@ -44,16 +41,13 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
         raise UsageError("The chat needs a terminal. In a pipe or a script, use `eagle ask`.")
     app = EagleApp(settings, reference, conversation)
     code = ending.run(app)
-    dialogue = app.chat.dialogue
-    drafts, problem = dialogue.drafts, None
+    session, drafts, problem = app.chat.session, app.chat.dialogue.drafts, None
     if drafts.problem and drafts.draft:
         show((drafts.draft.edit + drafts.draft.question).text)
         problem = f"Cannot keep the draft in {home()}: {drafts.problem.strerror}."
-    if dialogue.saver.unsaved:
-        from eagle_tui.history.export import as_markdown
-
-        show("\n\n".join(map(as_markdown, dialogue.changed)))
-        problem = str(dialogue.saver.problem)
+    if session.saver.unsaved:
+        show("\n\n".join(map(as_markdown, session.changed)))
+        problem = str(session.saver.problem)
     if problem:
         raise EagleError(f"{problem} What could not be saved is printed above.")
     raise click.exceptions.Exit(code)

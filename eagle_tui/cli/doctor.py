@@ -11,18 +11,21 @@ import psutil
 
 from eagle_tui import install
 from eagle_tui.assistant import Assistant
-from eagle_tui.child import Job
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
-from eagle_tui.engine.messages import AnswerRequest
 from eagle_tui.engine.probe import probe_build
+from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import EagleError
+from eagle_tui.jobs import Job
+from eagle_tui.log import log_path
+from eagle_tui.messages import from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import default_model, on_disk
 from eagle_tui.paths import home
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.schema import MAX_CANDIDATES
 from eagle_tui.text import format_size
+from gguf_bridge.host import free_memory
 
 
 @click.command()
@@ -62,10 +65,11 @@ def _report_machine() -> None:
     _line("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}")
     for distribution in ("llama-cpp-python", "textual", "numpy", "huggingface-hub"):
         _line(distribution, _version(distribution))
-    memory = psutil.virtual_memory()
-    _line("Memory", f"{format_size(memory.available)} free of {format_size(memory.total)}")
+    usable, total = format_size(free_memory()), format_size(psutil.virtual_memory().total)
+    _line("Memory", f"{total}; a model may use {usable}, with any swap")
     existing = next(folder for folder in (home(), *home().parents) if folder.exists())
     _line("Storage", f"{home()} ({format_size(shutil.disk_usage(existing).free)} free)")
+    _line("Log", f"{log_path()}{'' if log_path().exists() else ' (nothing is logged yet)'}")
 
 
 def _report_build() -> bool:
@@ -79,7 +83,7 @@ def _report_build() -> bool:
         _line("GPU", "none that this build can use. For a GPU build, run:")
         _line("", install.reinstall_command("metal" if sys.platform == "darwin" else "vulkan"))
         if sys.platform != "darwin":
-            _line("", "For NVIDIA's CUDA, end it in cu124 instead; for AMD's ROCm, rocm72.")
+            _line("", "With NVIDIA's CUDA Toolkit 12, end it in cu124; with AMD's ROCm, rocm72.")
     return True
 
 
@@ -95,7 +99,9 @@ def _report_settings() -> None:
 def _report_model(given: options.Given) -> bool:
     """`given` is what the chat would be started with."""
     name, settings = given["model"], options.engine_settings(given, MAX_CANDIDATES)
-    request = AnswerRequest("Hi", options.answer_settings(given), options.score_settings(given))
+    request = Request(
+        (from_user("Hi"),), options.answer_settings(given), options.score_settings(given)
+    )
     model = default_model() if name is None else on_disk(parse_reference(name))
     if model is None:
         _line("Model", f"{name} is not on disk" if name else "none on disk")
@@ -117,7 +123,7 @@ def _report_model(given: options.Given) -> bool:
         _line("Head check", f"passed: within {check.gap:.2g} of llama.cpp's own logits")
         meter = assistant.meter(request.settings.system, request.scoring)
         found = meter.profile and f"{meter.profile.id}; `eagle calibrate --show` has its record"
-        _line("Profile", found or f"none. {meter.lack.reason}")
+        _line("Profile", found or f"none. {meter.no_profile_reason.reason}")
     else:
         _line("Head check", f"failed: {check.failure}. It can chat, but without a meter.")
     if refusal:

@@ -1,12 +1,20 @@
 """`eagle eval`"""
 
+import json
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from eagle_tui.cli import options
-from eagle_tui.evaluation.methods.names import METHODS
+from eagle_tui.cli.long_runs import ProgressLines, experiment_for, questions_from, running
+from eagle_tui.cli.terminal import say, show
+from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.evaluation.evaluation import Evaluation
+from eagle_tui.evaluation.methods.names import METHODS, parse_methods
+from eagle_tui.evaluation.report.text import format_summary
+from eagle_tui.questions.experiment import TWO_EARLIER_TURNS
 from eagle_tui.settings.schema import MAX_CANDIDATES
 
 
@@ -42,7 +50,20 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
     A FILE is JSONL, JSON, CSV or TSV; built-in; or triviaqa, gsm8k or mmlu, to download the
     paper's split.
     """
-    # It brings in numpy, which the other commands start without.
-    from eagle_tui.cli.evaluation_run import run_evaluation
-
-    run_evaluation(sources, given)
+    methods = parse_methods(",".join(given["methods"]))
+    experiment = replace(
+        experiment_for(questions_from(sources, given), given),
+        best_of=given["best_of"],
+        histories=(TWO_EARLIER_TURNS if given["third_turn"] else (),),
+    )
+    layers = given["layers"]
+    meter = (
+        Meter(None, layers) if given["no_profile"] else find_meter(experiment.profile_setup, layers)
+    )
+    if meter.no_profile_reason.reason_code != "no_profile":
+        say(f"There will be no meter. {meter.no_profile_reason.reason}")
+    evaluation = Evaluation(experiment, meter, methods, given["limit"], given["offline"])
+    with running(experiment, ProgressLines().report) as (assistant, job):
+        summary = evaluation.run(given["out"], assistant, job)
+    show(json.dumps(asdict(summary)) if given["as_json"] else format_summary(summary))
+    say(f"The report is {given['out'] / 'report.html'}")

@@ -1,17 +1,15 @@
 """`eagle history`"""
 
 import json
-from typing import TYPE_CHECKING
 
 import click
 
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.history import marks
+from eagle_tui.history import export, marks
+from eagle_tui.history.export import timestamp
+from eagle_tui.history.search import Found
 from eagle_tui.history.store import History
-
-if TYPE_CHECKING:
-    from eagle_tui.history.search import Found
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -54,8 +52,6 @@ def search(words: tuple[str, ...], as_json: bool) -> None:
 @_json_option
 def export_command(conversation: str, as_json: bool) -> None:
     """Print a conversation as Markdown; or, with every branch, as JSON."""
-    from eagle_tui.history import export  # its Markdown parser is slow to import
-
     show((export.as_json if as_json else export.as_markdown)(History().open(conversation)))
 
 
@@ -88,9 +84,7 @@ def marks_command(questions: bool) -> None:
         raise EagleError("No mark has a right answer yet. Give one when you mark, in the chat.")
 
 
-def _report(conversations: "list[Found]", as_json: bool, when_empty: str) -> None:
-    from eagle_tui.history.export import timestamp
-
+def _report(conversations: list[Found], as_json: bool, when_empty: str) -> None:
     if as_json:
         items = [
             {"id": c.id, "title": c.title, "updated": timestamp(c.updated), "excerpt": c.excerpt}

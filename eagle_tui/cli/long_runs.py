@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from eagle_tui.child import Job
+from eagle_tui.assistant import Assistant
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import chosen_model
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, download_progress, say
-from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import ModelInfo
+from eagle_tui.engine.protocol import ModelInfo
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.jobs import Job
 from eagle_tui.questions.built_in import built_in_questions
 from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.questions.pace import Pace
@@ -43,8 +43,8 @@ def experiment_for(questions: list[Question], given: options.Given) -> Experimen
 
 
 @contextmanager
-def running(experiment: Experiment, emit: Callable[..., None]) -> Iterator[tuple[Engine, Job]]:
-    """An engine that starts when it is first needed, and a job that Ctrl-C cancels."""
+def running(experiment: Experiment, emit: Callable[..., None]) -> Iterator[tuple[Assistant, Job]]:
+    """A model that loads when it is first needed, and a job that Ctrl-C cancels."""
 
     def warn(info: ModelInfo) -> None:
         for warning in info.warnings:
@@ -52,10 +52,10 @@ def running(experiment: Experiment, emit: Callable[..., None]) -> Iterator[tuple
         if info.head_check.failure:
             say(f"This model gets no EAGLE score: {info.head_check.failure}.")
 
-    engine = Engine(experiment.model.path, experiment.engine, on_load=warn)
-    with closing(engine), ctrl_c_cancels() as cancelled:
+    assistant = Assistant(experiment.model, experiment.engine, on_load=warn)
+    with closing(assistant), ctrl_c_cancels() as cancelled:
         try:
-            yield engine, Job(emit, cancelled)
+            yield assistant, Job(emit, cancelled)
         except CancelledError:
             say(f"Stopped. {_RESUME}")
             raise click.exceptions.Exit(EXIT_INTERRUPTED) from None

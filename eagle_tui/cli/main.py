@@ -1,6 +1,7 @@
 """The entry point: dispatches, and turns failures into one message and an exit code."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -13,6 +14,7 @@ import click
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_FAILURE, EXIT_INTERRUPTED, EXIT_MISUSE, say
 from eagle_tui.errors import CancelledError, EagleError, UsageError
+from eagle_tui.log import start_logging
 
 # Each is in the module of its function's name.
 _COMMANDS = {
@@ -73,7 +75,10 @@ def eagle(context: click.Context, /, **given: Any) -> None:
         for option in context.command.params
         if context.get_parameter_source(option.name or "") is click.core.ParameterSource.COMMANDLINE
     }
+    if not given["private"]:
+        start_logging()
     if context.invoked_subcommand is None:
+        gc.disable()  # importing makes many objects and little garbage; the app turns it on again
         from eagle_tui.cli.chat import open_chat  # only the chat needs Textual
 
         open_chat(given, system_given=bool(typed & {"--system", "--preset"}))

@@ -7,27 +7,28 @@ from dataclasses import asdict
 
 import click
 
-from eagle_tui.assistant import Assistant
-from eagle_tui.child import Job
+from eagle_tui.assistant import Assistant, Reply
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, fetch_with_progress, say, show
-from eagle_tui.engine.messages import AnswerRequest, Candidate, Event, Reply, ScoreRequest, Trace
+from eagle_tui.confidence.result import Candidate
+from eagle_tui.engine.protocol import Event, Request
 from eagle_tui.errors import ChildDiedError, EagleError
+from eagle_tui.jobs import Job
+from eagle_tui.messages import Trace
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile, require_default_model
 
 
 def run_request(
-    request: AnswerRequest | ScoreRequest,
+    request: Request,
     given: options.Given,
     print_plain: Callable[[Reply], None],
     on_event: Callable[[Event], None] = lambda _event: None,
 ) -> Reply:
     """Print the reply as JSON or through `print_plain`. After Ctrl-C, print it and exit."""
-    count = request.count if isinstance(request, AnswerRequest) else 1
-    with loaded(given, count) as (assistant, cancelled):
+    with loaded(given, request.count) as (assistant, cancelled):
         info = assistant.engine.load(Job())
-        reply = assistant.run(request, Job(on_event, cancelled))
+        reply = assistant.answer(request, Job(on_event, cancelled))
 
     if given["as_json"]:
         result = _candidate_fields(reply.best)
@@ -37,7 +38,8 @@ def run_request(
         if given.get("best_of"):
             result["candidates"] = [_candidate_fields(c) for c in reply.candidates]
             result["chosen"] = reply.chosen
-        result["timing"] = {"load_s": assistant.engine.load_seconds, **asdict(reply.timing)}
+        seconds = {"load_s": assistant.engine.load_seconds, "meter_s": reply.meter_s}
+        result["timing"] = seconds | asdict(reply.timing)
         if given["trace"]:
             result["trace"] = asdict(reply.best.trace) if reply.best.trace else None
         show(json.dumps(result))

@@ -7,10 +7,12 @@ import click
 
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import run_request
+from eagle_tui.cli.score_file import score_file
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
 from eagle_tui.confidence.wording import describe
-from eagle_tui.engine.messages import ScoreRequest
+from eagle_tui.engine.protocol import score_request
 from eagle_tui.errors import UsageError
+from eagle_tui.settings.schema import AnswerSettings
 
 
 @click.command()
@@ -26,11 +28,11 @@ def score(file: Path | None, question: str | None, answer: str | None, **given: 
     With FILE, a JSONL or CSV of questions and answers, it prints a line for each pair.
     """
     if file is not None and question is None and answer is None:
-        from eagle_tui.cli.score_file import score_file  # it brings in numpy
-
         all_scored = score_file(file, given)
     elif file is None and question is not None and answer is not None:
-        request = ScoreRequest(question, answer, given["system"], options.score_settings(given))
+        request = score_request(
+            question, answer, AnswerSettings(given["system"]), options.score_settings(given)
+        )
         reply = run_request(request, given, lambda reply: show(describe(reply.best.confidence)))
         all_scored = reply.best.confidence.eagle is not None
     else:

@@ -1,29 +1,30 @@
 """The work of `eagle score FILE`."""
 
 import json
-from collections import deque
 from dataclasses import asdict
 from pathlib import Path
 
-from eagle_tui.child import Job
+from eagle_tui.assistant import Reply
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import ProgressLines
 from eagle_tui.cli.one_shot import loaded
 from eagle_tui.cli.terminal import say, show
-from eagle_tui.confidence.reading import unavailable
+from eagle_tui.confidence.result import Candidate, unavailable
 from eagle_tui.confidence.wording import headline
-from eagle_tui.engine.messages import Candidate, ScoreBatchRequest, ScoreRequest
-from eagle_tui.errors import CancelledError, UsageError
+from eagle_tui.engine.protocol import score_request
+from eagle_tui.errors import EagleError, TooLongError, UsageError
+from eagle_tui.jobs import Job
+from eagle_tui.messages import Unrated
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.question_files import read_questions
 from eagle_tui.questions.runner import Advanced
-from eagle_tui.settings.schema import MAX_CANDIDATES
+from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings
 
 _NO_PROBABILITY = (
     "These are the model's self-ratings, not probabilities: a profile does not apply to answers "
     "that the model did not write."
 )
-_EMPTY = Candidate("", None, "stop", None, unavailable("no_answer", "The answer is empty."))
+_EMPTY = Unrated("no_answer", "The answer is empty.")
 
 
 def score_file(path: Path, given: options.Given) -> bool:
@@ -31,39 +32,48 @@ def score_file(path: Path, given: options.Given) -> bool:
     if given["trace"] and not given["as_json"]:
         raise UsageError("With a FILE, --trace needs --json.")
     pairs = read_questions([path], verbatim=True)
-    system, scoring = given["system"], options.score_settings(given)
-    requests = tuple(
-        ScoreRequest(pair.prompt, pair.answers[0], system, scoring)
-        for pair in pairs
-        if pair.answers
-    )
+    settings, scoring = AnswerSettings(given["system"]), options.score_settings(given)
+    rows = [row for row, pair in enumerate(pairs) if pair.answers]
+    requests = [
+        score_request(pairs[r].prompt, pairs[r].answers[0], settings, scoring) for r in rows
+    ]
     if several := sum(len(pair.answers) > 1 for pair in pairs):
         say(f"{several:,} of the questions have several answers. The first of each is scored.")
-    lines, waiting, failed = ProgressLines(), deque(pairs), 0
+    ready = {row: _unscored("", _EMPTY) for row, pair in enumerate(pairs) if not pair.answers}
+    lines, printed, failed = ProgressLines(), 0, 0
+
+    def print_ready() -> None:
+        """In their order, up to the next pair that the engine still has."""
+        nonlocal printed
+        while printed in ready:
+            show(_line(pairs[printed], ready.pop(printed), given))
+            printed += 1
+        lines.report(Advanced("scored", printed, len(pairs)))
+
+    def take(index: int, outcome: Reply | EagleError) -> None:
+        nonlocal failed
+        if isinstance(outcome, TooLongError):
+            judged = _unscored(requests[index].given or "", Unrated("window_full", str(outcome)))
+        elif isinstance(outcome, EagleError):
+            raise outcome
+        else:
+            judged = outcome.best
+        failed += judged.confidence.eagle is None
+        ready[rows[index]] = judged
+        print_ready()
 
     with loaded(given, MAX_CANDIDATES) as (assistant, cancelled):
-        meter = assistant.meter(system, scoring)
-
-        def report(candidates: tuple[Candidate, ...]) -> None:
-            """Print the pairs in their order, up to the next one that the engine still has."""
-            nonlocal failed
-            scored = deque(candidates)
-            while waiting and (scored or not waiting[0].answers):
-                pair, judged = waiting.popleft(), _EMPTY
-                if pair.answers:
-                    (judged,), _ = meter.read(pair.prompt, [scored.popleft()])
-                    failed += judged.confidence.eagle is None
-                show(_line(pair, judged, given))
-            lines.report(Advanced("scored", len(pairs) - len(waiting), len(pairs)))
-
         say(_NO_PROBABILITY)
-        report(())
-        assistant.engine.run_batch(ScoreBatchRequest(requests), Job(report, cancelled))
-    if cancelled():
-        raise CancelledError
+        print_ready()
+        meter = assistant.meter(settings.system, scoring)
+        assistant.answer_each(requests, meter, take, Job(cancelled=cancelled))
     if unscored := failed + len(pairs) - len(requests):
         say(f"{unscored:,} of {len(pairs):,} got no score. Their lines say why.")
     return not failed
+
+
+def _unscored(answer: str, why: Unrated) -> Candidate:
+    return Candidate(answer, confidence=unavailable(why))
 
 
 def _line(pair: Question, judged: Candidate, given: options.Given) -> str:

@@ -1,1 +1,1 @@
-"""Arrays in, numbers out."""
+"""The meter: it judges the observations that the engine makes."""

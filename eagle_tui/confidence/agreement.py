@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eagle_tui.confidence.words import new_words, stem
+from eagle_tui.text import SENTENCE_END
 
 _CLAIM_WORDS = 3
 _YES_OR_NO = re.compile(r"\W*(yes|no)[,.!]", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=\w{3})[.!?]\s|\n\n")
 
 
-def agreements(question: str, answers: Sequence[str]) -> NDArray[np.float64]:
+def word_overlaps(question: str, answers: Sequence[str]) -> NDArray[np.float64]:
     """For each pair, from 0 to 1: the share of one's claim that the other holds, both ways."""
     words = [[stem(word[0]) for word in new_words(question, answer)] for answer in answers]
     claims = [_claim(question, said) for said in words]
@@ -26,7 +26,7 @@ def agreements(question: str, answers: Sequence[str]) -> NDArray[np.float64]:
 def agreeing_groups(question: str, answers: Sequence[str]) -> list[list[int]]:
     """The answers' indices, largest group first. Within a group, every two agree.
 
-    Users read this as a count, so it is stricter than `agreements`, which profiles weigh: one
+    Users read this as a count, so it is stricter than `word_overlaps`, which profiles weigh: one
     answer's names and numbers must all be the other's too.
     """
     keys = [_key_words(question, answer) for answer in answers]
@@ -51,7 +51,7 @@ def _key_words(question: str, answer: str) -> set[str]:
     matches = new_words(question, answer, once=False)
     if result := _result(question, [word[0] for word in matches]):
         return {result.replace(",", "")}
-    end = _SENTENCE_END.search(answer, matches[0].end()) if matches else None
+    end = SENTENCE_END.search(answer, matches[0].end()) if matches else None
     words = [word[0] for word in matches if end is None or word.start() < end.start()]
     names = [word for word in words if not word[0].islower()]
     return {word.casefold() for word in names or words}

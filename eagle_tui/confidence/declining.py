@@ -2,8 +2,9 @@
 
 import re
 
+from eagle_tui.text import SENTENCE_END
+
 _OPENING_CHARACTERS = 400
-_FIRST_SENTENCE = re.compile(r".*?(?:[.!?](?=\s)|\n|$)")
 _DECLINES = re.compile(
     r"""\bi(?:
         \ (?:really\ |honestly\ |simply\ )?(?:do\ not|don't)\ (?:know|recall|remember
@@ -23,9 +24,6 @@ _QUOTED = re.compile(r'["“][^"”]*["”]')  # a song may be called "I Don't K
 
 
 def declines(answer: str) -> bool:
-    opening = (
-        _QUOTED.sub("", answer[:_OPENING_CHARACTERS]).casefold().replace("\u2019", "'").strip()
-    )
-    first_sentence = _FIRST_SENTENCE.match(opening)
-    assert first_sentence is not None
-    return bool(_DECLINES.search(first_sentence[0])) and not _GUESSES_ANYWAY.search(opening)
+    opening = _QUOTED.sub("", answer[:_OPENING_CHARACTERS]).replace("\u2019", "'").strip()
+    first_sentence = SENTENCE_END.split(opening, 1)[0].casefold()
+    return bool(_DECLINES.search(first_sentence)) and not _GUESSES_ANYWAY.search(opening.casefold())

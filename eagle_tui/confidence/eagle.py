@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from eagle_tui.confidence.reading import EagleScore
+from eagle_tui.confidence.result import EagleScore
 
 
 def default_layer_count(layers_in_model: int) -> int:

@@ -1,4 +1,4 @@
-"""An answer's signals as the numbers that a profile weighs.
+"""An observation as the numbers that a profile weighs.
 
 Stored profiles depend on every definition here. To change one, add it under a new name.
 """
@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eagle_tui.confidence.eagle import expected_share, softmax
-from eagle_tui.confidence.signals import Signals
 from eagle_tui.confidence.words import new_words
+from eagle_tui.messages import Observation, SelfRating
 
 TOKEN_FEATURES = (
     "first_doubt",
@@ -37,30 +37,28 @@ class Evidence:
         return float(expected_share(softmax(self.layer_logits[-k:, : maximum + 1].mean(axis=0))))
 
 
-def evidence_of(question: str, signals: Signals) -> Evidence:
-    logits = signals.layer_logits
-    probed: dict[str, NDArray[np.floating]] = {
-        "digits": (logits - logits.mean(axis=1, keepdims=True)).ravel(),
-        "question": signals.question_states,
-        "answer": signals.answer_states,
-        "score": signals.score_states,
-    }
-    return Evidence(_token_features(question, signals), probed, logits)
+def evidence_of(question: str, observation: Observation) -> Evidence:
+    """Without a self-rating, it has no layers, and only the question's state."""
+    assert observation.question_state is not None
+    probed: dict[str, NDArray[np.floating]] = {"question": observation.question_state}
+    logits = np.empty((0, 0), np.float32)
+    if isinstance(rating := observation.rating, SelfRating):
+        logits = rating.layer_logits
+        probed["digits"] = (logits - logits.mean(axis=1, keepdims=True)).ravel()
+        probed |= {"answer": rating.answer_state, "score": rating.score_state}
+    return Evidence(_token_features(question, observation), probed, logits)
 
 
-def _token_features(question: str, signals: Signals) -> dict[str, float]:
+def _token_features(question: str, observation: Observation) -> dict[str, float]:
     """Most of an answer repeats the question or is grammar, and the model is sure of all that.
 
     So these look at the first words that it adds, and at the last, where a calculation ends.
     """
-    ends = np.cumsum([len(text) for text in signals.token_texts])
-    words = new_words(question, "".join(signals.token_texts))
-    spans = [
-        slice(np.searchsorted(ends, word.start(), "right"), np.searchsorted(ends, word.end()) + 1)
-        for word in words
-    ] or [slice(None)]
-    doubts = np.array([-signals.token_logprobs[span].sum() for span in spans])
-    entropies = np.array([signals.token_entropies[span].sum() for span in spans]).clip(0)
+    words, every = new_words(question, observation.answer), observation.all_tokens
+    spans = [observation.tokens_in(*word.span()) for word in words] or [every]
+    doubts = np.array([-np.sum([t.logprob for t in span], dtype=np.float32) for span in spans])
+    entropies = np.array([np.sum([t.entropy for t in span], dtype=np.float32) for span in spans])
+    entropies = entropies.clip(0)
     names = [index for index, word in enumerate(words) if not word[0][0].islower()] or [0]
     features = {
         "first_doubt": np.log(doubts[0] + _LEAST_DOUBT),
@@ -68,8 +66,8 @@ def _token_features(question: str, signals: Signals) -> dict[str, float]:
         "claim_entropy": np.sqrt(entropies[:_CLAIM_WORDS].mean()),
         "name_entropy": np.sqrt(entropies[names[:2]].mean()),
         "last_entropy": np.sqrt(entropies[-1]),
-        "mean_entropy": signals.token_entropies.mean(),
-        "length": np.log(len(ends)),
+        "mean_entropy": np.mean([token.entropy for token in every], dtype=np.float32),
+        "length": np.log(len(every)),
         "adds_nothing": not words,
     }
     return {name: float(features[name]) for name in TOKEN_FEATURES}

@@ -1,13 +1,11 @@
-"""What lies behind one reading of the meter. It is stored with the answer, in this form."""
+"""What lies behind one verdict of the meter. It is stored with the answer, in this form."""
 
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from eagle_tui.confidence.evidence import evidence_of
+from eagle_tui.confidence.evidence import Evidence, evidence_of
 from eagle_tui.confidence.profile import Check, Profile
-from eagle_tui.confidence.signals import Signals
+from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.words import new_words
 
 _DOUBTFUL_WORDS = 4
@@ -27,15 +25,13 @@ class Explanation:
     check: Check | None
 
 
-def explain(
-    question: str, signals: Signals, profile: Profile | None, probability: float | None
-) -> Explanation:
-    logits = signals.layer_logits.astype(float).round(2).tolist()
-    shifts = {}
-    if profile and probability is not None:
-        shifts = _shifts(question, signals, profile, probability)
+def explain(question: str, candidate: Candidate, profile: Profile | None) -> Explanation:
+    evidence, probability = evidence_of(question, candidate), candidate.confidence.probability
     return Explanation(
-        logits, _doubtful(question, signals), shifts, profile.check if profile else None
+        evidence.layer_logits.astype(float).round(2).tolist(),
+        _doubtful(question, candidate),
+        _shifts(evidence, profile, probability) if profile and probability is not None else {},
+        profile.check if profile else None,
     )
 
 
@@ -44,14 +40,12 @@ def _logit(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def _shifts(
-    question: str, signals: Signals, profile: Profile, probability: float
-) -> dict[str, float]:
+def _shifts(evidence: Evidence, profile: Profile, probability: float) -> dict[str, float]:
     """A profile keeps no means of its inputs. A probe's is the accuracy, since it predicts that;
     the EAGLE score's is taken as the middle of its range; the token features get what is left.
     """
     predictor, accuracy = profile.predictor, profile.check.right / profile.check.answers
-    values = predictor.values(evidence_of(question, signals))
+    values = predictor.values(evidence)
     shifts = {}
     for each, weight, value in zip(predictor.inputs, predictor.fusion.weights, values, strict=True):
         if each.name in predictor.probes:
@@ -64,11 +58,10 @@ def _shifts(
     return shifts | {"rest": _logit(probability) - _logit(accuracy) - sum(shifts.values())}
 
 
-def _doubtful(question: str, signals: Signals) -> list[tuple[str, float]]:
-    ends = np.cumsum([len(text) for text in signals.token_texts])
-    chances: dict[str, float] = {}
-    for word in new_words(question, "".join(signals.token_texts)):
-        first, last = np.searchsorted(ends, [word.start() + 1, word.end()])
-        chances[word[0]] = float(np.exp(signals.token_logprobs[first : last + 1].sum()))
+def _doubtful(question: str, candidate: Candidate) -> list[tuple[str, float]]:
+    chances = {
+        word[0]: math.exp(sum(token.logprob for token in candidate.tokens_in(*word.span())))
+        for word in new_words(question, candidate.answer)
+    }
     lowest = sorted(chances.items(), key=lambda item: item[1])[:_DOUBTFUL_WORDS]
     return [(word, chance) for word, chance in lowest if chance < _SURE_ENOUGH]

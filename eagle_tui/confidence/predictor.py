@@ -25,7 +25,7 @@ class Linear:
             raise ValueError("a weight is out of range")
 
     def __call__(self, inputs: ArrayLike) -> Vector:
-        """Over the last axis. Raises ValueError for inputs of another width."""
+        """Over the last axis."""
         return np.asarray(np.asarray(inputs, np.float64) @ np.array(self.weights) + self.bias)
 
 
@@ -59,14 +59,24 @@ class Predictor:
     def names(self) -> list[str]:
         return [each.name for each in self.inputs]
 
+    @property
+    def needs_self_rating(self) -> bool:
+        return not set(self.names) <= {*TOKEN_FEATURES, "question"}
+
     def log_odds(self, evidence: Evidence) -> float:
         return float(self.fusion(self.values(evidence)))
 
     def values(self, evidence: Evidence) -> list[float]:
         """Of the `inputs`."""
-        values = evidence.tokens | {"eagle": evidence.eagle(self.k, self.maximum)}
-        values |= {name: float(probe(evidence.probed[name])) for name, probe in self.probes.items()}
-        return [float(np.clip(values[i.name], i.low, i.high)) for i in self.inputs]
+
+        def value(name: str) -> float:
+            if name in self.probes:
+                return float(self.probes[name](evidence.probed[name]))
+            return (
+                evidence.eagle(self.k, self.maximum) if name == "eagle" else evidence.tokens[name]
+            )
+
+        return [float(np.clip(value(each.name), each.low, each.high)) for each in self.inputs]
 
 
 @dataclass(frozen=True)
@@ -81,16 +91,20 @@ class Rerolls:
     winner_shift: float
     groups: int
 
-    def probabilities(self, log_odds: Vector, agreements: Vector) -> tuple[Vector, int]:
+    def __post_init__(self) -> None:
+        if len(self.fusion.weights) != 3:
+            raise ValueError("its rerolls' weights do not match their signals")
+
+    def probabilities(self, log_odds: Vector, word_overlaps: Vector) -> tuple[Vector, int]:
         """Also which sample wins."""
-        joint = self.fusion(reroll_inputs(log_odds, agreements))
+        joint = self.fusion(reroll_inputs(log_odds, word_overlaps))
         winner = int(joint.argmax())
         joint[winner] += self.winner_shift
         return sigmoid(np.minimum(joint, joint[winner])), winner
 
 
-def reroll_inputs(log_odds: Vector, agreements: Vector) -> Vector:
+def reroll_inputs(log_odds: Vector, word_overlaps: Vector) -> Vector:
     """For each sample: its own log-odds, its agreement with the others, and the mean log-odds."""
     count = len(log_odds)
-    support = (agreements.sum(axis=1) - agreements.diagonal()) / (count - 1)
+    support = (word_overlaps.sum(axis=1) - word_overlaps.diagonal()) / (count - 1)
     return np.column_stack([log_odds, support, np.full(count, log_odds.mean())])

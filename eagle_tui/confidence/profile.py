@@ -6,6 +6,7 @@ from functools import cached_property
 import msgspec
 
 from eagle_tui.confidence.bands import NAMES, BandRecord, band_of
+from eagle_tui.confidence.evidence import Evidence
 from eagle_tui.confidence.metrics import Estimate
 from eagle_tui.confidence.predictor import Linear, Predictor, Rerolls
 from eagle_tui.digest import digest
@@ -68,6 +69,11 @@ class Profile:
     def id(self) -> str:
         return digest(encode_profile(self))[:12]
 
+    def fits(self, evidence: Evidence) -> bool:
+        """Whether its probes are as wide as the model's states."""
+        probes = [("question", self.scope), *self.predictor.probes.items()]
+        return all(len(p.weights) == len(evidence.probed.get(n, p.weights)) for n, p in probes)
+
     def shown(self, probability: float) -> float | None:
         """The probability within the bounds; None in a band that the check does not support."""
         probability = min(max(probability, self.bounds[0]), self.bounds[1])
@@ -90,11 +96,10 @@ def encode_profile(profile: Profile) -> str:
 
 
 def decode_profile(text: str) -> Profile:
-    """Raises ValueError with what is wrong."""
-    try:
-        version = msgspec.json.decode(text, type=_Header).version
-        if version != FORMAT_VERSION:
-            raise ValueError(f"it has version {version}, and this Eagle reads {FORMAT_VERSION}")
-        return msgspec.json.decode(text, type=Profile)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ValueError(str(error)) from error
+    """Raises msgspec.DecodeError with what is wrong."""
+    version = msgspec.json.decode(text, type=_Header).version
+    if version != FORMAT_VERSION:
+        raise msgspec.DecodeError(
+            f"it has version {version}, and this Eagle reads {FORMAT_VERSION}"
+        )
+    return msgspec.json.decode(text, type=Profile)

@@ -1,7 +1,7 @@
 """The meter in words and characters, the same in the chat and in the shell."""
 
 from eagle_tui.confidence.bands import NAMES, band_of
-from eagle_tui.confidence.reading import Confidence, EagleScore
+from eagle_tui.confidence.result import Confidence, EagleScore
 
 _STOPS = 10
 

@@ -1,1 +1,1 @@
-"""Answering and scoring. `client` runs in the app; `worker` and `session` run in its child."""
+"""The engine measures, and judges nothing. `client` runs in the app, and `worker` in its child."""

@@ -1,39 +1,30 @@
 """The app's handle on the engine process."""
 
+import os
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
-from eagle_tui.child import POLL_SECONDS, Child, Job
-from eagle_tui.engine.messages import (
-    AnswerRequest,
-    Attention,
-    AttentionRequest,
-    BatchRequest,
-    FitRequest,
-    LoadRequest,
-    ModelInfo,
-    Offloading,
-    Reply,
-    ScoreBatchRequest,
-    ScoreRequest,
-    ShelveRequest,
-    TruthRequest,
-)
+from eagle_tui.child import POLL_SECONDS, Child
+from eagle_tui.engine import protocol
+from eagle_tui.engine.protocol import ModelInfo, Request
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.install import explain_exit
+from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import EngineSettings
 
-_SHELVING_SECONDS = 10
+_SAVING_SECONDS = 10
+_FITTED_AT_ONCE = 20  # the engine does nothing else meanwhile
 
 
 class Engine:
     """Starts the engine when it is needed, and again after it has died.
 
-    Any thread may call; jobs run one at a time, each after the last has really ended.
+    Any number of threads may call at once, and the engine shares its time among them.
     """
 
     def __init__(
@@ -42,141 +33,133 @@ class Engine:
         settings: EngineSettings,
         on_load: Callable[[ModelInfo], None] = lambda _info: None,
     ) -> None:
-        self._on_load = on_load
-        self._load_request = LoadRequest(path, settings)
-        self._lock = threading.Lock()
+        self._path, self._settings, self._on_load = path, settings, on_load
+        self._owner, self._loading = os.getpid(), threading.Lock()
         self._child: Child | None = None
         self._info: ModelInfo | None = None
         self._closed = False
-        self._started_at = 0.0
-        self._gpu_layers_tried = 0
+        self._load_call = self._gpu_layers = 0
+        self._started_at = self.load_seconds = 0.0
         self._crash_notices: tuple[str, ...] = ()
-        self.load_seconds = 0.0
 
     @property
     def pid(self) -> int | None:
         return self._child.pid if self._child else None
 
+    @property
+    def death(self) -> EagleError | None:
+        """Why the loaded engine has ended, until it is started again."""
+        child = self._child
+        return child.death if child and self._info else None
+
     def load(self, job: Job) -> ModelInfo:
         """Wait for the model. A cancel ends the wait, and the loading goes on."""
-        with self._turn(job):
-            return self._ready(job)[1]
+        return self._ready(job)[1]
 
-    def run(self, request: AnswerRequest | ScoreRequest, job: Job) -> Reply:
-        """Do one request. After a cancel, the reply holds whatever was written."""
-        return cast(Reply, self._call(request, job))
+    def run(self, request: Request, job: Job) -> protocol.Rated:
+        """After a cancel, the observations hold whatever was written."""
+        return cast(protocol.Rated, self._call(request, job))
 
-    def run_batch(self, request: BatchRequest | ScoreBatchRequest, job: Job) -> None:
-        self._call(request, job)
+    def run_batch(self, requests: Sequence[Request], job: Job) -> None:
+        """Emits a `BatchItem` for each. A cancel loses those under way, and raises."""
+        self._call(protocol.Batch(tuple(requests)), job)
 
-    def probability_true(self, request: TruthRequest, job: Job) -> float | None:
-        return cast(float | None, self._call(request, job))
+    def probability_true(self, subject: Request, job: Job) -> float | None:
+        return cast(float | None, self._call(protocol.TruthRequest(subject), job))
 
-    def attention(self, request: AttentionRequest, job: Job) -> Attention | None:
-        return cast(Attention | None, self._call(request, job))
+    def attention(self, question: str, answer: str, job: Job) -> protocol.Attention | None:
+        request = protocol.AttentionRequest(question, answer)
+        return cast(protocol.Attention | None, self._call(request, job))
 
-    def refusals(self, requests: tuple[AnswerRequest, ...], job: Job) -> list[str | None]:
+    def refusals(self, requests: Sequence[Request], job: Job) -> list[str | None]:
         """For each request, why it does not fit the model, or None."""
-        return cast(list[str | None], self._call(FitRequest(requests), job))
-
-    def idle_death(self) -> ChildDiedError | None:
-        """Why the engine died between jobs, reported once."""
-        if not self._lock.acquire(blocking=False):
-            return None
-        try:
-            if self._child is None or self._child.alive:
-                return None
-            death = self._child.death()
-            self._discard()
-            return death
-        finally:
-            self._lock.release()
+        found: list[str | None] = []
+        while some := tuple(requests[len(found) : len(found) + _FITTED_AT_ONCE]):
+            if job.cancelled():
+                raise CancelledError
+            found += self._call(protocol.FitRequest(some), job)
+        return found
 
     def close(self) -> None:
-        """An idle engine first puts its conversation's cache away."""
-        self._closed = True
-        if self._lock.acquire(blocking=False):
-            deadline = time.monotonic() + _SHELVING_SECONDS
+        """Calls under way raise CancelledError. The conversation's cache is saved first."""
+        self._leave_inherited()
+        self._closed, child = True, self._child
+        if child is None:
+            return
+        child.end_calls(CancelledError())
+        deadline = time.monotonic() + _SAVING_SECONDS
+        if self._info:
             with suppress(EagleError):
-                if self._child and self._info:
-                    self._child.send(ShelveRequest())
-                    overdue = Job(cancelled=lambda: time.monotonic() > deadline)
-                    self._child.wait(overdue, forward_cancel=False)
-            self._lock.release()
-        self._discard()
+                overdue = Job(cancelled=lambda: time.monotonic() > deadline)
+                child.wait(child.begin(protocol.SaveCacheRequest()), overdue)
+        child.close()
 
-    def _call(self, request: object, job: Job) -> object:
-        with self._turn(job):
-            child, _ = self._ready(job)
-            child.send(request)
-            try:
-                return child.wait(job, forward_cancel=True)
-            except BaseException as error:
-                # Unless the engine itself refused, it is dead or still on the abandoned job.
-                if isinstance(error, ChildDiedError) or not isinstance(error, EagleError):
-                    self._discard()
-                raise
+    def _call(self, request: object, job: Job) -> Any:
+        return self._ready(job)[0].call(request, job)
 
-    @contextmanager
-    def _turn(self, job: Job) -> Iterator[None]:
-        while not self._lock.acquire(timeout=POLL_SECONDS):
+    def _leave_inherited(self) -> None:
+        """After a fork, the engine is still the other process's, and this one needs its own."""
+        if self._owner != os.getpid():
+            self._owner, self._loading = os.getpid(), threading.Lock()
+            self._child = self._info = None
+
+    def _ready(self, job: Job) -> tuple[Child, ModelInfo]:
+        self._leave_inherited()
+        while not self._loading.acquire(timeout=POLL_SECONDS):
             if job.cancelled():
                 raise CancelledError
         try:
-            yield
+            while not self._closed:
+                child = self._child
+                if child is None or self.death:
+                    self._start()
+                elif self._info:
+                    return child, self._info
+                else:
+                    self._wait_for_model(child, job)
+            if self._child and not self._info:  # `close` may have come just before the start
+                self._child.close()
+            raise CancelledError
         finally:
-            self._lock.release()
+            self._loading.release()
 
-    def _ready(self, job: Job) -> tuple[Child, ModelInfo]:
-        while True:
-            if self._closed:
-                raise CancelledError
-            child, info = self._child, self._info
-            if child is None or not child.alive:
-                self._discard()
-                self._started_at, self._gpu_layers_tried = time.perf_counter(), 0
-                self._child = child = Child("eagle_tui.engine.worker", "The engine")
-                child.send(self._load_request)
-                info = None
-            if info := info or self._wait_for_model(child, job):
-                return child, info
+    def _start(self) -> None:
+        death = self.death
+        if isinstance(death, ChildDiedError) and death.code == protocol.EXIT_DECODE_FAILED:
+            self._offload_fewer(death)
+        self._started_at, self._gpu_layers, self._info = time.perf_counter(), 0, None
+        self._child = Child("eagle_tui.engine.worker", "The engine")
+        self._load_call = self._child.begin(protocol.LoadRequest(self._path, self._settings))
 
-    def _wait_for_model(self, child: Child, job: Job) -> ModelInfo | None:
-        """None if it is worth another try."""
-
-        def note(attempt: Offloading) -> None:
-            self._gpu_layers_tried = attempt.gpu_layers
+    def _wait_for_model(self, child: Child, job: Job) -> None:
+        def note(attempt: protocol.Offloading) -> None:
+            self._gpu_layers = attempt.gpu_layers
 
         try:
-            info: ModelInfo = child.wait(Job(note, job.cancelled), forward_cancel=False)
+            info: ModelInfo = child.wait(self._load_call, Job(note, job.cancelled))
         except CancelledError:
             raise
-        except ChildDiedError as error:
-            self._discard()
-            if self._gpu_layers_tried:  # some drivers abort when their memory runs out
-                self._offload_fewer(error)
-                return None
-            raise EagleError(
-                f"Cannot load {self._load_request.path}. {error} Close other programs, download "
-                "the file again or choose another model. `eagle doctor` checks the installation."
-            ) from error
-        except EagleError:
-            self._discard()
-            raise
-        self._info = info = replace(info, warnings=(*info.warnings, *self._crash_notices))
-        self.load_seconds = time.perf_counter() - self._started_at
-        self._on_load(info)
-        return info
-
-    def _offload_fewer(self, death: ChildDiedError) -> None:
-        request, tried = self._load_request, self._gpu_layers_tried
-        fewer = 0 if self._crash_notices else tried // 2
-        self._load_request = LoadRequest(request.path, replace(request.settings, gpu_layers=fewer))
-        self._crash_notices = (
-            f"{death} That was with {tried} layers on the GPU; now {fewer} are.",
-        )
-
-    def _discard(self) -> None:
-        child, self._child, self._info = self._child, None, None
-        if child is not None:
+        except EagleError as error:
             child.close()
+            self._child = None
+            if not isinstance(error, ChildDiedError):
+                raise
+            if not self._offload_fewer(error):
+                advice = (
+                    " Close other programs, download the file again or choose another model. "
+                    "`eagle doctor` checks the installation."
+                ) * (explain_exit(error.code) is None)
+                raise EagleError(f"Cannot load {self._path}. {error}{advice}") from error
+        else:
+            self._info = replace(info, warnings=(*info.warnings, *self._crash_notices))
+            self.load_seconds = time.perf_counter() - self._started_at
+            self._on_load(self._info)
+
+    def _offload_fewer(self, death: ChildDiedError) -> bool:
+        """When a GPU's memory runs out, some drivers abort, and Metal fails in a later decode."""
+        if tried := self._gpu_layers:
+            fewer = 0 if self._crash_notices else tried // 2
+            self._settings = replace(self._settings, gpu_layers=fewer)
+            notice = f"{death} That was with {tried} layers on the GPU; now {fewer} are."
+            self._crash_notices = (notice,)
+        return bool(tried)

@@ -3,9 +3,10 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-from eagle_tui.child import Child, Job
+from eagle_tui.child import Child
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.install import REQUIREMENT, repair_command, require_llama_cpp
+from eagle_tui.install import explain_exit, repair_command, require_llama_cpp
+from eagle_tui.jobs import Job
 from eagle_tui.text import format_size
 from gguf_bridge.host import default_threads
 
@@ -23,11 +24,10 @@ class Build:
 
 def probe_build() -> Build:
     with closing(Child("eagle_tui.engine.worker", "llama.cpp")) as child:
-        child.send(ProbeRequest())
         try:
-            build: Build = child.wait(Job(), forward_cancel=False)
+            build: Build = child.call(ProbeRequest(), Job())
         except ChildDiedError as error:
-            if REQUIREMENT in str(error):
+            if explain_exit(error.code):
                 raise  # it names a cure of its own
             raise EagleError(f"{error} Repair it with: {repair_command()}") from error
     return build

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from eagle_tui.child import Job
+from eagle_tui.assistant import Assistant
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profile import question_hash
-from eagle_tui.engine.client import Engine
-from eagle_tui.engine.meter import Meter
 from eagle_tui.errors import EagleError
 from eagle_tui.evaluation.methods import semantic_entropy
 from eagle_tui.evaluation.methods.layers import LayerMaps, layer_maps
@@ -20,6 +19,7 @@ from eagle_tui.evaluation.methods.scores import add_scores, stored_digit_logits
 from eagle_tui.evaluation.methods.selection import self_consistency, summarize_selection
 from eagle_tui.evaluation.report.page import write_report
 from eagle_tui.evaluation.summary import Summary, summarize
+from eagle_tui.jobs import Job
 from eagle_tui.questions.experiment import SAMPLES, Experiment
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.records import reread
@@ -40,11 +40,11 @@ class Evaluation:
     limit: int | None
     offline: bool
 
-    def run(self, out: Path, engine: Engine, job: Job) -> Summary:
+    def run(self, out: Path, assistant: Assistant, job: Job) -> Summary:
         if "semantic_entropy" in self.methods:
             semantic_entropy.require_extra()
         questions, left_out = self._selection()
-        answered = partial(self._answered, questions=questions, engine=engine, job=job)
+        answered = partial(self._answered, questions=questions, assistant=assistant, job=job)
         with answered("answered", self.experiment, out) as (run, records):
             samples: list[Record] = []
             greedy: list[Record] = []
@@ -56,7 +56,7 @@ class Evaluation:
                 cold = self.experiment.resampled(None, 0.0)
                 with answered("answered greedily", cold, out / "greedy") as (_, greedy):
                     pass
-            measure(self.methods, self.experiment, records, engine, run, job)
+            measure(self.methods, self.experiment, records, assistant.engine, run, job)
             add_scores(run, self.methods, self.meter.layer_count)
 
             summary = summarize(records, self.experiment.model.name, self.meter, left_out)
@@ -88,12 +88,12 @@ class Evaluation:
         experiment: Experiment,
         path: Path,
         questions: list[Question],
-        engine: Engine,
+        assistant: Assistant,
         job: Job,
     ) -> Iterator[tuple[RunFolder, list[Record]]]:
         """The open run, and its records of `questions` in an order that no resume changes."""
         with open_run(path, experiment.setup()) as run:
-            answer_questions(stage, experiment, questions, engine, self.meter, run, job)
+            answer_questions(stage, experiment, questions, assistant, self.meter, run, job)
             reread(run, self.meter, experiment.questions)
             wanted = {question.id for question in questions}
             yield run, [record for record in run.records if record.id in wanted]

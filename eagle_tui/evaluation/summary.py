@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from eagle_tui.confidence.bands import NAMES, BandRecord, band_records
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import Estimate, Labels, Scores, auroc, brier, ece, estimate
-from eagle_tui.engine.meter import Meter
 from eagle_tui.evaluation.methods.layers import LayerMaps
 from eagle_tui.evaluation.methods.selection import RuleSummary
 from eagle_tui.questions.run_format import Record

@@ -18,7 +18,8 @@ import msgspec
 import psutil
 
 from eagle_tui.digest import digest
-from eagle_tui.history.tree import Attachment, Conversation, Turn
+from eagle_tui.history.tree import Conversation, Turn
+from eagle_tui.messages import Attachment
 from eagle_tui.paths import home
 from eagle_tui.text_files import write_whole
 

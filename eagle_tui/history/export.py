@@ -9,7 +9,8 @@ from markdown_it import MarkdownIt
 
 from eagle_tui.confidence.wording import headline
 from eagle_tui.history.rows import details_of
-from eagle_tui.history.tree import Conversation, fenced
+from eagle_tui.history.tree import Conversation
+from eagle_tui.messages import fenced
 from eagle_tui.text import printable
 
 _FORMAT_VERSION = 1

@@ -10,10 +10,10 @@ from typing import Any
 
 import msgspec
 
-from eagle_tui.confidence.reading import Confidence
-from eagle_tui.engine.messages import Candidate, Finish
+from eagle_tui.confidence.result import Candidate, Confidence
 from eagle_tui.errors import EagleError
-from eagle_tui.history.tree import Answer, Attachment, Claim, Conversation, Mark, Turn
+from eagle_tui.history.tree import ChatAnswer, Claim, Conversation, Mark, Turn
+from eagle_tui.messages import Attachment, Finish
 from eagle_tui.settings.kinds import stored_answer_settings
 from eagle_tui.text import printable
 
@@ -42,7 +42,7 @@ _QUESTION = msgspec.json.Decoder(QuestionDetails)
 ANSWER = msgspec.json.Decoder(AnswerDetails)
 
 
-def details_of(answer: Answer) -> AnswerDetails:
+def details_of(answer: ChatAnswer) -> AnswerDetails:
     candidate, settings = answer.candidate, answer.settings
     # A name or a flag from the shell may hold bytes that are not text.
     system = settings.system.encode(errors="replace").decode()
@@ -58,7 +58,7 @@ def details_of(answer: Answer) -> AnswerDetails:
     )
 
 
-def turn_writes(conversation: Conversation, turn: Turn, answers: Iterable[Answer]) -> Writes:
+def turn_writes(conversation: Conversation, turn: Turn, answers: Iterable[ChatAnswer]) -> Writes:
     """With the conversation and the question, in case another Eagle has deleted them."""
     details = msgspec.json.encode(QuestionDetails(turn.attachments)).decode()
     parent = turn.parent.id if turn.parent else None
@@ -85,12 +85,12 @@ def turn_writes(conversation: Conversation, turn: Turn, answers: Iterable[Answer
     return writes
 
 
-def choice_writes(*messages: Turn | Answer) -> Writes:
+def choice_writes(*messages: Turn | ChatAnswer) -> Writes:
     statement = "UPDATE messages SET chosen = max(chosen, ?) WHERE id = ?"
     return {("chosen", m.id): (statement, (m.chosen, m.id)) for m in messages}
 
 
-def mark_writes(answer: Answer) -> Writes:
+def mark_writes(answer: ChatAnswer) -> Writes:
     if (mark := answer.mark) is None:
         return {("mark", answer.id): ("DELETE FROM marks WHERE message = ?", (answer.id,))}
     statement = "INSERT OR REPLACE INTO marks SELECT id, ?, ? FROM messages WHERE id = ?"
@@ -119,7 +119,7 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
         (conversation_id,),
     )
     turns: dict[int, Turn] = {}
-    answers: dict[int, Answer] = {}
+    answers: dict[int, ChatAnswer] = {}
     parents: dict[int, int] = {}
     for number, parent, role, chosen, text, details, explanation, right, expected in rows:
         parents[number] = parent
@@ -130,8 +130,8 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
         d = ANSWER.decode(details)
         settings = stored_answer_settings(d.settings)
         temperature = settings.temperature or 0.0
-        answers[number] = Answer(
-            Candidate(text, d.thinking, d.finish, d.seed, d.confidence, None, None, temperature),
+        answers[number] = ChatAnswer(
+            Candidate(text, d.thinking, d.finish, d.seed, temperature, confidence=d.confidence),
             d.model,
             settings,
             d.dropped,

@@ -8,7 +8,7 @@ from eagle_tui.history.database import Database
 from eagle_tui.history.drafts import newest_draft, remove_drafts
 from eagle_tui.history.marks import Marked, read_marks
 from eagle_tui.history.tree import Conversation, as_title
-from eagle_tui.paths import shelf_of
+from eagle_tui.paths import cache_folder_of
 from eagle_tui.text import printable
 
 _RECALLED_QUESTIONS = 200
@@ -69,8 +69,8 @@ class History:
         with self.database.writing(scrub=True) as connection:
             connection.execute("DELETE FROM conversations WHERE id = ?", (conversation_id,))
             remove_drafts(conversation_id)
-            if (shelf := shelf_of(conversation_id)).is_dir():  # it holds the text too
-                shutil.rmtree(shelf)
+            if (cache := cache_folder_of(conversation_id)).is_dir():  # it holds the text too
+                shutil.rmtree(cache)
 
     def _require(self, conversation_id: str) -> None:
         if not self._holds(conversation_id):

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from eagle_tui.confidence.reading import Confidence
-from eagle_tui.engine.messages import Candidate, Exchange
+from eagle_tui.confidence.result import Candidate, Confidence
+from eagle_tui.messages import Attachment, Message, from_assistant, from_user
 from eagle_tui.settings.schema import AnswerSettings
 
 _TITLE_CHARACTERS = 60
@@ -29,12 +29,6 @@ def as_title(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Attachment:
-    name: str
-    text: str
-
-
-@dataclass(frozen=True)
 class Mark:
     """The user's verdict. `expected` is the right answer in a few words, if they gave it."""
 
@@ -51,11 +45,11 @@ class Claim:
 
 
 @dataclass(eq=False)
-class Answer:
+class ChatAnswer:
     """Among siblings, the one with the latest `chosen` is shown.
 
     The model did not see the first `dropped` turns. `explanation` is JSON. Answers compete in a
-    reroll only if their `rivalry` is equal; it is not stored, and neither are their signals.
+    reroll only if their `comparison_key` is equal; it is not stored, and neither are their tokens.
     """
 
     candidate: Candidate
@@ -66,7 +60,7 @@ class Answer:
     mark: Mark | None = None
     claims: tuple[Claim, ...] = ()
     follow_ups: list["Turn"] = field(default_factory=list, repr=False)
-    rivalry: object = None
+    comparison_key: object = None
     id: int = field(default_factory=stamp)
     chosen: int = 0
 
@@ -76,21 +70,19 @@ class Turn:
     """A question and every answer sampled for it. An edited question is a sibling."""
 
     question: str
-    parent: Answer | None = field(default=None, repr=False)
+    parent: ChatAnswer | None = field(default=None, repr=False)
     attachments: tuple[Attachment, ...] = ()
-    answers: list[Answer] = field(default_factory=list)
+    answers: list[ChatAnswer] = field(default_factory=list)
     id: int = field(default_factory=stamp)
     chosen: int = field(default_factory=stamp)
 
     @property
-    def shown(self) -> Answer | None:
+    def shown(self) -> ChatAnswer | None:
         return max(self.answers, key=lambda answer: answer.chosen, default=None)
 
     @property
-    def prompt(self) -> str:
-        """What the model is asked."""
-        files = (f"File {a.name}:\n{fenced(a.text)}" for a in self.attachments)
-        return "\n\n".join([*files, self.question])
+    def message(self) -> Message:
+        return from_user(*self.attachments, self.question)
 
 
 @dataclass(eq=False)
@@ -120,10 +112,12 @@ class Conversation:
             yield (turn := waiting.pop())
             waiting += [t for answer in turn.answers for t in answer.follow_ups][::-1]
 
-    def exchanges_before(self, turn: Turn) -> tuple[Exchange, ...]:
-        path = self.path()
-        earlier = path[: path.index(turn)]
-        return tuple(Exchange(t.prompt, t.shown.candidate.answer) for t in earlier if t.shown)
+    def messages_up_to(self, turn: Turn) -> tuple[Message, ...]:
+        path, messages = self.path(), list[Message]()
+        for earlier in path[: path.index(turn)]:
+            if earlier.shown:
+                messages += [earlier.message, from_assistant(earlier.shown.candidate.answer)]
+        return (*messages, turn.message)
 
     def reveal(self, message_id: int) -> Turn | None:
         """Show the branch that holds this question or answer, and return its turn."""
@@ -137,14 +131,6 @@ class Conversation:
             message_id = turn.parent.id if turn.parent else 0
             turn = turn_of.get(message_id)
         return found
-
-
-def fenced(text: str) -> str:
-    """A Markdown code block that nothing in `text` can close."""
-    fence = "```"
-    while fence in text:
-        fence += fence
-    return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
 @dataclass(frozen=True)

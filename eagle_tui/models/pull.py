@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from eagle_tui.child import Child, Job
+from eagle_tui.child import Child
 from eagle_tui.errors import ChildDiedError, EagleError
+from eagle_tui.jobs import Job
 from eagle_tui.models.reference import Reference
 from eagle_tui.models.store import ModelFile, on_disk
 from eagle_tui.text import format_size
@@ -35,8 +36,7 @@ def ensure_model(reference: Reference, job: Job, *, offline: bool) -> ModelFile:
         )
     child = Child("eagle_tui.models.worker", "The download")
     try:
-        child.send(reference)
-        fetched: Path = child.wait(job, forward_cancel=False)
+        fetched: Path = child.wait(child.begin(reference), job)
     except ChildDiedError as error:
         raise EagleError(f"{error} Try again; it resumes where it stopped.") from error
     finally:

@@ -7,9 +7,10 @@ from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
 
-from eagle_tui.child import Job, serve
+from eagle_tui.child import serve
 from eagle_tui.errors import EagleError
 from eagle_tui.install import require_llama_cpp
+from eagle_tui.jobs import Job
 from eagle_tui.models.download import describe, download, list_files, require_space
 from eagle_tui.models.pull import DownloadProgress
 from eagle_tui.models.reference import Converted, HubFile, first_parts, models_folder

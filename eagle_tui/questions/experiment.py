@@ -4,9 +4,10 @@ import random
 from dataclasses import astuple, dataclass, replace
 
 from eagle_tui.confidence.profile import Setup
+from eagle_tui.confidence.profile_files import setup_of
 from eagle_tui.digest import digest
-from eagle_tui.engine.messages import AnswerRequest, Exchange
-from eagle_tui.engine.profiles import setup_of
+from eagle_tui.engine.protocol import Request
+from eagle_tui.messages import from_pairs, from_user
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.run_format import RunSetup
@@ -16,11 +17,11 @@ from gguf_bridge.options import SEED_LIMIT
 ANSWERS_AT_ONCE = 40
 SAMPLES = 5  # the paper's best of five
 TWO_EARLIER_TURNS = (
-    Exchange(
+    (
         "Hi! Any tips for a rainy Sunday at home?",
         "Bake something, call a friend, or start the book that you have been putting off.",
     ),
-    Exchange(
+    (
         "How long should I boil an egg for a soft yolk?",
         "About six minutes in boiling water, then cool it under the tap.",
     ),
@@ -37,7 +38,7 @@ class Experiment:
     answer: AnswerSettings
     scoring: ScoreSettings
     best_of: int | None = None
-    histories: tuple[tuple[Exchange, ...], ...] = ((),)
+    histories: tuple[tuple[tuple[str, str], ...], ...] = ((),)
 
     @property
     def count(self) -> int:
@@ -55,7 +56,7 @@ class Experiment:
             window=self.engine.window,
             chat_template=self.engine.chat_template,
             system=self.answer.system,
-            history=tuple((e.question, e.answer) for history in self.histories for e in history),
+            history=tuple(pair for history in self.histories for pair in history),
             max_tokens=self.answer.max_tokens,
             seed=self.answer.seed,
             sampling=self.answer.sampling(self.count),
@@ -71,16 +72,15 @@ class Experiment:
         random.Random(self.answer.seed).shuffle(questions)
         return questions
 
-    def history(self, question: Question) -> tuple[Exchange, ...]:
+    def history(self, question: Question) -> tuple[tuple[str, str], ...]:
         return self.histories[int(digest(question.prompt), 16) % len(self.histories)]
 
-    def request(self, question: Question) -> AnswerRequest:
+    def request(self, question: Question) -> Request:
         # A seed of its own, so that the questions' luck is independent.
         seed = int(digest([self.answer.seed, question.prompt]), 16) % SEED_LIMIT
         settings = replace(self.answer, seed=seed)
-        return AnswerRequest(
-            question.prompt, settings, self.scoring, self.history(question), count=self.count
-        )
+        messages = (*from_pairs(self.history(question)), from_user(question.prompt))
+        return Request(messages, settings, self.scoring, self.count, may_drop=True)
 
     def resampled(self, count: int | None, temperature: float) -> "Experiment":
         """With another seed, or the first sample would share the graded answer's luck."""

@@ -5,8 +5,9 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
-from eagle_tui.child import Child, Job, serve
+from eagle_tui.child import Child, serve
 from eagle_tui.errors import EagleError
+from eagle_tui.jobs import Job
 from eagle_tui.paths import home
 
 PAPER_SETS = {
@@ -30,8 +31,7 @@ def ensure_paper_set(name: str, job: Job, *, offline: bool) -> Path:
             "clone, run: uv run --extra datasets eagle eval ... (or: uv tool install '.[datasets]')"
         )
     with closing(Child(__name__, "The download")) as child:
-        child.send(name)
-        child.wait(job, forward_cancel=False)
+        child.wait(child.begin(name), job)
     return path
 
 

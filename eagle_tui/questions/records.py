@@ -1,25 +1,24 @@
-"""A question's candidates as a record with its arrays, and back."""
+"""A question's candidates as a graded record."""
 
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec.structs import asdict, replace
 
-from eagle_tui.confidence.eagle import default_layer_count, eagle_score
-from eagle_tui.confidence.reading import NO_ANSWER, self_rated, unavailable
-from eagle_tui.confidence.signals import likelihood, self_evaluation
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.result import Candidate
 from eagle_tui.digest import digest
-from eagle_tui.engine.messages import Answered, Candidate
-from eagle_tui.engine.meter import Meter
+from eagle_tui.messages import Unrated, from_user
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.run_folder import Arrays, RunFolder
+from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.questions.run_format import SCORE_NAMES, Record, Sample
 
 
 def make_record(
-    question: Question, candidates: Sequence[Candidate], meter: Meter, lists_candidates: bool
+    question: Question, candidates: Sequence[Candidate], chosen: int, run: RunFolder
 ) -> Record:
-    candidates, chosen = meter.read(question.prompt, candidates)
+    lists_candidates = run.setup.best_of is not None
     samples = tuple(
         Sample(
             question.id,
@@ -45,67 +44,30 @@ def make_record(
     )
 
 
-def make_arrays(answered: Answered) -> Arrays:
-    arrays: Arrays = {"question_states_0": answered.question_states}
-    for index, candidate in enumerate(answered.candidates):
-        if candidate.signals:
-            arrays |= {f"{name}_{index}": array for name, array in vars(candidate.signals).items()}
-    return arrays
-
-
 def question_of(record: Record) -> Question:
     return Question(record.id, record.question, record.answers, record.choices)
 
 
-def stored_candidates(run: RunFolder, record: Record) -> list[Candidate]:
-    """The candidates as the engine gave them, before any meter."""
-    prompt, candidates = run.setup.score_prompt, []
-    for index, sample in enumerate(record.candidates or [record]):
-        signals, confidence = None, NO_ANSWER
-        if sample.scores["eagle"] is not None:
-            signals = run.signals(record, index)
-            k = run.setup.layers or default_layer_count(len(signals.layer_logits))
-            eagle = eagle_score(signals.layer_logits, k, prompt.maximum, prompt.name)
-            confidence = self_rated(eagle)
-        elif sample.answer and sample.reason_code:
-            confidence = unavailable(sample.reason_code, "It was not scored.")
-        candidates.append(
-            Candidate(
-                sample.answer,
-                sample.thinking,
-                sample.finish,
-                sample.seed,
-                confidence,
-                signals=signals,
-                temperature=run.setup.sampling.temperature,
-            )
-        )
-    return candidates
-
-
 def reread(run: RunFolder, meter: Meter, questions: list[Question]) -> None:
     """Grade and score every stored answer with today's profile, in the questions' order."""
-    records = {record.id: record for record in run.records}
-    best_of = run.setup.best_of is not None
-    run.replace_records(
-        [
-            replace(
-                make_record(question, stored_candidates(run, record), meter, best_of),
-                signals=record.signals,
+    records, judged = {record.id: record for record in run.records}, []
+    for question in questions:
+        if record := records.get(question.id):
+            candidates, chosen = meter.judge(from_user(question.prompt), run.observations(record))
+            judged.append(
+                replace(make_record(question, candidates, chosen, run), signals=record.signals)
             )
-            for question in questions
-            if (record := records.get(question.id))
-        ]
-    )
+    run.replace_records(judged)
 
 
 def _scores(candidate: Candidate) -> dict[str, float | None]:
-    eagle, signals = candidate.confidence.eagle, candidate.signals
-    if eagle is None or signals is None:
+    eagle, rating = candidate.confidence.eagle, candidate.rating
+    if eagle is None or isinstance(rating, Unrated):
         return dict.fromkeys(SCORE_NAMES)
     return {
         "meter": candidate.confidence.probability,
         "eagle": eagle.score / eagle.max,
-        "self_eval": self_evaluation(signals.layer_logits[-1], eagle.max),
-        "likelihood": likelihood(signals.token_logprobs),
+        # The digit that the model would print, and the geometric mean of its tokens' chances.
+        "self_eval": float(np.argmax(rating.layer_logits[-1, : eagle.max + 1]) / eagle.max),
+        "likelihood": float(np.exp(np.mean([token.logprob for token in candidate.all_tokens]))),
     }

@@ -1,9 +1,10 @@
 """The files of an evaluation run, written so that a kill at any moment loses no finished answer."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,15 +13,16 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from eagle_tui.confidence.signals import Signals, States
 from eagle_tui.errors import EagleError
-from eagle_tui.questions.run_format import FORMAT_VERSION, Measurement, Record, RunSetup
+from eagle_tui.messages import NO_ANSWER, Observation, SelfRating, State, Token, Unrated
+from eagle_tui.questions.run_format import FORMAT_VERSION, Measurement, Record, RunSetup, Sample
 from eagle_tui.text_files import write_whole
 
-Arrays = dict[str, NDArray[Any]]
 _Content = TypeVar("_Content")
 
 _MANIFEST, _RECORDS, _MEASUREMENTS = "run.json", "records.jsonl", "methods.jsonl"
+_TOKEN_ARRAYS = ("token_logprobs", "token_entropies", "token_texts")
+_RATING_ARRAYS = ("layer_logits", "answer_states", "score_states")
 _DELETE_LINE = "Delete that line, and its work will be done again."
 
 
@@ -46,8 +48,11 @@ class RunFolder:
             if found.value is not None:
                 self._require_one_shape(_MEASUREMENTS, line, found.method, np.shape(found.value))
 
-    def add(self, record: Record, arrays: Arrays) -> None:
+    def add(self, record: Record, observations: Sequence[Observation]) -> None:
         """The record is written last: its line is what makes the question done."""
+        arrays: dict[str, Any] = {"question_states_0": observations[0].question_state}
+        for index, observation in enumerate(observations):
+            arrays |= {f"{name}_{index}": array for name, array in _as_arrays(observation).items()}
         np.savez(self.path / record.signals, allow_pickle=False, **arrays)
         self._append(_RECORDS, record)
         self.records.append(record)
@@ -58,16 +63,21 @@ class RunFolder:
         self.records = records
         self._lines = {record.id: line for line, record in enumerate(records, 1)}
 
-    def signals(self, record: Record, index: int) -> Signals:
-        """Those of the record's candidate at `index`, which was scored."""
-        signals = Signals(*self._arrays(record, index, [field.name for field in fields(Signals)]))
-        tokens = {len(array) for name, array in vars(signals).items() if name.startswith("token_")}
-        layers, digits = signals.layer_logits.shape
-        if len(tokens) > 1 or digits != 10 or layers < (self.setup.layers or 0):
-            raise self._damaged(record, f"the arrays in {record.signals} have the wrong shapes")
-        return signals
+    def observations(self, record: Record) -> list[Observation]:
+        """The record's candidates as the engine gave them, but for their tokens' rivals."""
+        samples = record.candidates or [record]
+        return [self._observation(record, index, sample) for index, sample in enumerate(samples)]
 
-    def question_states(self, record: Record) -> States:
+    def chosen(self, record: Record) -> Observation:
+        return self.observations(record)[record.chosen or 0]
+
+    def layer_logits(self, record: Record) -> NDArray[np.float32]:
+        """Of the record's own answer, which was scored."""
+        rating = self.chosen(record).rating
+        assert isinstance(rating, SelfRating)
+        return rating.layer_logits
+
+    def question_states(self, record: Record) -> State:
         """Kept even for an answer that was not scored."""
         return self._arrays(record, 0, ["question_states"])[0]
 
@@ -84,6 +94,36 @@ class RunFolder:
     def _append(self, name: str, line: Record | Measurement) -> None:
         with (self.path / name).open("a", encoding="utf-8", newline="\n") as file:
             file.write(_json_line(line))
+
+    def _observation(self, record: Record, index: int, sample: Sample) -> Observation:
+        code = sample.reason_code
+        bare = Observation(
+            sample.answer,
+            sample.thinking,
+            sample.finish,
+            sample.seed,
+            self.setup.sampling.temperature,
+            looped=code == "repeating",
+            rating=Unrated(code, "It was not scored.") if sample.answer and code else NO_ANSWER,
+        )
+        if sample.scores["eagle"] is None:
+            return bare
+        names = ["question_states", *_TOKEN_ARRAYS, *_RATING_ARRAYS]
+        state, logprobs, entropies, texts, logits, *states = self._arrays(record, index, names)
+        uneven = not len(logprobs) == len(entropies) == len(texts)
+        if uneven or logits.shape[1] != 10 or len(logits) < (self.setup.layers or 0):
+            raise self._damaged(record, f"the arrays in {record.signals} have the wrong shapes")
+        ends = list(accumulate(map(len, texts)))
+        tokens = tuple(map(Token, ends, logprobs.tolist(), entropies.tolist()))
+        thought = ends.count(0) if sample.thinking else 0
+        prompt = self.setup.score_prompt
+        return replace(
+            bare,
+            thinking_tokens=tokens[:thought],
+            tokens=tokens[thought:],
+            question_state=state,
+            rating=SelfRating(prompt.name, prompt.maximum, logits, states[0], states[1]),
+        )
 
     def _arrays(self, record: Record, index: int, names: list[str]) -> list[NDArray[Any]]:
         try:
@@ -113,6 +153,24 @@ class RunFolder:
     def _damaged(self, record: Record, cause: str) -> EagleError:
         place = f"{self.path / _RECORDS}, line {self._lines[record.id]}"
         return EagleError(f"{place} is damaged: {cause}. {_DELETE_LINE}")
+
+
+def _as_arrays(observation: Observation) -> dict[str, object]:
+    """A token's text is what it added to the answer: nothing, while the model thinks."""
+    if isinstance(rating := observation.rating, Unrated):
+        return {}
+    spans = pairwise([0, *(token.end for token in observation.tokens)])
+    texts = [""] * len(observation.thinking_tokens) + [observation.answer[a:b] for a, b in spans]
+    figures = np.array([(t.logprob, t.entropy) for t in observation.all_tokens], np.float32).T
+    arrays = (
+        *figures,
+        np.array(texts),
+        rating.layer_logits,
+        rating.answer_state,
+        rating.score_state,
+    )
+    names = (*_TOKEN_ARRAYS, *_RATING_ARRAYS)
+    return dict(zip(names, arrays, strict=True), question_states=observation.question_state)
 
 
 def is_run(path: Path) -> bool:

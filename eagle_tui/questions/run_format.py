@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct, ValidationError
 
 from eagle_tui.digest import digest
-from eagle_tui.engine.messages import Finish
+from eagle_tui.messages import Finish
 from eagle_tui.settings.score_prompt import SCORE_MAXIMA, ScorePrompt
 from gguf_bridge.options import Sampling
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from eagle_tui.child import Job
+from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import Answered, BatchRequest
-from eagle_tui.engine.meter import Meter
-from eagle_tui.errors import CancelledError, EagleError
+from eagle_tui.errors import EagleError
+from eagle_tui.jobs import Job
 from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.records import make_arrays, make_record
+from eagle_tui.questions.records import make_record
 from eagle_tui.questions.run_folder import RunFolder
 
 
@@ -39,7 +39,7 @@ def answer_questions(
     stage: str,
     experiment: Experiment,
     questions: list[Question],
-    engine: Engine,
+    assistant: Assistant,
     meter: Meter,
     run: RunFolder,
     job: Job,
@@ -48,19 +48,17 @@ def answer_questions(
     remaining = unanswered(questions, run)
     if not remaining:
         return
-    check_fit(experiment, remaining, engine, job)
+    check_fit(experiment, remaining, assistant.engine, job)
     done = len(questions) - len(remaining)
     job.emit(Advanced(stage, done, len(questions)))
 
-    def keep(answered: Answered) -> None:
+    def keep(index: int, reply: Reply | EagleError) -> None:
         nonlocal done
-        question = remaining[answered.index]
-        record = make_record(question, answered.candidates, meter, experiment.best_of is not None)
-        run.add(record, make_arrays(answered))
+        if isinstance(reply, EagleError):
+            raise EagleError(f"Question {remaining[index].id}: {reply}")
+        record = make_record(remaining[index], reply.candidates, reply.chosen, run)
+        run.add(record, reply.candidates)
         done += 1
         job.emit(Advanced(stage, done, len(questions)))
 
-    requests = tuple(experiment.request(question) for question in remaining)
-    engine.run_batch(BatchRequest(requests), Job(keep, job.cancelled))
-    if job.cancelled():
-        raise CancelledError
+    assistant.answer_each(list(map(experiment.request, remaining)), meter, keep, job)

@@ -39,19 +39,21 @@ class _Routes:
     async def chat(self, request: Request) -> Response:
         body = parse(await _read_body(request), ChatBody)
         self._require_model(body.model)
-        work = self._jobs.submit(self._defaults.answer_request(body), _hang_up(request))
+        work = self._jobs.submit(self._defaults.answer_request(body), request)
         completion = Completion(self._name, body)
         if not body.stream:
-            return JSONResponse(completion.whole(await work.reply()))
-        await work.next()  # the plan: until it is made, a refusal can still have its own status
+            return JSONResponse(completion.whole(await work.outcome()))
+        events = aiter(work)
+        if await anext(events, None) is None:  # until the plan, a refusal can have its own status
+            work.result()
         headers = {"Cache-Control": "no-store"}
-        return StreamingResponse(completion.stream(work), 200, headers, "text/event-stream")
+        return StreamingResponse(completion.stream(work, events), 200, headers, "text/event-stream")
 
     async def score(self, request: Request) -> Response:
         body = parse(await _read_body(request), ScoreBody)
         self._require_model(body.model)
-        work = self._jobs.submit(self._defaults.score_request(body), _hang_up(request))
-        confidence = asdict((await work.reply()).best.confidence)
+        work = self._jobs.submit(self._defaults.score_request(body), request)
+        confidence = asdict((await work.outcome()).best.confidence)
         return JSONResponse({"object": "score", "model": self._name, "confidence": confidence})
 
     def _require_model(self, name: str | None) -> None:
@@ -93,9 +95,3 @@ async def _read_body(request: Request) -> bytes:
         if len(body) > MAX_BODY_BYTES:
             raise too_large
     return bytes(body)
-
-
-async def _hang_up(request: Request) -> None:
-    """Ends when the client has gone, or has had its whole response."""
-    while (await request.receive())["type"] != "http.disconnect":
-        pass

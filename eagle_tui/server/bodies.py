@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import msgspec
 from msgspec import Meta, Struct
 
-from eagle_tui.engine.messages import AnswerRequest, Exchange, ScoreRequest
+from eagle_tui.engine.protocol import Request, score_request
 from eagle_tui.errors import TooLongError
+from eagle_tui.messages import Message
 from eagle_tui.server.errors import ApiError
 from eagle_tui.settings.schema import (
     MAX_CANDIDATES,
@@ -134,11 +135,11 @@ class Defaults:
     answer: AnswerSettings
     scoring: ScoreSettings
 
-    def score_request(self, body: ScoreBody) -> ScoreRequest:
-        system = self.answer.system if body.system is None else body.system
-        return ScoreRequest(body.question, body.answer, system, replace(self.scoring, enabled=True))
+    def score_request(self, body: ScoreBody) -> Request:
+        settings = self.answer if body.system is None else replace(self.answer, system=body.system)
+        return score_request(body.question, body.answer, settings, self.scoring)
 
-    def answer_request(self, body: ChatBody) -> AnswerRequest:
+    def answer_request(self, body: ChatBody) -> Request:
         system, turns = _conversation(body.messages)
         chosen: dict[str, Any] = {
             "system": system,
@@ -147,26 +148,24 @@ class Defaults:
             "seed": None if body.seed is None else body.seed % SEED_LIMIT,
             "max_tokens": body.max_completion_tokens or body.max_tokens,
         }
-        return AnswerRequest(
-            turns[-1],
+        return Request(
+            turns,
             replace(self.answer, **{k: v for k, v in chosen.items() if v is not None}),
             self.scoring,
-            tuple(map(Exchange, turns[::2], turns[1::2])),
             count=body.n,
             stop=(body.stop,) if isinstance(body.stop, str) else tuple(body.stop),
-            may_drop=False,
         )
 
 
-def _conversation(messages: list[_Message]) -> tuple[str | None, list[str]]:
-    """The system prompt and the turns. Neighbours in one role are joined."""
+def _conversation(messages: list[_Message]) -> tuple[str | None, tuple[Message, ...]]:
+    """The system prompt and the turns. Neighbours in one role are parts of one."""
     # An empty answer is no turn, so the questions around it are neighbours.
     spoken = (message for message in messages if message.text or message.role != "assistant")
     runs = groupby(spoken, lambda message: message.role.replace("developer", "system"))
-    turns = [(role, "\n\n".join(message.text for message in run)) for role, run in runs]
-    system = turns.pop(0)[1] if turns and turns[0][0] == "system" else None
-    roles = [role for role, _ in turns]
+    turns = [Message(cast(Any, role), tuple(each.text for each in run)) for role, run in runs]
+    system = turns.pop(0).content if turns and turns[0].role == "system" else None
+    roles = [turn.role for turn in turns]
     if "system" in roles or roles[:1] + roles[-1:] != ["user", "user"]:
         problem = "Put any system messages first, and begin and end the rest with a user's."
         raise ApiError(400, "invalid_value", problem, "messages")
-    return system, [text for _, text in turns]
+    return system, tuple(turns)

@@ -6,11 +6,13 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import asdict
 
-from eagle_tui.engine.messages import Candidate, Delta, Reply
+from eagle_tui.assistant import Reply
+from eagle_tui.confidence.result import Candidate
+from eagle_tui.engine.protocol import Delta, Event
 from eagle_tui.errors import EagleError
+from eagle_tui.jobs import EventStream
 from eagle_tui.server.bodies import ChatBody
 from eagle_tui.server.errors import as_api_error
-from eagle_tui.server.jobs import Work
 
 Json = dict[str, object]
 
@@ -33,23 +35,25 @@ class Completion:
         fields = {"object": "chat.completion", "choices": choices, "usage": _usage(reply)}
         return self._common | fields
 
-    async def stream(self, work: Work) -> AsyncIterator[str]:
+    async def stream(
+        self, work: EventStream[Reply], events: AsyncIterator[Event]
+    ) -> AsyncIterator[str]:
+        """`events` are those of `work` that are still to come."""
         for index in range(self._body.n):
             yield _event(self._chunk(index, {"role": "assistant", "content": ""}))
+        async for event in events:
+            if isinstance(event, Delta) and (event.thinking or event.answer):
+                parts = {"reasoning_content": event.thinking, "content": event.answer}
+                yield _event(self._chunk(event.candidate, {k: v for k, v in parts.items() if v}))
         try:
-            while not isinstance(event := await work.next(), Reply):
-                if isinstance(event, Delta) and (event.thinking or event.answer):
-                    parts = {"reasoning_content": event.thinking, "content": event.answer}
-                    yield _event(
-                        self._chunk(event.candidate, {k: v for k, v in parts.items() if v})
-                    )
+            reply = work.result()
         except EagleError as error:
             yield _event(as_api_error(error).body)
             return
-        chunks = [self._chunk(i, {}, _ending(each)) for i, each in enumerate(event.candidates)]
+        chunks = [self._chunk(i, {}, _ending(each)) for i, each in enumerate(reply.candidates)]
         if self._body.stream_options.include_usage:
-            chunks.append(chunks[-1] | {"choices": [], "usage": _usage(event)})
-        chunks[-1]["confidence"] = asdict(event.candidates[0].confidence)
+            chunks.append(chunks[-1] | {"choices": [], "usage": _usage(reply)})
+        chunks[-1]["confidence"] = asdict(reply.candidates[0].confidence)
         for chunk in chunks:
             yield _event(chunk)
         yield "data: [DONE]\n\n"

@@ -1,75 +1,42 @@
-"""The bounded queue between many clients and one model."""
+"""How many requests the server takes, and what becomes of one whose client has gone."""
 
 import asyncio
 import threading
-from collections.abc import Awaitable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 
-from eagle_tui.assistant import Assistant
-from eagle_tui.child import Job
-from eagle_tui.engine.messages import AnswerRequest, Event, Reply, ScoreRequest
-from eagle_tui.errors import CancelledError
+from starlette.requests import Request as HttpRequest
+
+from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.engine.protocol import Request
+from eagle_tui.jobs import EventStream, Job
 from eagle_tui.server.errors import ApiError
 
 MAX_REQUESTS = 16
 
 
-class Work:
-    """A request's events, and then its reply."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._events: asyncio.Queue[Event | Reply | BaseException] = asyncio.Queue()
-        self.cancelled = threading.Event()
-
-    async def next(self) -> Event | Reply:
-        event = await self._events.get()
-        if isinstance(event, BaseException):
-            raise event
-        return event
-
-    async def reply(self) -> Reply:
-        while not isinstance(event := await self.next(), Reply):
-            pass
-        return event
-
-    def put(self, event: Event | Reply | BaseException) -> None:
-        """From any thread."""
-        with suppress(RuntimeError):  # the server has shut down
-            self._loop.call_soon_threadsafe(self._events.put_nowait, event)
-
-
 class Jobs:
-    """One at a time, in the order of arrival. The first waits for the model to load."""
-
     def __init__(self, assistant: Assistant) -> None:
         self._assistant = assistant
-        self._thread = ThreadPoolExecutor(max_workers=1)
         self._places = threading.Semaphore(MAX_REQUESTS)
         self._watchers: set[asyncio.Task[None]] = set()
 
-    def submit(self, request: AnswerRequest | ScoreRequest, hang_up: Awaitable[None]) -> Work:
-        """The work is cancelled when `hang_up` ends."""
-        gone = asyncio.ensure_future(hang_up)
+    def submit(self, request: Request, client: HttpRequest) -> EventStream[Reply]:
+        """Read the stream at once: it holds its place until it has run."""
         if not self._places.acquire(blocking=False):
-            gone.cancel()
-            message = f"{MAX_REQUESTS} requests are waiting already. Try again shortly."
+            message = f"{MAX_REQUESTS} requests are under way already. Try again shortly."
             raise ApiError(429, "queue_full", message)
-        work = Work()
-        job = Job(work.put, work.cancelled.is_set)
-        future = self._thread.submit(self._assistant.run, request, job)
 
-        def finish(done: Future[Reply]) -> None:
-            self._places.release()
-            work.put(CancelledError() if done.cancelled() else done.exception() or done.result())
+        def answer(job: Job) -> Reply:
+            try:
+                return self._assistant.answer(request, job)
+            finally:
+                self._places.release()
 
-        def cancel(task: asyncio.Task[None]) -> None:
-            self._watchers.discard(task)
-            work.cancelled.set()
-            future.cancel()
+        async def cancel_on_hang_up() -> None:
+            while (await client.receive())["type"] != "http.disconnect":
+                pass
+            stream.cancel()
 
-        future.add_done_callback(finish)
-        self._watchers.add(gone)
-        gone.add_done_callback(cancel)
-        return work
+        stream = EventStream(answer)
+        self._watchers.add(watcher := asyncio.create_task(cancel_on_hang_up()))
+        watcher.add_done_callback(self._watchers.discard)
+        return stream

@@ -9,8 +9,8 @@ from contextlib import suppress
 import uvicorn
 
 from eagle_tui.assistant import Assistant
-from eagle_tui.child import Job
 from eagle_tui.errors import CancelledError, EagleError, UsageError
+from eagle_tui.jobs import Job
 from eagle_tui.server.app import make_app
 from eagle_tui.server.bodies import Defaults
 from eagle_tui.server.guard import Access

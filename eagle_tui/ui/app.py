@@ -9,15 +9,18 @@ from textual.binding import Binding, BindingType
 from textual.widget import AwaitMount
 from textual.widgets import Input, TextArea
 
+from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import Reference
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.text import printable
-from eagle_tui.ui import actions, later, safe_paste, themes
-from eagle_tui.ui.chat_settings import ChatSettings
+from eagle_tui.ui import actions, safe_paste, themes
 from eagle_tui.ui.clipboard import copy
 from eagle_tui.ui.screens.chat import ChatScreen
+from eagle_tui.ui.screens.dialogs import Chooser
+from eagle_tui.ui.screens.help import HelpScreen
+from eagle_tui.ui.screens.models import ModelScreen
 
 _SECOND_PRESS_SECONDS = 2.0
 
@@ -55,11 +58,7 @@ class EagleApp(App[None]):
         await AwaitMount(self.chat, [self.chat])  # keys that came sooner would find no box
         if self.keys:
             self.set_keymap(actions.keymap(self.keys))
-        self.set_timer(later.DELAY_SECONDS, self._finish_starting)
-
-    def _finish_starting(self) -> None:
-        gc.enable()
-        self.run_worker(later.import_the_rest, thread=True)
+        self.call_after_refresh(gc.enable)
 
     def get_default_screen(self) -> ChatScreen:
         return self.chat
@@ -68,8 +67,6 @@ class EagleApp(App[None]):
         return actions.spelled(binding.key).replace("Ctrl+", "^")
 
     def action_help(self) -> None:
-        from eagle_tui.ui.screens.help import HelpScreen
-
         if isinstance(self.screen, HelpScreen):
             self.screen.action_close()
         else:
@@ -79,8 +76,6 @@ class EagleApp(App[None]):
         self._keep_theme((themes.LIGHT if self.current_theme.dark else themes.DARK).name)
 
     def action_choose_theme(self) -> None:
-        from eagle_tui.ui.screens.dialogs import Chooser
-
         def chosen(index: int | None) -> None:
             if index is not None:
                 self._keep_theme(themes.NAMES[index])
@@ -90,15 +85,13 @@ class EagleApp(App[None]):
     def _keep_theme(self, name: str) -> None:
         self.theme = name
         try:
-            if not self.chat.dialogue.private:
+            if not self.chat.session.private:
                 SettingsFile().save({"theme": name})
         except EagleError as error:
             self.notify(printable(f"The theme is not saved. {error}"), markup=False)
 
     def action_interrupt(self) -> None:
         """Ctrl+C does the least drastic thing that it could mean."""
-        from eagle_tui.ui.screens.models import ModelScreen
-
         screen = self.screen
         selected = screen.get_selected_text()
         if not selected and isinstance(self.focused, TextArea | Input):

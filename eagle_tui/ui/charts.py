@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eagle_tui.confidence.eagle import expected_share, softmax
-from eagle_tui.confidence.reading import EagleScore
+from eagle_tui.confidence.result import EagleScore
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _SHADES, _SHADE_EDGES = "·░▒▓█", (0.05, 0.15, 0.35, 0.65)

@@ -9,13 +9,13 @@ _URL_STARTS = ("file://localhost/", "file:///", "file://")
 
 
 def dropped_path(typed: str) -> str:
-    """The most literal reading that exists; else that begins a name; else the most decoded."""
-    readings = [os.path.expanduser(text) for text in _readings(typed) if "\0" not in text]
+    """The most literal spelling that exists; else that begins a name; else the most decoded."""
+    spellings = [os.path.expanduser(text) for text in _spellings(typed) if "\0" not in text]
     for fits in (os.path.lexists, names_like):
-        for reading in readings:
-            if fits(reading):
-                return reading
-    return readings[-1] if readings else ""
+        for spelling in spellings:
+            if fits(spelling):
+                return spelling
+    return spellings[-1] if spellings else ""
 
 
 def names_like(path: str) -> list[str]:
@@ -27,25 +27,25 @@ def names_like(path: str) -> list[str]:
         return []
 
 
-def _readings(typed: str) -> list[str]:
+def _spellings(typed: str) -> list[str]:
     text = typed.strip()
-    readings = [typed, text]
+    spellings = [typed, text]
     quoted = text.removeprefix("& ")  # PowerShell's call operator
     if quoted.startswith(("'", '"')):
         inner = quoted[1:].removesuffix(quoted[0])
-        readings += [inner, inner.replace("''", "'")]  # PowerShell doubles a quote
-    if not _is_windows_path(readings[-1]):
+        spellings += [inner, inner.replace("''", "'")]  # PowerShell doubles a quote
+    if not _is_windows_path(spellings[-1]):
         with suppress(ValueError):  # a quote is left open
             if len(words := shlex.split(typed)) == 1:
                 # Unlike a shell, shlex keeps the backslash of these two inside double quotes.
-                readings += [words[0], words[0].replace("\\$", "$").replace("\\`", "`")]
-    for url in readings[1:]:
+                spellings += [words[0], words[0].replace("\\$", "$").replace("\\`", "`")]
+    for url in spellings[1:]:
         if start := next((s for s in _URL_STARTS if url.lower().startswith(s)), ""):
             with suppress(OSError):  # Windows refuses some
-                readings.append(
+                spellings.append(
                     url2pathname(("/" if start != "file://" else "//") + url[len(start) :])
                 )
-    return readings
+    return spellings
 
 
 def _is_windows_path(text: str) -> bool:

@@ -48,7 +48,7 @@ def test_signals_that_tell_something_are_kept_and_noise_only_by_rare_chance():
 def test_the_winner_of_five_is_as_often_right_as_it_claims(fitted):
     claimed, right = [], []
     for group in asked(800, seed=3, samples=5):
-        shares, winner = fitted.rerolls.probabilities(log_odds(fitted, group), group.agreements)
+        shares, winner = fitted.rerolls.probabilities(log_odds(fitted, group), group.word_overlaps)
         claimed.append(shares[winner])
         right.append(group.examples[winner].correct)
     assert np.mean(right) > 0.75

@@ -25,7 +25,7 @@ def test_the_json_object(smollm):
     assert [candidate["seed"] for candidate in result["candidates"]] == [7, 8, 9]
     assert result["candidates"][result["chosen"]] == {field: result[field] for field in fields}
     assert result["model"]["name"] == smollm().name
-    seconds = {"load_s", "prompt_s", "answer_s", "score_s"}
+    seconds = {"load_s", "prompt_s", "answer_s", "score_s", "meter_s"}
     assert set(result["timing"]) == seconds | {"prompt_tokens", "cached_tokens", "answer_tokens"}
 
     confidence = result["confidence"]

@@ -90,3 +90,11 @@ def test_a_broken_llama_cpp_gets_the_repair(tmp_path, monkeypatch, tiny_model, b
 def test_the_repair_installs_the_pinned_version():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
     assert REQUIREMENT in project["project"]["dependencies"]
+
+
+def test_the_log_has_llama_cpps_warnings_and_no_text_and_doctor_names_it(tiny_model, home):
+    assert eagle("ask", "-m", tiny_model, "--max-tokens", 5, "Xyzzy").returncode == 0
+    logged = (home / "eagle.log").read_text()
+    assert "WARNING gguf_bridge" in logged
+    assert "Xyzzy" not in logged
+    assert str(home / "eagle.log") in eagle("doctor").stdout

@@ -6,14 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from eagle_tui.confidence import reading, wording
+from eagle_tui.confidence import wording
 from eagle_tui.confidence.eagle import default_layer_count, eagle_score
+from eagle_tui.confidence.result import Confidence, EagleScore, unavailable
+from eagle_tui.messages import CANCELLED
 
 LOGITS = arrays(np.float64, (6, 10), elements=st.floats(-1e4, 1e4))
 
 
 def rated(score, maximum=9):
-    return reading.self_rated(reading.EagleScore(score, maximum, "criteria", (), ()))
+    return Confidence("uncalibrated", eagle=EagleScore(score, maximum, "criteria", (), ()))
 
 
 def test_logits_are_averaged_before_the_softmax():
@@ -54,12 +56,10 @@ def test_the_default_is_the_last_quarter():
     assert [default_layer_count(n) for n in (1, 24, 30, 36)] == [1, 6, 8, 9]
 
 
-def test_an_unscored_answer_never_wins_and_the_first_wins_a_tie():
-    assert reading.highest_rated([reading.CANCELLED, rated(0.0), rated(0.0)]) == 1
-    assert reading.highest_rated([rated(3.0), rated(7.0), reading.NO_ANSWER]) == 1
-
-
 def test_a_self_rating_cannot_pass_for_a_probability():
     assert wording.headline(rated(6.31)) == "├──────●───┤ not calibrated · self-rating 6.3 / 9"
     assert wording.headline(rated(1, 1)) == "├─────────●┤ not calibrated · self-rating 1.0 / 1"
-    assert wording.describe(reading.CANCELLED) == "no score\nStopped before the answer was scored."
+    assert (
+        wording.describe(unavailable(CANCELLED))
+        == "no score\nStopped before the answer was scored."
+    )

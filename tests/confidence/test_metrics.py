@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -6,7 +8,8 @@ from scipy import special, stats
 from sklearn import calibration
 from sklearn import metrics as sklearn_metrics
 
-from eagle_tui.confidence import metrics, signals
+from eagle_tui.confidence import metrics
+from eagle_tui.engine.worker.measuring import measure_token
 
 # Eighths make ties, and reach both ends of the range and a bin's edge.
 SCORES = st.integers(0, 8).map(lambda n: n / 8) | st.integers(1, 996).map(lambda n: n / 997)
@@ -42,13 +45,9 @@ def test_an_undefined_metric_is_none():
 
 
 @given(st.lists(st.floats(-80, 80, width=32) | st.just(-np.inf), max_size=30))
-def test_token_certainty_equals_scipys(others):
+def test_a_tokens_figures_equal_scipys(others):
     logits = np.array([1.5, *others], np.float32)
     logprobs = special.log_softmax(logits.astype(np.float64))
     expected = logprobs[0], stats.entropy(np.exp(logprobs))
-    assert signals.token_certainty(logits, 0) == pytest.approx(expected, abs=1e-4)
-
-
-def test_the_free_baselines():
-    assert signals.likelihood(np.log(np.array([0.1, 0.4], np.float32))) == pytest.approx(0.2)
-    assert signals.self_evaluation([0, 0, 0, 5, 0, 0, 0, 0, 0, 9], maximum=4) == 0.75
+    token = measure_token(logits, 0, 1, SimpleNamespace(piece=lambda _token: b""))
+    assert (token.logprob, token.entropy) == pytest.approx(expected, abs=1e-4)

@@ -4,10 +4,8 @@ import gguf
 import numpy as np
 import pytest
 
-from eagle_tui.child import Job
-from eagle_tui.confidence.signals import token_certainty
 from gguf_bridge.head import OutputHead
-from tests.support.asking import ask, request, score
+from tests.support.asking import answer_each, ask, read, request, score
 from tests.support.tiny_models import write_tiny_model
 
 ARCHITECTURES = [
@@ -31,45 +29,44 @@ def assert_agrees_with_a_fresh_context(context, candidate):
     start = b"".join(letters).rindex(candidate.answer.encode())
     logprobs = []
     for position, token in enumerate(tokens[:-1]):
-        context.step([(sequence, token)])
+        read(context, sequence, [token], wanted=True)
         if start <= position + 1 < start + len(candidate.answer):
-            logprobs.append(token_certainty(context.logits(0), tokens[position + 1])[0])
-    (last,) = context.tap([(sequence, tokens[-1:])])
+            logits = context.logits(0).astype(float)
+            logprobs.append(logits[tokens[position + 1]] - np.logaddexp.reduce(logits))
+    (last,) = read(context, sequence, tokens[-1:], wanted=True, tapped=True)
     head = OutputHead.read(context.model.file, candidate.trace.digit_tokens)
-    assert candidate.signals.token_logprobs == pytest.approx(logprobs, abs=0.05)
+    assert [token.logprob for token in candidate.tokens] == pytest.approx(logprobs, abs=0.05)
     assert np.abs(head.logits(last.states) - candidate.trace.layer_logits).max() < 0.05
 
 
 @pytest.mark.parametrize("parts", [1, 3], ids=["whole", "split"])
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_answer_reroll_and_follow_up_agree_with_a_fresh_context(
-    open_session, tmp_path, architecture, parts
+    open_runtime, tmp_path, architecture, parts
 ):
     path = write_tiny_model(tmp_path / "m.gguf", architecture, parts=parts)
-    session, fresh = open_session(path, threads=1), open_session(path, threads=1)._context
-    assert (session.info.architecture, session.info.head_check.failure) == (architecture, None)
-    assert session.info.head_check.gap < 1e-4
+    runtime, fresh = open_runtime(path, threads=1), open_runtime(path, threads=1).context
+    assert (runtime.info.architecture, runtime.info.head_check.failure) == (architecture, None)
+    assert runtime.info.head_check.gap < 1e-4
 
-    first = ask(session, "Hello", **OPTIONS)
-    reroll = ask(session, "Hello", count=4, seed=2, **OPTIONS)
+    first = ask(runtime, "Hello", **OPTIONS)
+    reroll = ask(runtime, "Hello", count=4, seed=2, **OPTIONS)
     history = [("Hello", reroll.candidates[2].answer)]
-    follow_up = ask(session, "And then?", history=history, **OPTIONS)
+    follow_up = ask(runtime, "And then?", history=history, **OPTIONS)
     assert follow_up.timing.cached_tokens >= first.window_used - 1
-    batch = []
     questions = ["One?", "Two?", "And a longer one?"]
-    session.answer_each([request(each, **OPTIONS) for each in questions], Job(batch.append))
-    together = [answered.candidates[0] for answered in batch]
+    together = [r.best for r in answer_each(runtime, [request(q, **OPTIONS) for q in questions])]
     for candidate in (first.best, *reroll.candidates, follow_up.best, *together):
         assert_agrees_with_a_fresh_context(fresh, candidate)
 
-    given, alone = score(session).trace, score(open_session(path)).trace
+    given, alone = score(runtime).trace, score(open_runtime(path)).trace
     assert np.abs(np.subtract(given.layer_logits, alone.layer_logits)).max() < 0.05
 
 
 @pytest.mark.parametrize("name", QUANTIZATIONS.split())
-def test_each_quantization_of_the_output_matrix_passes_the_head_check(open_session, tmp_path, name):
+def test_each_quantization_of_the_output_matrix_passes_the_head_check(open_runtime, tmp_path, name):
     kind = gguf.GGMLQuantizationType[name]
-    session = open_session(write_tiny_model(tmp_path / "m.gguf", head_type=kind, width=256))
-    assert session.model.file.tensors["output.weight"].type == kind
-    assert session.info.head_check.failure is None
-    assert ask(session, "Hello").best.confidence.eagle
+    runtime = open_runtime(write_tiny_model(tmp_path / "m.gguf", head_type=kind, width=256))
+    assert runtime.model.file.tensors["output.weight"].type == kind
+    assert runtime.info.head_check.failure is None
+    assert ask(runtime, "Hello").best.confidence.eagle

@@ -6,12 +6,12 @@ from contextlib import closing
 import psutil
 import pytest
 
-from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import Delta
+from eagle_tui.engine.protocol import Delta
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import EngineSettings
-from tests.support.asking import LONG_STORY, cancelling_at, request
+from tests.support.asking import LONG_STORY, cancelling_at, judged, request
 from tests.support.tiny_models import VOCABULARY, write_tiny_model
 
 FRANCE = request("What is the capital of France?")
@@ -25,35 +25,39 @@ def engine(smollm):
 
 
 def test_a_cancel_reaches_the_child_and_does_not_touch_the_next_job(engine):
-    stopped = engine.run(ENDLESS, cancelling_at(Delta, 3)[0]).best
+    stopped = judged(engine.run(ENDLESS, cancelling_at(Delta, 3)[0])).best
     assert stopped.finish == "cancelled"
     assert stopped.answer
-    assert engine.run(FRANCE, Job()).best.confidence.eagle
+    assert judged(engine.run(FRANCE, Job())).best.confidence.eagle
 
 
 def test_a_cancel_while_loading_leaves_the_loading_going(engine):
     with pytest.raises(CancelledError):
         engine.run(FRANCE, Job(cancelled=lambda: True))
     pid = engine.pid
-    assert "Paris" in engine.run(FRANCE, Job()).best.answer
+    assert "Paris" in judged(engine.run(FRANCE, Job())).best.answer
     assert engine.pid == pid
 
 
 def test_overlapping_jobs_each_get_their_own_reply(engine):
     questions = [FRANCE, request("What is the capital of Italy?")] * 2
     with ThreadPoolExecutor(4) as pool:
-        answers = [reply.best.answer for reply in pool.map(engine.run, questions, [Job()] * 4)]
+        answers = [
+            judged(reply).best.answer for reply in pool.map(engine.run, questions, [Job()] * 4)
+        ]
     assert ["Paris" in answer for answer in answers] == [True, False] * 2
 
 
 def test_a_killed_engine_is_explained_and_restarted(engine):
+    killed = []
+
     def kill_on_first_token(event):
-        if isinstance(event, Delta) and engine._child.alive:
-            psutil.Process(engine.pid).kill()
+        if isinstance(event, Delta) and not killed:
+            killed.append(psutil.Process(engine.pid).kill())
 
     with pytest.raises(ChildDiedError, match="The engine stopped"):
         engine.run(ENDLESS, Job(kill_on_first_token))
-    assert "Paris" in engine.run(FRANCE, Job()).best.answer
+    assert "Paris" in judged(engine.run(FRANCE, Job())).best.answer
 
 
 def test_a_native_abort_while_loading_is_a_message_naming_the_file(tmp_path):
@@ -67,7 +71,7 @@ def test_a_native_abort_while_loading_is_a_message_naming_the_file(tmp_path):
 def test_the_engine_does_not_outlive_a_killed_parent(tiny_model):
     script = f"""
 import pathlib, sys
-from eagle_tui.child import Job
+from eagle_tui.jobs import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.settings.schema import EngineSettings
 engine = Engine(pathlib.Path({str(tiny_model)!r}), EngineSettings())
@@ -83,3 +87,23 @@ input()
     assert loaded_in_parent == "False"
     _, alive = psutil.wait_procs([child], timeout=10)
     assert not alive or child.status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_request_that_the_engine_cannot_read_ends_it_and_does_not_hang(engine, monkeypatch):
+    stranger = type("Stranger", (), {"__module__": "__main__"})
+    monkeypatch.setattr(sys.modules["__main__"], "Stranger", stranger, raising=False)
+    with pytest.raises(ChildDiedError, match="Stranger"):
+        engine.run(stranger(), Job())
+    assert "Paris" in judged(engine.run(FRANCE, Job())).best.answer
+
+
+def test_a_caller_that_fails_cancels_its_request_and_keeps_the_engine(engine):
+    def fail(event):
+        if isinstance(event, Delta):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        engine.run(ENDLESS, Job(fail))
+    pid = engine.pid
+    assert "Paris" in judged(engine.run(FRANCE, Job())).best.answer
+    assert engine.pid == pid

@@ -8,15 +8,15 @@ import numpy as np
 import psutil
 import pytest
 
-from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import ScoreRequest
-from eagle_tui.settings.schema import DEFAULT_SYSTEM, EngineSettings, ScoreSettings
+from eagle_tui.errors import ChildDiedError
+from eagle_tui.jobs import Job
+from eagle_tui.settings.schema import EngineSettings
 from gguf_bridge.devices import gpus
-from tests.support.asking import request
+from tests.support.asking import given, judged, request, score
 from tests.support.remote_gpu import LIBRARY, remote_gpu
 
-PARIS = ScoreRequest("What is the capital of France?", "Paris.", DEFAULT_SYSTEM, ScoreSettings())
+PARIS = given()
 SETTINGS = EngineSettings(window=1024, threads=1, max_candidates=3)
 
 
@@ -30,14 +30,14 @@ def server(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def cpu(open_session, smollm):
-    return open_session(smollm("f16"), gpu_layers=0)
+def cpu(open_runtime, smollm):
+    return open_runtime(smollm("f16"), gpu_layers=0)
 
 
 def assert_agrees_with_the_cpu(engine, cpu):
     assert cpu.info.backend == "CPU"
-    expected = cpu.given.score(PARIS, Job()).best
-    found = engine.run(PARIS, Job()).best
+    expected = score(cpu)
+    found = judged(engine.run(PARIS, Job())).best
     assert np.abs(np.subtract(found.trace.layer_logits, expected.trace.layer_logits)).max() < 0.3
     assert found.confidence.eagle.score == pytest.approx(expected.confidence.eagle.score, abs=0.05)
 
@@ -50,7 +50,7 @@ def test_offloaded_layers_give_the_cpus_scores(server, smollm, cpu, asked, offlo
         assert ("12 of 31 layers, and CPU" in info.placement) == bool(asked)
         assert server.memory_info().rss > offloaded * 7e6
         assert_agrees_with_the_cpu(engine, cpu)
-        reply = engine.run(request(PARIS.question, count=3, temperature=0.1), Job())
+        reply = judged(engine.run(request(PARIS.question.content, count=3, temperature=0.1), Job()))
         assert all("Paris" in each.answer and each.confidence.eagle for each in reply.candidates)
 
 
@@ -70,7 +70,7 @@ def test_a_device_with_less_memory_than_it_reports_gets_fewer_layers(server, smo
         info = engine.load(Job())
         assert 0 < info.gpu_layers < 31
         assert f"{info.gpu_layers} of 31 layers fit on the GPU" in info.warnings[0]
-        assert engine.run(PARIS, Job()).best.confidence.eagle
+        assert judged(engine.run(PARIS, Job())).best.confidence.eagle
 
 
 def test_a_driver_that_aborts_while_loading_gets_fewer_layers(server, smollm, tmp_path):
@@ -85,4 +85,35 @@ def test_a_driver_that_aborts_while_loading_gets_fewer_layers(server, smollm, tm
         info = engine.load(Job())
         assert info.gpu_layers == 15
         assert "with 31 layers on the GPU; now 15 are" in info.warnings[0]
-        assert engine.run(PARIS, Job()).best.confidence.eagle
+        assert judged(engine.run(PARIS, Job())).best.confidence.eagle
+
+
+def failing_decodes(folder, condition):
+    """As Metal does: it loads with a warning, and from one decode on fails for good."""
+    with (folder / "sitecustomize.py").open("a") as site:
+        site.write(
+            "from gguf_bridge.native import llama\n"
+            "load, decode, seen = llama.llama_model_load_from_file, llama.llama_decode, []\n"
+            "llama.llama_model_load_from_file = "
+            "lambda path, params: seen.append(params.n_gpu_layers) or load(path, params)\n"
+            "llama.llama_decode = lambda *both: "
+            f"seen.append(0) or (-3 if seen[0] > 20 and {condition} else decode(*both))\n"
+        )
+
+
+def test_a_decode_that_fails_at_load_gets_fewer_layers(server, smollm, tmp_path):
+    failing_decodes(tmp_path, "True")
+    with closing(Engine(smollm(), SETTINGS)) as engine:
+        info = engine.load(Job())
+        assert info.gpu_layers == 15
+        assert "could not run the model" in info.warnings[0]
+
+
+def test_a_decode_that_fails_later_restarts_the_engine_with_fewer_layers(server, smollm, tmp_path):
+    failing_decodes(tmp_path, "len(seen) > 2")
+    with closing(Engine(smollm(), SETTINGS)) as engine:
+        assert engine.load(Job()).gpu_layers == 31
+        with pytest.raises(ChildDiedError, match="could not run the model"):
+            engine.run(PARIS, Job())
+        assert judged(engine.run(PARIS, Job())).best.confidence.eagle
+        assert engine.load(Job()).gpu_layers == 15

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eagle_tui.engine.reply_text import ReplyText
+from eagle_tui.engine.worker.reply_text import ReplyText
 from gguf_bridge.formats import reply_format
 
 CASES = [

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from eagle_tui.engine.messages import Attention
-from eagle_tui.engine.meter import Meter
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.engine.protocol import Attention
 from eagle_tui.evaluation.methods import semantic_entropy
 from eagle_tui.evaluation.methods.csl import csl_scores, head_scores
 from eagle_tui.evaluation.methods.layers import ablation, layer_maps
 from eagle_tui.evaluation.methods.selection import summarize_selection
 from eagle_tui.evaluation.report.page import write_report
 from eagle_tui.evaluation.summary import summarize
-from tests.support.profiles import signals
+from eagle_tui.messages import Observation, Token
 from tests.support.records import make_record
 
 
@@ -78,9 +78,8 @@ def test_the_heat_map_finds_the_layer_that_knows():
 
 
 def test_csl_weighs_each_token_by_attention_even_when_split_otherwise():
-    held = signals("It is Lima")
-    held.token_logprobs[:] = -1, -2, -4
-    attention = Attention(np.array([2, 5, 8, 10]), np.array([[0.1, 0.1, 0, 0], [0, 0, 0.1, 0.3]]))
+    held = Observation("It is Lima", tokens=(Token(3, -1, 0), Token(6, -2, 0), Token(10, -4, 0)))
+    attention = Attention([2, 5, 8, 10], np.array([[0.1, 0.1, 0, 0], [0, 0, 0.1, 0.3]]))
     assert head_scores(attention, held) == [-1.5, -4]
 
 

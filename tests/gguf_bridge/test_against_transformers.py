@@ -27,8 +27,8 @@ def reference():
 
 
 @pytest.mark.parametrize(("question", "answer"), PAIRS)
-def test_every_layer_matches(open_session, smollm, reference, question, answer):
-    trace = score(open_session(smollm("f16")), question, answer).trace
+def test_every_layer_matches(open_runtime, smollm, reference, question, answer):
+    trace = score(open_runtime(smollm("f16")), question, answer).trace
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(REPO)
     assert tokenizer(tokenizer.decode(trace.tokens)).input_ids == trace.tokens

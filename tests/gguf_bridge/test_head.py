@@ -16,20 +16,20 @@ TYPES = gguf.GGMLQuantizationType
 
 
 @pytest.mark.parametrize(("quantization", "limit"), [("f16", 0.01), ("q8_0", 0.2), ("q4_0", 0.2)])
-def test_the_head_reproduces_llama_cpp_on_real_weights(open_session, smollm, quantization, limit):
-    session = open_session(smollm(quantization))
-    assert session.info.head_check.gap < limit
-    trace = score(session).trace
-    own = session._context.logits(-1)[trace.digit_tokens]
+def test_the_head_reproduces_llama_cpp_on_real_weights(open_runtime, smollm, quantization, limit):
+    runtime = open_runtime(smollm(quantization))
+    assert runtime.info.head_check.gap < limit
+    trace = score(runtime).trace
+    own = runtime.context.logits(-1)[trace.digit_tokens]
     assert np.abs(trace.layer_logits[-1] - own).max() < limit
 
 
 @pytest.mark.skipif("EAGLE_TEST_GEMMA3" not in os.environ, reason="needs a Gemma 3 GGUF file")
-def test_the_head_check_passes_on_real_gemma3(open_session):
-    session = open_session(Path(os.environ["EAGLE_TEST_GEMMA3"]))
-    assert session.info.architecture == "gemma3"
-    assert session.info.head_check.failure is None
-    assert score(session).confidence.status == "uncalibrated"
+def test_the_head_check_passes_on_real_gemma3(open_runtime):
+    runtime = open_runtime(Path(os.environ["EAGLE_TEST_GEMMA3"]))
+    assert runtime.info.architecture == "gemma3"
+    assert runtime.info.head_check.failure is None
+    assert score(runtime).confidence.status == "uncalibrated"
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_the_head_check_passes_on_real_gemma3(open_session):
     ],
     ids=["plain", "tied", "split", "softcap", "logit scale", "output bias", "hybrid"],
 )
-def test_the_head_is_exact_on_each_kind_of_model(open_session, tmp_path, options):
-    session = open_session(write_tiny_model(tmp_path / "m.gguf", **options))
-    assert session.info.head_check.gap < 1e-4
+def test_the_head_is_exact_on_each_kind_of_model(open_runtime, tmp_path, options):
+    runtime = open_runtime(write_tiny_model(tmp_path / "m.gguf", **options))
+    assert runtime.info.head_check.gap < 1e-4
 
 
 @pytest.mark.parametrize("kind", [TYPES.F16, TYPES.BF16, TYPES.Q8_0, TYPES.Q5_1, TYPES.Q4_0])
@@ -69,21 +69,21 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_wrong_head_fails_the_check_and_shows_no_number(open_session, smollm, monkeypatch, fault):
+def test_a_wrong_head_fails_the_check_and_shows_no_number(open_runtime, smollm, monkeypatch, fault):
     read = OutputHead.read
     monkeypatch.setattr(OutputHead, "read", lambda *arguments: FAULTS[fault](read(*arguments)))
-    session = open_session(smollm())
-    assert "differs from llama.cpp's" in session.info.head_check.failure
-    best = ask(session, "What is the capital of France?").best
+    runtime = open_runtime(smollm())
+    assert "differs from llama.cpp's" in runtime.info.head_check.failure
+    best = ask(runtime, "What is the capital of France?").best
     assert "Paris" in best.answer
     assert (best.confidence.status, best.confidence.eagle) == ("unavailable", None)
     assert best.confidence.reason_code == "unsupported_model"
 
 
 def test_a_model_whose_layers_never_arrive_chats_without_a_score(
-    open_session, tiny_model, monkeypatch
+    open_runtime, tiny_model, monkeypatch
 ):
     monkeypatch.setattr(LayerTap, "_on_node", lambda *_: False)
-    best = ask(open_session(tiny_model), "Hello").best
+    best = ask(open_runtime(tiny_model), "Hello").best
     assert best.answer
     assert "does not expose" in best.confidence.reason

@@ -11,10 +11,10 @@ from tests.support.tiny_models import VOCABULARY, write_tiny_model
 
 
 @pytest.fixture
-def refusal(open_session):
+def refusal(open_runtime):
     def message(path):
         with pytest.raises(BridgeError) as caught:
-            open_session(path)
+            open_runtime(path)
         return str(caught.value)
 
     return message
@@ -55,10 +55,10 @@ def test_a_file_that_is_not_gguf(refusal, tiny_model, content):
 
 
 def test_a_split_model_opens_by_any_part_and_names_a_missing_one(
-    open_session, refusal, tiny_model, tmp_path
+    open_runtime, refusal, tiny_model, tmp_path
 ):
     parts = shard_paths(write_tiny_model(tmp_path / "split.gguf", parts=3))
-    assert score(open_session(parts[1])).trace == score(open_session(tiny_model)).trace
+    assert score(open_runtime(parts[1])).trace == score(open_runtime(tiny_model)).trace
     parts[2].unlink()
     assert f"Cannot read {parts[2]}" in refusal(parts[0])
 
@@ -71,22 +71,22 @@ def test_too_little_memory_is_refused_before_loading(refusal, smollm, monkeypatc
     assert "--window" in message
 
 
-def test_a_window_too_large_for_memory_narrows_and_says_so(open_session, smollm, monkeypatch):
+def test_a_window_too_large_for_memory_narrows_and_says_so(open_runtime, smollm, monkeypatch):
     monkeypatch.setattr(host, "free_memory", lambda: 200e6)  # 23 kB a token, beside the weights
-    info = open_session(smollm(), window=8192).info
+    info = open_runtime(smollm(), window=8192).info
     assert info.window == 2048
     assert info.warnings == ("Free memory holds a window of 2,048 tokens, not 8,192.",)
 
 
-def test_gpu_layers_without_a_gpu_are_a_notice(open_session, tiny_model, monkeypatch):
+def test_gpu_layers_without_a_gpu_are_a_notice(open_runtime, tiny_model, monkeypatch):
     monkeypatch.setattr(loading, "gpus", list)
-    info = open_session(tiny_model, gpu_layers=9999, threads=1).info
+    info = open_runtime(tiny_model, gpu_layers=9999, threads=1).info
     assert (info.backend, info.gpu_layers, info.placement) == ("CPU", 0, "CPU (1 thread)")
     assert "finds no GPU" in info.warnings[0]
 
 
-def test_stated_substitutes_for_a_missing_template_and_too_large_a_window(open_session, tmp_path):
-    session = open_session(write_tiny_model(tmp_path / "m.gguf", template=None), window=9000)
-    assert "using the ChatML format" in session.info.warnings[0]
-    assert "limited to 2,048 tokens" in session.info.warnings[1]
-    assert score(session).confidence.status == "uncalibrated"
+def test_stated_substitutes_for_a_missing_template_and_too_large_a_window(open_runtime, tmp_path):
+    runtime = open_runtime(write_tiny_model(tmp_path / "m.gguf", template=None), window=9000)
+    assert "using the ChatML format" in runtime.info.warnings[0]
+    assert "limited to 2,048 tokens" in runtime.info.warnings[1]
+    assert score(runtime).confidence.status == "uncalibrated"

@@ -12,6 +12,7 @@ from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.model import Weights
 from gguf_bridge.placement import Placement
 from gguf_bridge.template import ChatTemplate
+from tests.support.asking import messages
 from tests.support.tiny_models import CHATML, VOCABULARY, write_tiny_model
 
 IDS = {text: index for index, (text, _) in enumerate(VOCABULARY)}
@@ -42,7 +43,7 @@ def test_digits_that_merge_with_the_prefill_are_refused(tmp_path):
 
 @pytest.mark.parametrize("source", [CHATML, "{{ bos_token }}" + CHATML])
 def test_there_is_exactly_one_bos(vocabulary, source):
-    tokens = vocabulary.tokenize(ChatTemplate(source, vocabulary, "t").prompt("S", ["hi"]))
+    tokens = vocabulary.tokenize(ChatTemplate(source, vocabulary, "t").prompt(messages("S", "hi")))
     assert (tokens[0], tokens.count(IDS["<s>"])) == (IDS["<s>"], 1)
 
 
@@ -51,7 +52,7 @@ def test_no_message_can_add_a_marker(vocabulary, pieces):
     template = ChatTemplate(CHATML, vocabulary, "t")
 
     def markers(text):
-        tokens = vocabulary.tokenize(template.prompt("S" + text, [text, text, text]))
+        tokens = vocabulary.tokenize(template.prompt(messages("S" + text, text, text, text)))
         return [token for token in tokens if token < len(MARKERS)]
 
     assert markers("".join(pieces)) == markers("plain")
@@ -77,20 +78,23 @@ def test_ordinary_text_is_left_alone(vocabulary):
     ids=["rejected", "ignored"],
 )
 def test_an_unsupported_system_prompt_joins_the_first_question(vocabulary, source):
-    prompt = ChatTemplate(source, vocabulary, "t").prompt("S", ["Q", "A", "R"])
+    prompt = ChatTemplate(source, vocabulary, "t").prompt(messages("S", "Q", "A", "R"))
     assert prompt == "[user:S\n\nQ][assistant:A][user:R]"
 
 
 def test_generation_tags_are_accepted(vocabulary):
     source = "{% generation %}" + TURNS + "{% endgeneration %}"
-    assert ChatTemplate(source, vocabulary, "t").prompt("", ["Q"]) == "[user:Q]"
+    assert ChatTemplate(source, vocabulary, "t").prompt(messages("", "Q")) == "[user:Q]"
 
 
 def test_a_reasoning_block_that_the_template_opens_is_closed_for_scoring(vocabulary):
     source = TURNS + "{% if add_generation_prompt %}[assistant:<think>{% endif %}"
     template = ChatTemplate(source, vocabulary, "t")
-    assert template.reply_format.is_open(template.prompt("", ["Q"]))
-    assert template.prompt_without_thinking("", ["Q"]) == "[user:Q][assistant:<think>\n</think>\n\n"
+    assert template.reply_format.is_open(template.prompt(messages("", "Q")))
+    assert (
+        template.prompt_without_thinking(messages("", "Q"))
+        == "[user:Q][assistant:<think>\n</think>\n\n"
+    )
 
 
 @pytest.mark.parametrize("source", ["{% for tool in tools %}{% endfor %}", "{{ functions + 'x' }}"])
@@ -105,7 +109,7 @@ def test_turning_thinking_off_does_not_change_the_cached_header(vocabulary):
         "{{ 'quick' if off else 'deep' }}" + TURNS + "{% if add_generation_prompt %}"
         "[assistant:{{ '<think></think>' if off }}{% endif %}"
     )
-    prompt = ChatTemplate(source, vocabulary, "t").prompt_without_thinking("", ["Q"])
+    prompt = ChatTemplate(source, vocabulary, "t").prompt_without_thinking(messages("", "Q"))
     assert prompt == "deep[user:Q][assistant:<think></think>"
 
 
@@ -116,20 +120,20 @@ def test_a_reply_that_names_its_channel_is_opened_at_the_answer(vocabulary):
         "{% endfor %}{{ '<|start|>assistant' if add_generation_prompt }}"
     )
     template = ChatTemplate(source, vocabulary, "t")
-    assert template.prompt_without_thinking("", ["Q"]) == (
-        template.prompt("", ["Q"]) + template.reply_format.lead
+    assert template.prompt_without_thinking(messages("", "Q")) == (
+        template.prompt(messages("", "Q")) + template.reply_format.lead
     )
     assert template.reply_format.lead == "<|channel|>final<|message|>"
 
 
 @pytest.mark.parametrize("known", TURN_FORMATS, ids=lambda known: known.name)
-def test_a_file_without_a_template_gets_the_format_of_its_markers(open_session, tmp_path, known):
+def test_a_file_without_a_template_gets_the_format_of_its_markers(open_runtime, tmp_path, known):
     markers = [(text, VOCABULARY[1][1]) for text in known.markers]
     vocabulary = [*VOCABULARY[:3], *markers, *VOCABULARY[5:]]
     path = write_tiny_model(tmp_path / "m.gguf", template=None, vocabulary=vocabulary)
-    session = open_session(path)
-    assert f"the {known.name} format" in session.info.warnings[0]
-    assert session._template.prompt("", ["Q", "A", "R"]) == known.end.join(
+    runtime = open_runtime(path)
+    assert f"the {known.name} format" in runtime.info.warnings[0]
+    assert runtime.template.prompt(messages("", "Q", "A", "R")) == known.end.join(
         [f"{known.user}Q", f"{known.assistant}A", f"{known.user}R", known.assistant]
     )
 

@@ -13,7 +13,8 @@ from eagle_tui.errors import EagleError
 from eagle_tui.history import database, export, marks, migrations, rows
 from eagle_tui.history.saver import Saver
 from eagle_tui.history.store import History
-from eagle_tui.history.tree import Attachment, Mark, stamp
+from eagle_tui.history.tree import Mark, stamp
+from eagle_tui.messages import Attachment
 from tests.support.conversations import add_turn, answer, chain, saved
 
 

@@ -29,7 +29,7 @@ def status(name):
     ],
 )
 def test_a_file_in_ollamas_own_form_is_marked_and_its_equivalent_named(
-    open_session, name, architecture, options, repo
+    open_runtime, name, architecture, options, repo
 ):
     path = ollama_model(name, architecture, **options)
     assert status(name).startswith("only Ollama loads it; use ")
@@ -37,7 +37,7 @@ def test_a_file_in_ollamas_own_form_is_marked_and_its_equivalent_named(
     with pytest.raises(EagleError, match=f"Only Ollama loads.*{repo}"):
         parse_reference(name)
     with pytest.raises(BridgeError, match="only Ollama loads"):
-        open_session(path)
+        open_runtime(path)
 
 
 def test_a_model_with_an_adapter_is_not_passed_off_as_its_base():
@@ -51,11 +51,11 @@ def test_an_unknown_size_gets_no_made_up_repository():
     assert equivalent_repo("gemma3:99b") is equivalent_repo("mine:latest") is None
 
 
-def test_a_template_in_the_manifest_alone_is_guessed_or_asked_for(open_session):
+def test_a_template_in_the_manifest_alone_is_guessed_or_asked_for(open_runtime):
     path = ollama_model("known:1b", template=None, layers=["template"])
     ollama_model("odd:1b", template=None, vocabulary=[*VOCABULARY[:3], *VOCABULARY[4:]])
     assert status("known:1b") == "in Ollama · not tested"
-    assert ask(open_session(path), "Hi").best.confidence.eagle
+    assert ask(open_runtime(path), "Hi").best.confidence.eagle
     assert status("odd:1b") == "in Ollama · needs --chat-template"
 
 

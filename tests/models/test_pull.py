@@ -3,8 +3,8 @@ import random
 import pytest
 from filelock import FileLock
 
-from eagle_tui.child import Job
 from eagle_tui.errors import CancelledError, EagleError
+from eagle_tui.jobs import Job
 from eagle_tui.models import store, worker
 from eagle_tui.models.pull import DownloadProgress, ensure_model
 from eagle_tui.models.reference import parse_reference

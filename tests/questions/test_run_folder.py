@@ -1,17 +1,18 @@
 import json
+import math
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.digest import digest
-from eagle_tui.engine.messages import Answered, Exchange
-from eagle_tui.engine.meter import Meter
 from eagle_tui.errors import EagleError
+from eagle_tui.messages import Token
 from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.records import make_arrays, make_record, reread
+from eagle_tui.questions.records import make_record, reread
 from eagle_tui.questions.run_folder import RunFolder, open_run
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.settings.score_prompt import ScorePrompt
@@ -24,7 +25,7 @@ EXPERIMENT = Experiment(
     EngineSettings(),
     AnswerSettings("Be brief.", seed=0),
     ScoreSettings(ScorePrompt("terse", 9, "Rate it.", "Score: ")),
-    histories=((Exchange("Hi", "Hello"),),),
+    histories=((("Hi", "Hello"),),),
 )
 SETUP = EXPERIMENT.setup()
 VERSION_1_SETUP = {
@@ -50,8 +51,7 @@ UNTHINKING = replace(EXPERIMENT, answer=replace(EXPERIMENT.answer, thinking=Fals
 
 def answer(run, question):
     candidates = (candidate(),) * (run.setup.best_of or 1)
-    record = make_record(question, candidates, Meter(), run.setup.best_of is not None)
-    run.add(record, make_arrays(Answered(0, candidates, candidates[0].signals.question_states)))
+    run.add(make_record(question, candidates, 0, run), candidates)
 
 
 def lines(path):
@@ -210,8 +210,21 @@ def test_a_measurement_survives_a_kill_and_belongs_to_one_answer(folder):
         run.add_measurement(second, "p_true", 0.25)
     with (folder / "methods.jsonl").open("a") as file:
         file.write('{"id": "../a", "ans')
-    another = make_record(QUESTIONS[1], [candidate("Another")], Meter(), False)
     with open_run(folder, SETUP) as run:
+        another = make_record(QUESTIONS[1], [candidate("Another")], 0, run)
         assert run.measurement(second, "p_true") == 0.25
         assert not run.has_measurement(another, "p_true")
         assert not run.has_measurement(first, "p_true")
+
+
+def test_a_record_holds_the_free_baselines_and_its_answer_reads_back_the_same(folder):
+    tokens = (Token(2, math.log(0.1), 1.0), Token(2, 0.0, 0.0), Token(4, math.log(0.64), 0.5))
+    seen = candidate(thinking="Hm", thinking_tokens=(Token(2, math.log(0.4), 2.0),), tokens=tokens)
+    seen.rating.layer_logits[-1, 3] = 5
+    with open_run(folder, SETUP) as run:
+        run.add(record := make_record(Question("c", "Q", ("Lima",)), [seen], 0, run), [seen])
+        (stored,) = run.observations(record)
+    assert record.scores["likelihood"] == pytest.approx(0.4)
+    assert record.scores["self_eval"] == 3 / 9
+    assert np.allclose([t[:3] for t in stored.tokens], [t[:3] for t in tokens])
+    assert [token.entropy for token in stored.thinking_tokens] == [2.0]

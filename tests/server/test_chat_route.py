@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from unittest import mock
 
 import httpx2
@@ -20,6 +21,10 @@ FRANCE = "What is the capital of France?"
 def said(*texts):
     roles = ("user", "assistant")
     return [{"role": roles[index % 2], "content": text} for index, text in enumerate(texts)]
+
+
+def text_of(chunks):
+    return "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
 
 
 @pytest.fixture(scope="module")
@@ -169,9 +174,33 @@ def test_twenty_clients_each_get_their_own_answer_or_a_429(server):
     assert len(shortest) == 1  # each was given its own question
 
 
+def test_four_clients_stream_at_once_and_one_that_leaves_or_overflows_disturbs_none(tiny_model):
+    with serving(tiny_model, "--window", "2048") as server:
+        options = {"model": "eagle", "stream": True, "temperature": 1, "max_tokens": 300}
+        create = partial(server.client().chat.completions.create, **options)
+        alone = [text_of(create(messages=said(f"Q{n}"), seed=n)) for n in range(3)]
+        *streams, leaving = (create(messages=said(f"Q{n}"), seed=n) for n in range(4))
+        next(leaving)
+        leaving.close()
+        with pytest.raises(openai.BadRequestError, match="too long"):
+            create(messages=said("word " * 999))
+        together = list(map(text_of, streams))
+    assert [len(text) for text in together] == [300] * 3
+    assert [text[:20] for text in together] == [text[:20] for text in alone]
+
+
+def test_a_request_is_answered_while_an_endless_one_streams(tiny_model):
+    path = write_tiny_model(tiny_model, keys={"context_length": 1 << 16})
+    with serving(path, "--window", str(1 << 16)) as server:
+        create = partial(server.client().chat.completions.create, model="eagle", messages=said("Q"))
+        with create(max_tokens=1 << 20, temperature=2, stream=True) as endless:
+            next(endless)
+            assert create(max_tokens=5, timeout=20).usage.completion_tokens == 5
+
+
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_client_that_hangs_up_frees_the_model(tiny_model, stream):
-    """This model never stops by itself, so the next request is served only after a cancel."""
+    """This model never stops by itself, and 16 answers leave no room for the next request."""
     endless = {"messages": said("Hi"), "max_tokens": 1 << 20, "n": 16, "stream": stream}
     path = write_tiny_model(tiny_model, keys={"context_length": 1 << 16})
     with serving(path, "--window", str(1 << 16)) as server:

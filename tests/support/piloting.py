@@ -5,22 +5,23 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
+from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import LocalFile
 from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings, EngineSettings
 from eagle_tui.ui.app import EagleApp
-from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.widgets.composer import Composer
 
 
 class Driver:
     def __init__(self, pilot):
         self.pilot, self.app, self.chat = pilot, pilot.app, pilot.app.chat.dialogue
+        self.session = self.chat.session
         self.press = pilot.press
 
     @property
     def turns(self):
-        return self.chat.conversation.path()
+        return self.session.conversation.path()
 
     @property
     def shown(self):
@@ -28,7 +29,7 @@ class Driver:
 
     @property
     def pid(self):
-        return self.chat.model.link.engine.pid
+        return self.session.model.assistant.engine.pid
 
     @property
     def draft(self):
@@ -53,7 +54,7 @@ class Driver:
 
     async def idle(self):
         await self.pilot.pause()
-        await self.until(lambda: not self.chat.busy)
+        await self.until(lambda: not self.session.busy)
         await self.pilot.pause()
 
     async def paste(self, text):

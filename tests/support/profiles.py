@@ -1,5 +1,6 @@
-"""Made-up signals in which the truth is known, and profiles written by hand."""
+"""Made-up observations in which the truth is known, and profiles written by hand."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,34 +8,34 @@ import numpy as np
 from eagle_tui.calibration.examples import Asked, Example
 from eagle_tui.confidence.bands import BandRecord
 from eagle_tui.confidence.evidence import evidence_of
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import Estimate
 from eagle_tui.confidence.predictor import Input, Linear, Predictor, Rerolls
 from eagle_tui.confidence.profile import Check, Profile, Setup
-from eagle_tui.confidence.reading import EagleScore, self_rated
-from eagle_tui.confidence.signals import Signals
-from eagle_tui.engine.messages import Candidate
+from eagle_tui.messages import Observation, SelfRating, Token, from_user
 
 WIDTH = 16
 SETUP = Setup("weights", None, "prompt", "system")
 
 
-def signals(answer="Lima", doubt=1.0, random=None, question=1.0):
+def observation(answer="Lima", doubt=1.0, random=None, question=1.0):
     def noise(*shape):
         return random.normal(size=shape) if random else np.zeros(shape)
 
-    texts = answer.replace(" ", "\0 ").split("\0")
-    question_states = noise(WIDTH)
-    question_states[0] += 4 * question
-    doubts = np.full(len(texts), doubt, np.float32)
-    return Signals(
-        -doubts, doubts, np.array(texts), noise(4, 10), question_states, noise(WIDTH), noise(WIDTH)
+    ends = [word.end() for word in re.finditer(r"[^ ]* |[^ ]+$", answer)]
+    question_state = noise(WIDTH)
+    question_state[0] += 4 * question
+    doubt = float(np.float32(doubt))
+    tokens = tuple(Token(end, -doubt, doubt) for end in ends)
+    rating = SelfRating("terse", 9, noise(4, 10), noise(WIDTH), noise(WIDTH))
+    return Observation(
+        answer, seed=1, temperature=0.3, tokens=tokens, question_state=question_state, rating=rating
     )
 
 
 def candidate(answer="Lima", doubt=1.0, question=1.0, **changes):
-    confidence = self_rated(EagleScore(4.5, 9, "terse", (), ()))
-    held = signals(answer, doubt, question=question)
-    return replace(Candidate(answer, None, "stop", 1, confidence, None, held, 0.3), **changes)
+    seen = replace(observation(answer, doubt, question=question), **changes)
+    return Meter().judge(from_user("Q"), [seen])[0][0]
 
 
 def profile(**changes):
@@ -64,8 +65,8 @@ def asked(count, seed=0, strength=2.0, bias=0.0, samples=1, temperature=0.3):
     for number in range(count):
         examples = []
         for in_tokens, in_state in random.normal(size=(samples, 2)):
-            held = signals(doubt=np.exp(-in_tokens), random=random)
-            held.answer_states[0] = in_state
+            held = observation(doubt=np.exp(-in_tokens), random=random)
+            held.rating.answer_state[0] = in_state
             log_odds = bias + strength * (in_tokens + in_state) / np.sqrt(2)
             right = random.random() < 1 / (1 + np.exp(-log_odds))
             examples.append(Example(evidence_of("Q", held), right, False, False))
@@ -75,4 +76,4 @@ def asked(count, seed=0, strength=2.0, bias=0.0, samples=1, temperature=0.3):
 
 def uncovered(count=60):
     random = np.random.default_rng(9)
-    return [signals(random=random, question=-1).question_states for _ in range(count)]
+    return [observation(random=random, question=-1).question_state for _ in range(count)]

@@ -13,13 +13,15 @@ from gguf_bridge.native import ggml, llama
 
 LIBRARY = next(llama._base_path.glob("*ggml-rpc.*"), None)
 
-# Python runs this as each engine starts, which is how the device gets into the child.
+# Python runs this as it starts, which is how the device gets into the engine. The server takes one
+# client at a time, so the engine's own child must not connect.
 _SITE = """
-import ctypes
+import ctypes, sys
 from gguf_bridge.native import ggml
-rpc = ctypes.CDLL({library!r})
-rpc.ggml_backend_rpc_add_server.restype = ctypes.c_void_p
-ggml.ggml_backend_register(ctypes.c_void_p(rpc.ggml_backend_rpc_add_server({address!r})))
+if "eagle_tui.engine.worker" in sys.orig_argv:
+    rpc = ctypes.CDLL({library!r})
+    rpc.ggml_backend_rpc_add_server.restype = ctypes.c_void_p
+    ggml.ggml_backend_register(ctypes.c_void_p(rpc.ggml_backend_rpc_add_server({address!r})))
 """
 
 

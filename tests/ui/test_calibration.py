@@ -1,20 +1,13 @@
 import random
 import shutil
 
-import pytest
-
 from eagle_tui.calibration import plan
 from eagle_tui.questions import built_in
 from eagle_tui.questions.question_files import read_questions
-from eagle_tui.ui.widgets import calibration_line
+from eagle_tui.ui.widgets.calibration_line import CalibrationLine
 from eagle_tui.ui.widgets.composer import Composer
 from tests.support.piloting import running
 from tests.support.quiz import QUIZ_TOKENS, quiz_run
-
-
-@pytest.fixture(autouse=True)
-def resumes_soon(monkeypatch):
-    monkeypatch.setattr(calibration_line, "RESUME_SECONDS", 0.5)
 
 
 def stored(home):
@@ -30,8 +23,8 @@ async def test_calibration_is_offered_yields_to_a_question_and_resumes(tiny_mode
         await chat.press("f2")
         await chat.until(lambda: stored(home) > 20)
         assert isinstance(chat.app.focused, Composer)
-        await chat.send("Meanwhile?")
-        await chat.sees("waiting for the chat")
+        chat.session.ask("Meanwhile?")
+        assert "waiting for the chat" in chat.chat.query_one(CalibrationLine).text
         await chat.idle()
         assert chat.shown[-1].confidence.eagle is not None
         before = stored(home)

@@ -36,7 +36,7 @@ async def test_ask_see_the_meter_reroll_cancel_and_follow_up(smollm):
         await chat.until(lambda: turn.shown is best)
 
         await chat.send(LONG_STORY)
-        await chat.until(lambda: len(chat.chat.live.answers[0]) > 20)
+        await chat.until(lambda: len(chat.session.live.answers[0]) > 20)
         await chat.press("escape")
         await chat.idle()
         stopped = chat.shown[1]
@@ -46,8 +46,8 @@ async def test_ask_see_the_meter_reroll_cancel_and_follow_up(smollm):
 
         await chat.ask("What is the capital of Italy?")
         assert meter(chat.shown[2]) in chat.screen
-        history = chat.chat.conversation.exchanges_before(chat.turns[2])
-        assert [e.answer for e in history] == [best.candidate.answer, stopped.answer]
+        history = chat.session.conversation.messages_up_to(chat.turns[2])
+        assert [each.content for each in history[1::2]] == [best.candidate.answer, stopped.answer]
         pid = chat.pid
     assert not psutil.pid_exists(pid)
 
@@ -60,14 +60,14 @@ async def test_a_question_waits_for_a_stop_but_not_for_an_answer(smollm):
         await chat.sees("still working")
         assert chat.draft == FRANCE
         await chat.press("escape", "enter")
-        await chat.until(lambda: len(chat.turns) == 2 and not chat.chat.busy)
+        await chat.until(lambda: len(chat.turns) == 2 and not chat.session.busy)
         assert [shown.finish == "cancelled" for shown in chat.shown] == [True, False]
 
 
 async def test_a_killed_engine_costs_neither_the_conversation_nor_the_draft(smollm):
     async with running(smollm(), size=(100, 50), max_tokens=400) as chat:
         await chat.send(LONG_STORY)
-        await chat.until(lambda: len(chat.chat.live.answers[0]) > 20)
+        await chat.until(lambda: len(chat.session.live.answers[0]) > 20)
         await chat.paste(FRANCE)
         psutil.Process(chat.pid).kill()
         await chat.sees("The engine stopped: ")
@@ -138,7 +138,7 @@ async def test_ctrl_c_while_loading_and_while_answering_only_stops(smollm):
         await chat.idle()
         await chat.press("ctrl+n")
         await chat.send(LONG_STORY)
-        await chat.until(lambda: chat.chat.live and chat.chat.live.answers[0])
+        await chat.until(lambda: chat.session.live and chat.session.live.answers[0])
         await chat.press("ctrl+c")
         await chat.idle()
         assert (chat.shown[0].finish, bool(chat.shown[0].answer)) == ("cancelled", True)

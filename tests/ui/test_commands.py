@@ -5,12 +5,12 @@ from contextlib import nullcontext
 
 import pytest
 
+from eagle_tui.chat.attachments import read_attachment
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.predictor import Linear
-from eagle_tui.engine.meter import Meter
 from eagle_tui.errors import EagleError
-from eagle_tui.history.tree import Attachment
+from eagle_tui.messages import Attachment
 from eagle_tui.settings.file import SettingsFile
-from eagle_tui.ui.attachments import read_attachment
 from tests.support.conversations import chain
 from tests.support.piloting import running
 from tests.support.profiles import profile
@@ -65,7 +65,9 @@ async def test_a_file_goes_with_the_question_and_comes_back_with_a_refused_one(
             await chat.sees(f"+ {name}.txt")
             await chat.ask("Read")
             await chat.sees(outcome)
-        assert chat.turns[0].prompt == "File [small].txt:\n``````\none\n```\n``````\n\nRead"
+        assert (
+            chat.turns[0].message.content == "File [small].txt:\n``````\none\n```\n``````\n\nRead"
+        )
         assert (chat.draft, chat.chat.draft.attachments[0].name) == ("Read", "large.txt")
 
 
@@ -97,7 +99,7 @@ async def test_settings_presets_and_themes(tiny_model):
         await chat.ask("Hi")
         await chat.command("use a preset")
         await chat.click("No preset")
-        await chat.until(lambda: chat.chat.model.settings.answer.temperature is None)
+        await chat.until(lambda: chat.session.model.settings.answer.temperature is None)
         await chat.command("theme")
         await chat.click("nord")
         await chat.until(lambda: chat.app.theme == "nord")
@@ -164,7 +166,8 @@ async def test_automatic_rerolls_spend_their_budget_and_say_that_none_is_good_en
     settings = {"reroll_below": 1.0, "reroll_budget": 5}
     async with running(smollm(), size=(120, 40), max_tokens=80, chat=settings) as chat:
         await chat.sees("Not calibrated · F2")
-        chat.chat.model.meter = Meter(profile(scope=Linear((0.0,) * 576, 1.0)))
+        meter = Meter(profile(scope=Linear((0.0,) * 576, 1.0)))
+        chat.session.model.assistant.meter = lambda *_setup: meter
         await chat.send("What is the capital of France?")
         await chat.sees("None of the 6 answers is good enough")
         assert [a.candidate.temperature for a in chat.turns[0].answers] == [0.3, 1, 1, 1, 1, 1]

@@ -5,7 +5,7 @@ import pytest
 from eagle_tui.engine.client import Engine
 from eagle_tui.history import drafts
 from eagle_tui.history.store import History
-from eagle_tui.history.tree import Attachment
+from eagle_tui.messages import Attachment
 from tests.support.conversations import chain, saved
 from tests.support.piloting import running
 
@@ -18,17 +18,17 @@ def on_disk(home):
 
 async def written(chat):
     await chat.pilot.pause()
-    chat.chat.saver.then(lambda _history: None).result()
+    chat.session.saver.then(lambda _history: None).result()
 
 
 @pytest.fixture
 def loading_for_ever(monkeypatch):
-    def wait(engine, _request, job):
+    def wait(engine, job):
         closed.wait()
-        return run(engine, _request, job)
+        return load(engine, job)
 
-    run, close, closed = Engine.run, Engine.close, threading.Event()
-    monkeypatch.setattr(Engine, "run", wait)
+    load, close, closed = Engine.load, Engine.close, threading.Event()
+    monkeypatch.setattr(Engine, "load", wait)
     monkeypatch.setattr(Engine, "close", lambda engine: (close(engine), closed.set()))
 
 

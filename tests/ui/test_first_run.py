@@ -57,4 +57,4 @@ def test_the_first_frame_waits_for_no_slow_library():
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "textual" in loaded.split()
-    assert not {"numpy", "markdown_it", "psutil", "filelock", "llama_cpp"} & set(loaded.split())
+    assert not {"huggingface_hub", "llama_cpp", "sklearn", "starlette"} & set(loaded.split())

@@ -30,12 +30,14 @@ async def test_edits_and_rerolls_branch_and_all_comes_back(tiny_model):
         await chat.idle()
         while len(chat.turns) < 2:
             await chat.press("tab")
-        before = as_json(chat.chat.conversation)
+        before = as_json(chat.session.conversation)
     assert as_json(last_saved()) == before
     async with running(tiny_model, conversation=last_saved()) as chat:
         await chat.press("f3")
         await chat.sees("Layer by layer")
         await chat.press("escape")
+        assert chat.draft == "my draft"
+        chat.chat.composer.clear()
         await chat.ask("Three")
         assert questions(chat) == ["One", "Two", "Three"]
         assert chat.turns[-1].shown.settings.system == "Mine"
@@ -49,7 +51,7 @@ async def test_an_answer_is_saved_while_it_streams_and_when_eagle_closes(smollm)
     async with running(smollm(), max_tokens=900) as chat:
         await chat.send(LONG_STORY)
         await chat.until(lambda: History().find() and last_saved().path()[0].shown.candidate.answer)
-        written = chat.chat.live.answers[0]
+        written = chat.session.live.answers[0]
     kept = last_saved().path()[0].shown.candidate
     assert kept.answer.startswith(written)
     assert (kept.confidence.reason_code, kept.seed) == ("interrupted", 1)
@@ -62,7 +64,7 @@ async def test_search_rename_delete_and_undo_in_the_sidebar(tiny_model):
         await chat.press("ctrl+l")
         await chat.sees("[/] Other")
         await chat.send("answer50x")
-        await chat.until(lambda: chat.chat.conversation.id == long.id)
+        await chat.until(lambda: chat.session.conversation.id == long.id)
         await chat.sees("Question 50.")
         assert len(chat.chat.query("TurnView")) <= 12
         while "Question 30." not in chat.screen:
@@ -113,7 +115,7 @@ async def test_a_damaged_history_is_reported_and_the_chat_goes_on(tiny_model, ho
         await chat.sees("it is damaged")
         await chat.sees("not saved · tiny.gguf")
         assert chat.shown[0].confidence.eagle
-        assert chat.chat.changed == [chat.chat.conversation]
+        assert chat.session.changed == [chat.session.conversation]
     assert history_path().read_text() == "damaged " * 99
 
 
@@ -125,5 +127,5 @@ async def test_a_chats_cache_is_kept_unless_private_and_is_deleted_with_it(
         await chat.ask("the river is wide " * 20)
     assert len(list(home.glob("cache/*/*.kv"))) == (not private)
     if not private:
-        History().remove(chat.chat.conversation.id)
+        History().remove(chat.session.conversation.id)
     assert not list(home.glob("cache/*"))

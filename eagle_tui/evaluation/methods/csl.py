@@ -3,20 +3,20 @@
 import numpy as np
 
 from eagle_tui.confidence.metrics import Labels, Scores, auroc
-from eagle_tui.confidence.signals import Signals
-from eagle_tui.engine.messages import Attention
+from eagle_tui.engine.protocol import Attention
+from eagle_tui.messages import Observation
 
 _HEADS = 10
 _FOLDS = 5
 
 
-def head_scores(attention: Attention, signals: Signals) -> list[float]:
+def head_scores(attention: Attention, observation: Observation) -> list[float]:
     """For each head, the answer's log-probabilities weighted by its attention."""
     # The judging prompt may split the answer otherwise than the model wrote it.
-    written_ends = np.cumsum([len(text.encode(errors="replace")) for text in signals.token_texts])
-    written = np.searchsorted(written_ends, np.minimum(attention.token_ends, written_ends[-1]))
+    last = observation.tokens[-1:]
+    written = [(observation.tokens_in(end - 1, end) or last)[-1] for end in attention.token_ends]
     weights = attention.weights.astype(np.float64) + 1e-30
-    scores = weights @ signals.token_logprobs[written] / weights.sum(axis=1)
+    scores = weights @ [token.logprob for token in written] / weights.sum(axis=1)
     return [round(float(score), 4) for score in scores]
 
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from eagle_tui.child import Job
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.messages import AttentionRequest, ScoreRequest, TruthRequest
+from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import CancelledError, TooLongError
 from eagle_tui.evaluation.methods.csl import head_scores
+from eagle_tui.jobs import Job
+from eagle_tui.messages import SelfRating
 from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder
@@ -44,32 +45,25 @@ def measure(
     """Add what the run lacks. One answer at a time, so that its methods share the reading of it."""
     quiet = Job(cancelled=job.cancelled)  # the engine's own events are not progress
 
-    def subject(record: Record) -> ScoreRequest:
-        question, system = question_of(record), experiment.answer.system
-        history = experiment.history(question)
-        return ScoreRequest(question.prompt, record.answer, system, experiment.scoring, history)
+    def subject(record: Record) -> Request:
+        return replace(experiment.request(question_of(record)), given=record.answer, count=1)
 
     def digit_logits(prompt: ScorePrompt, record: Record) -> object:
         if prompt == experiment.scoring.prompt:
-            return run.signals(record, record.chosen or 0).layer_logits.tolist()
+            return run.layer_logits(record).tolist()
         request = replace(subject(record), scoring=replace(experiment.scoring, prompt=prompt))
-        try:
-            trace = engine.run(request, quiet).best.trace
-        except TooLongError:
-            return None
-        return trace.layer_logits if trace else None
+        rating = engine.run(request, quiet).observations[0].rating
+        return rating.layer_logits.tolist() if isinstance(rating, SelfRating) else None
 
     def csl(record: Record) -> object:
-        signals = run.signals(record, record.chosen or 0)
-        request = AttentionRequest(question_of(record).prompt, record.answer)
-        attention = engine.attention(request, quiet)
-        return head_scores(attention, signals) if attention else None
+        attention = engine.attention(question_of(record).prompt, record.answer, quiet)
+        return head_scores(attention, run.chosen(record)) if attention else None
 
     probes: dict[str, Callable[[Record], object]] = {
         name: partial(digit_logits, prompt) for name, prompt in prompt_variants(methods).items()
     }
     if "p_true" in methods:
-        probes["p_true"] = lambda r: engine.probability_true(TruthRequest(subject(r)), quiet)
+        probes["p_true"] = lambda r: engine.probability_true(subject(r), quiet)
     if "csl" in methods:
         probes["csl"] = csl
     scored = [record for record in records if record.scores["eagle"] is not None]
@@ -88,7 +82,10 @@ def measure_each(
         job.emit(Advanced(stage, done, len(records)))
         for name, probe in probes.items():
             if not run.has_measurement(record, name):
-                value = probe(record)
+                try:
+                    value = probe(record)
+                except TooLongError:
+                    value = None
                 if job.cancelled():
                     raise CancelledError
                 run.add_measurement(record, name, value)

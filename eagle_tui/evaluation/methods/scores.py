@@ -42,7 +42,7 @@ def stored_digit_logits(
     digits = run.setup.score_prompt.maximum + 1
     for record in records:
         if record.scores["eagle"] is not None:
-            yield record, run.signals(record, record.chosen or 0).layer_logits[:, :digits]
+            yield record, run.layer_logits(record)[:, :digits]
 
 
 def _add_csl(run: RunFolder) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from eagle_tui.confidence.agreement import agreements
+from eagle_tui.confidence.agreement import word_overlaps
 from eagle_tui.confidence.metrics import Estimate, mean_estimate
 from eagle_tui.questions.grading import chosen_letter
 from eagle_tui.questions.records import question_of
@@ -62,4 +62,4 @@ def _same_answers(record: Record, answers: list[str]) -> NDArray[np.bool_]:
     if question.choices:
         letters = np.array([chosen_letter(question, a) or f"?{a}" for a in answers])
         return np.asarray(np.equal.outer(letters, letters))
-    return agreements(question.prompt, answers) >= _SAME
+    return word_overlaps(question.prompt, answers) >= _SAME

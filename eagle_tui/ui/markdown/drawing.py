@@ -9,10 +9,10 @@ from rich.style import Style
 from rich.syntax import Syntax
 
 from eagle_tui.ui.markdown.inline import DIM, PLAIN, Piece
-from eagle_tui.ui.markdown.lines import BAR, Kind, Line
+from eagle_tui.ui.markdown.lines import BAR, Line, LineKind
 from eagle_tui.ui.markdown.rows import SPACE, Glyph, Row, glyphs, width_of, wrap
 
-_TABLE = (Kind.TABLE_HEAD, Kind.TABLE_RULE, Kind.TABLE_ROW)
+_TABLE = (LineKind.TABLE_HEAD, LineKind.TABLE_RULE, LineKind.TABLE_ROW)
 _NARROWEST_COLUMN = 4
 # Some lexers take far more than linear time, so they get code in portions, and no long line.
 _MOST_HIGHLIGHTED, _LONGEST_HIGHLIGHTED_LINE = 8000, 400
@@ -24,7 +24,7 @@ def blocks(lines: Iterable[Line], longest: int | None) -> Iterator[list[Line]]:
     for line in lines:
         if block:
             size = line.start - block[0].start
-            code = block[0].kind is line.kind is Kind.CODE and size < _MOST_HIGHLIGHTED
+            code = block[0].kind is line.kind is LineKind.CODE and size < _MOST_HIGHLIGHTED
             if not (code or line.kind in _TABLE[1:]) or (longest and size > longest):
                 yield block
                 block = []
@@ -34,22 +34,25 @@ def blocks(lines: Iterable[Line], longest: int | None) -> Iterator[list[Line]]:
 
 def stands_apart(line: Line) -> bool:
     """Whether an empty row goes before it."""
-    if line.kind in (Kind.FENCE, Kind.HEADING, Kind.TABLE_HEAD) and not line.before.quoted:
+    if (
+        line.kind in (LineKind.FENCE, LineKind.HEADING, LineKind.TABLE_HEAD)
+        and not line.before.quoted
+    ):
         return True
-    ended = line.before.previous in (Kind.BLANK, Kind.FENCE_END, *_TABLE)
+    ended = line.before.previous in (LineKind.BLANK, LineKind.FENCE_END, *_TABLE)
     return ended and line.kind not in _TABLE and not line.before.quoted
 
 
 def draw(block: list[Line], width: int, dark: bool) -> list[Row]:
     line = block[0]
     match line.kind:
-        case Kind.BLANK | Kind.FENCE_END:
+        case LineKind.BLANK | LineKind.FENCE_END:
             return []
-        case Kind.FENCE if not "".join(piece.text for piece in line.lead + line.body).strip():
+        case LineKind.FENCE if not "".join(piece.text for piece in line.lead + line.body).strip():
             return []
-        case Kind.RULE:
+        case LineKind.RULE:
             return [Row(glyphs([Piece("─" * width, style=DIM)]))]
-        case Kind.CODE:
+        case LineKind.CODE:
             return _code(block, width, dark)
         case kind if kind in _TABLE:
             return _table(block, width)
@@ -120,8 +123,8 @@ def _table(block: list[Line], width: int) -> list[Row]:
     rows = []
     for line, its_cells in zip(block, cells, strict=True):
         # Where cells fold, rules tell one row from the next.
-        if line.kind is Kind.TABLE_RULE or (
-            widths != needs and line.before.previous is Kind.TABLE_ROW
+        if line.kind is LineKind.TABLE_RULE or (
+            widths != needs and line.before.previous is LineKind.TABLE_ROW
         ):
             rows.append(rule)
         folded = [wrap(cell, each) for cell, each in zip(its_cells, widths, strict=False)]

@@ -35,7 +35,7 @@ _FULL_STOP = re.compile(r"\S[.!?:]\s*$")
 _MATHS_ENDS = {"$$": "$$", r"\[": r"\]", r"\(": r"\)"}
 
 
-class Kind(Enum):
+class LineKind(Enum):
     BLANK = auto()
     PROSE = auto()
     HEADING = auto()
@@ -62,7 +62,7 @@ class Fence:
 class State:
     """What the lines so far leave open. `columns` holds a table's rules, such as `--:`."""
 
-    previous: Kind | None = None
+    previous: LineKind | None = None
     fence: Fence | None = None
     maths_end: str = ""
     columns: tuple[str, ...] = ()
@@ -78,7 +78,7 @@ class Line:
     text: str
     start: int
     before: State
-    kind: Kind = Kind.PROSE
+    kind: LineKind = LineKind.PROSE
     lead: list[Piece] = field(default_factory=list)
     body: list[Piece] = field(default_factory=list)
     cells: list[list[Piece]] = field(default_factory=list)
@@ -117,10 +117,10 @@ def _in_fence(line: Line) -> State | None:
     code = line.text[quotes.end() :]
     mark, indent = code.strip(), len(code) - len(code.lstrip())
     if mark.startswith(fence.mark) and not mark.strip(mark[0]) and indent < fence.indent + 4:
-        line.kind = Kind.FENCE_END
+        line.kind = LineKind.FENCE_END
         return replace(line.before, fence=None)
     line.kind, line.lead, line.body = (
-        Kind.CODE,
+        LineKind.CODE,
         _bars(line, quotes.end()),
         [line.piece(quotes.end())],
     )
@@ -132,12 +132,12 @@ def _in_table(line: Line) -> State | None:
     if not state.columns:
         return None
     line.columns = state.columns
-    if state.previous is Kind.TABLE_HEAD:
-        line.kind = Kind.TABLE_RULE
+    if state.previous is LineKind.TABLE_HEAD:
+        line.kind = LineKind.TABLE_RULE
         return state
     cells = _cells(line.text, len(state.columns))
     if line.text.lstrip().startswith("|") if state.outer_pipes else len(cells) > 1:
-        line.kind = Kind.TABLE_ROW
+        line.kind = LineKind.TABLE_ROW
         line.cells = [formatted(line.text[a:b], line.start + a) for a, b in cells]
         return state
     return None
@@ -148,16 +148,16 @@ def _in_maths(line: Line) -> State | None:
     end, text = line.before.maths_end, line.text.strip()
     if not end or not text or _FENCE.fullmatch(text):
         return None
-    line.kind, line.body = Kind.MATHS, [line.piece(0)]
+    line.kind, line.body = LineKind.MATHS, [line.piece(0)]
     return replace(line.before, maths_end="") if end in text else line.before
 
 
 def _other(line: Line, following: str) -> State:
     text, state = line.text, line.before
     if not text.strip():
-        line.kind = Kind.BLANK
-        return State(state.previous and Kind.BLANK, listed=state.listed)
-    after_gap = state.previous in (None, Kind.BLANK)
+        line.kind = LineKind.BLANK
+        return State(state.previous and LineKind.BLANK, listed=state.listed)
+    after_gap = state.previous in (None, LineKind.BLANK)
     quotes = _quote_end(text, state)
     item = _ITEM.match(text, quotes)
     assert item is not None
@@ -168,25 +168,25 @@ def _other(line: Line, following: str) -> State:
 
     if fence := _FENCE.fullmatch(rest):
         mark = fence[1] or fence[2]
-        line.kind, line.body = Kind.FENCE, [line.piece(at + len(mark), style=DIM)]
+        line.kind, line.body = LineKind.FENCE, [line.piece(at + len(mark), style=DIM)]
         language = "".join(rest[len(mark) :].lower().split()[:1])
         indent = max(at - quotes - bool(quotes), 0)
         return replace(after, fence=Fence(mark, language, indent, text.count(">", 0, quotes)))
-    may_be_code = not state.listed and (after_gap or state.previous is Kind.INDENTED)
+    may_be_code = not state.listed and (after_gap or state.previous is LineKind.INDENTED)
     if may_be_code and text.startswith(("    ", "\t")):
-        line.kind, line.lead, line.body = Kind.INDENTED, [], [line.piece(0)]
+        line.kind, line.lead, line.body = LineKind.INDENTED, [], [line.piece(0)]
         return State()
     if not quotes and not marker and (columns := _columns(text, following)):
-        line.kind, line.columns = Kind.TABLE_HEAD, columns
+        line.kind, line.columns = LineKind.TABLE_HEAD, columns
         line.cells = [formatted(text[a:b], line.start + a, BOLD) for a, b in _cells(text)]
         return replace(after, columns=columns, outer_pipes=rest.startswith("|"))
-    if state.previous is Kind.BLANK and text.rstrip() == "---":
-        line.kind = Kind.RULE
+    if state.previous is LineKind.BLANK and text.rstrip() == "---":
+        line.kind = LineKind.RULE
     elif (heading := _HEADING.match(rest)) and not at and _is_title(rest[heading.end() :]):
         # One # also begins a comment, so it goes only from a line that stands alone.
         plain = len(heading[1]) > 1 or (after_gap and following.strip()[:2] in ("", "##"))
         first = heading.end() if plain else 0
-        line.kind = Kind.HEADING if plain else Kind.PROSE
+        line.kind = LineKind.HEADING if plain else LineKind.PROSE
         style = BOLD + Style(underline=True) if plain and len(heading[1]) == 1 else BOLD
         line.body = formatted(text[first:], line.start + first, style)
     else:

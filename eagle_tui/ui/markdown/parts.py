@@ -3,31 +3,28 @@
 import re
 from collections.abc import Iterator
 
+from eagle_tui.text import SENTENCE_END
 from eagle_tui.ui.markdown.inline import Piece, literals
-from eagle_tui.ui.markdown.lines import BULLET, Kind, is_prose, read
-
-_SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<! \.)\s++(?![-a-z=+*/<>])|(?<=[。\uff01\uff1f])"
-)
+from eagle_tui.ui.markdown.lines import BULLET, LineKind, is_prose, read
 
 
 def code_blocks(text: str) -> list[str]:
     blocks: list[list[str]] = []
     indented, blanks = False, 0
     for line in read(text.removesuffix("\n")):
-        if line.kind is Kind.FENCE or (line.kind is Kind.INDENTED and not indented):
+        if line.kind is LineKind.FENCE or (line.kind is LineKind.INDENTED and not indented):
             blocks.append([])
-        if line.kind is Kind.CODE and (fence := line.before.fence):
+        if line.kind is LineKind.CODE and (fence := line.before.fence):
             blocks[-1].append(re.sub(rf"^[ \t]{{0,{fence.indent}}}", "", line.body[0].text))
-        elif line.kind is Kind.INDENTED:
+        elif line.kind is LineKind.INDENTED:
             blocks[-1] += [
                 *[""] * (blanks if indented else 0),
                 re.sub(r"^(\t|    )", "", line.text),
             ]
-        if line.kind is Kind.BLANK:
+        if line.kind is LineKind.BLANK:
             blanks += 1
         else:
-            indented, blanks = line.kind is Kind.INDENTED, 0
+            indented, blanks = line.kind is LineKind.INDENTED, 0
     return ["\n".join([*lines, ""]) for lines in blocks]
 
 
@@ -36,9 +33,9 @@ def sentences(text: str) -> Iterator[str]:
     passages: list[tuple[str, list[str]]] = []
     for line in read(text):
         body = _text(line.body)
-        if line.kind is Kind.MATHS:
+        if line.kind is LineKind.MATHS:
             passages[-1][1].append(body)
-        elif line.kind in (Kind.PROSE, Kind.HEADING):
+        elif line.kind in (LineKind.PROSE, LineKind.HEADING):
             marker = _text(line.lead[1:])
             bullet = marker in ("", BULLET) or (marker == "-" and is_prose(body))
             passages.append(("" if bullet else f"{marker} ", [body]))
@@ -51,7 +48,7 @@ def sentences(text: str) -> Iterator[str]:
 def _split(text: str) -> Iterator[str]:
     maths = {at for span in literals(text) if span.closed for at in range(span.start + 1, span.end)}
     start = 0
-    for end in _SENTENCE_END.finditer(text):
+    for end in SENTENCE_END.finditer(text):
         if end.start() not in maths:
             yield text[start : end.start()]
             start = end.end()

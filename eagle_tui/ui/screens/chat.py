@@ -10,22 +10,26 @@ import click
 from textual import on, work
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import ActiveBinding, BindingType
+from textual.widgets import Footer
 
-from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
+from eagle_tui.chat.attachments import read_attachment
+from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.errors import EagleError
-from eagle_tui.history.rows import choice_writes
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation, Opened
 from eagle_tui.models import store
 from eagle_tui.models.reference import Reference
 from eagle_tui.settings.file import SettingsFile
+from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
 from eagle_tui.text import printable
-from eagle_tui.ui import actions, ending, later
-from eagle_tui.ui.attachments import read_attachment
-from eagle_tui.ui.chat_settings import ChatSettings
+from eagle_tui.ui import actions, ending
+from eagle_tui.ui.screens.dialogs import Chooser, FileChooser
+from eagle_tui.ui.screens.history import HistoryScreen
+from eagle_tui.ui.screens.models import ModelScreen
+from eagle_tui.ui.screens.record import RecordScreen
+from eagle_tui.ui.screens.settings import SettingsScreen
 from eagle_tui.ui.screens.turn_commands import TurnCommands
 from eagle_tui.ui.widgets.dialogue import Dialogue
-from eagle_tui.ui.widgets.model_bar import ModelBar
 
 
 class ChatScreen(TurnCommands):
@@ -35,13 +39,14 @@ class ChatScreen(TurnCommands):
         self, settings: ChatSettings, reference: Reference | None, conversation: Conversation
     ) -> None:
         super().__init__()
-        self.dialogue = Dialogue(settings).add_class("without-footer")
+        self.dialogue = Dialogue(settings)
+        self.session = self.dialogue.session
         self._settings, self._reference, self._first = settings, reference, conversation
         self._deleted: list[Conversation] = []
 
     @property
     def busy(self) -> bool:
-        return self.dialogue.busy
+        return self.session.busy
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
@@ -55,29 +60,22 @@ class ChatScreen(TurnCommands):
 
     def compose(self) -> ComposeResult:
         yield self.dialogue
+        yield Footer()
 
     def on_mount(self) -> None:
         self.set_focus(self.dialogue.composer)
         self._open(Opened(self._first, None))
         if self._settings.system_given:
-            self.dialogue.model.use_settings(self._settings)
+            self.session.model.use_settings(self._settings)
         if model := self._model_on_disk():
             self._use_model(model)
         else:
             self._open_models(self._reference)
-        self.set_timer(later.DELAY_SECONDS, self._mount_footer)
 
     def _model_on_disk(self) -> store.ModelFile | None:
         with suppress(EagleError):  # the picker meets it again, and shows it
             return store.on_disk(self._reference) if self._reference else store.default_model()
         return None
-
-    async def _mount_footer(self) -> None:
-        from textual.widgets import Footer
-
-        self.dialogue.remove_class("without-footer")
-        await self.mount(Footer())
-        self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         dialogue = self.dialogue
@@ -91,13 +89,13 @@ class ChatScreen(TurnCommands):
             case "detach":
                 return bool(dialogue.draft.attachments)
             case "calibrate":
-                return dialogue.model.calibration.available
+                return self.session.model.calibrating is not None
         return super().check_action(action, parameters)
 
     def action_stop(self) -> None:
         dialogue = self.dialogue
-        if self.busy and dialogue.model.link:
-            dialogue.model.link.stop()
+        if self.busy:
+            self.session.stop()
         elif dialogue.draft.edited:
             dialogue.leave_edit()
         else:
@@ -105,8 +103,6 @@ class ChatScreen(TurnCommands):
         self.refresh_bindings()
 
     def action_palette(self) -> None:
-        from eagle_tui.ui.screens.dialogs import Chooser
-
         every = (*actions.CHAT_ACTIONS, *actions.APP_ACTIONS)
         names = [name for name in every if name != "palette" and self.check_action(name, ())]
 
@@ -138,11 +134,13 @@ class ChatScreen(TurnCommands):
 
     def action_raw_text(self) -> None:
         transcript = self.dialogue.transcript
-        self.dialogue.model.status.raw = transcript.raw = not transcript.raw
+        self.dialogue.status.raw = transcript.raw = not transcript.raw
+        self.dialogue.status.redraw()
         transcript.redraw()
 
     def action_calibrate(self) -> None:
-        self.dialogue.model.calibration.toggle()
+        if calibrating := self.session.model.calibrating:
+            calibrating.want(not calibrating.wanted)
 
     def action_new_chat(self) -> None:
         self._open(Opened(Conversation(), None))
@@ -151,16 +149,14 @@ class ChatScreen(TurnCommands):
         self._open(Opened(Conversation(), None), private=True)
 
     def action_history(self) -> None:
-        from eagle_tui.ui.screens.history import HistoryScreen
-
         def forget(conversation_id: str) -> None:
-            if conversation_id == self.dialogue.conversation.id:
+            if conversation_id == self.session.conversation.id:
                 self.dialogue.leave_edit()
                 left = self.dialogue.unsent  # it stays in the box, and leaves the disk
                 self.action_new_chat()
                 self.dialogue.drafts.ignore(left)
 
-        self.app.push_screen(HistoryScreen(self.dialogue.saver, self._deleted, forget), self._open)
+        self.app.push_screen(HistoryScreen(self.session.saver, self._deleted, forget), self._open)
 
     def _open(self, opened: Opened | None, *, private: bool = False) -> None:
         """A conversation goes on with its own system prompt."""
@@ -168,30 +164,23 @@ class ChatScreen(TurnCommands):
         if opened is None:
             dialogue.load_earlier_questions()  # some may have been deleted
             return
-        found = opened.conversation.reveal(opened.message) if opened.message else None
-        dialogue.open(opened.conversation, found, private=private or settings.private)
+        dialogue.open(opened, private=private or settings.private)
         turns = dialogue.transcript.turns
-        if found:
-            dialogue.save(choice_writes(*turns, *(turn.shown for turn in turns if turn.shown)))
         if turns and (last := turns[-1].shown):
             answer = replace(settings.answer, system=last.settings.system)
             settings = replace(settings, answer=answer)
-        dialogue.model.use_settings(settings)
+        self.session.model.use_settings(settings)
 
     @work
     async def action_record(self) -> None:
         try:
-            marks = await asyncio.wrap_future(self.dialogue.saver.then(History.marks))
+            marks = await asyncio.wrap_future(self.session.saver.then(History.marks))
         except EagleError as error:
             self._complain(error)
         else:
-            from eagle_tui.ui.screens.record import RecordScreen
-
             self.app.push_screen(RecordScreen(marks))
 
     def action_attach(self) -> None:
-        from eagle_tui.ui.screens.dialogs import FileChooser
-
         def attach(path: Path | None) -> None:
             draft = self.dialogue.draft
             try:
@@ -212,7 +201,7 @@ class ChatScreen(TurnCommands):
             with ending.terminal_lent(self.app):
                 try:  # inside, or the screen would not come back
                     text = click.edit(composer.text, extension=".md", require_save=False)
-                except (click.ClickException, OSError, ValueError) as error:
+                except (click.ClickException, OSError, UnicodeError) as error:
                     problem = f"{error}. Set $EDITOR to an editor that saves UTF-8."
         except SuspendNotSupported:
             problem = "This terminal cannot hand over to an editor. Write the question here."
@@ -224,9 +213,7 @@ class ChatScreen(TurnCommands):
             composer.write(text.rstrip())
 
     def action_settings(self) -> None:
-        from eagle_tui.ui.screens.settings import SettingsScreen
-
-        values = self.dialogue.model.settings.changeable
+        values = self.session.model.settings.changeable
         self.app.push_screen(SettingsScreen(values), self._use_values)
 
     @work
@@ -236,8 +223,6 @@ class ChatScreen(TurnCommands):
         except EagleError as error:
             self._complain(error)
             return
-        from eagle_tui.ui.screens.dialogs import Chooser
-
         key = actions.key_name(self, "settings")
         labels = [*file.presets, f"No preset ({key} makes one)"]
         if (index := await self.app.push_screen_wait(Chooser("Presets", labels))) is not None:
@@ -246,7 +231,7 @@ class ChatScreen(TurnCommands):
     def _use_values(self, values: dict[str, Any] | None) -> None:
         if values is not None:
             self._settings = self._settings.with_values(values)
-            self.dialogue.model.use_settings(self._settings)
+            self.session.model.use_settings(self._settings)
 
     async def action_themes(self) -> None:
         await self.app.run_action("choose_theme")
@@ -255,24 +240,16 @@ class ChatScreen(TurnCommands):
         self._open_models()
 
     def _open_models(self, wanted: Reference | None = None, problem: str = "") -> None:
-        from eagle_tui.ui.screens.models import ModelScreen
-
-        screen = ModelScreen(wanted, problem, self.dialogue.model.settings)
+        screen = ModelScreen(wanted, problem, self.session.model.settings)
         self.app.push_screen(screen, self._use_model)
 
     def _use_model(self, model: store.ModelFile | None) -> None:
         if model is not None:
-            self.dialogue.model.use_model(model)
-        self.refresh_bindings()
+            self.session.model.use(model)
+            self.call_after_refresh(self.session.model.load)  # which would slow the first frame
 
-    @on(ModelBar.Ready)
-    def _model_ready(self, message: ModelBar.Ready) -> None:
-        if not self.dialogue.private:
-            store.remember(message.model)
-
-    @on(ModelBar.Unusable)
-    def _model_unusable(self, message: ModelBar.Unusable) -> None:
-        self.refresh_bindings()
+    @on(Dialogue.ModelUnusable)
+    def _model_unusable(self, message: Dialogue.ModelUnusable) -> None:
         if self.is_active:
             self._open_models(problem=message.problem)
         else:

@@ -10,9 +10,9 @@ from textual.widgets import Static
 from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.confidence.explanation import Explanation
 from eagle_tui.confidence.profile import Check
-from eagle_tui.confidence.reading import Confidence
+from eagle_tui.confidence.result import Confidence
 from eagle_tui.confidence.wording import remark
-from eagle_tui.history.tree import Answer, as_title
+from eagle_tui.history.tree import ChatAnswer, as_title
 from eagle_tui.ui import charts
 from eagle_tui.ui.screens.dialogs import Dialog
 from eagle_tui.ui.widgets.meter import coloured_headline
@@ -45,7 +45,7 @@ _LAYERS = (
 
 
 class InspectorScreen(Dialog[None]):
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: ChatAnswer) -> None:
         super().__init__()
         self._answer = answer
 

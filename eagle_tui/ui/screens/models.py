@@ -1,29 +1,26 @@
 """Choosing a model, and downloading it: the first screen of a first run."""
 
 import asyncio
-import threading
-from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
-from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, ProgressBar, Static
 
-from eagle_tui.child import Job
-from eagle_tui.engine.meter import find_meter
-from eagle_tui.engine.profiles import setup_of
+from eagle_tui.chat.settings import ChatSettings
+from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profile_files import setup_of
 from eagle_tui.errors import CancelledError, EagleError
+from eagle_tui.jobs import EventStream
 from eagle_tui.models.listing import Listed, list_models
-from eagle_tui.models.pull import DownloadProgress, ensure_model
+from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import Converted, Reference, parse_reference
 from eagle_tui.models.store import ModelFile
 from eagle_tui.text import format_size, printable
-from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import LineInput
 from eagle_tui.ui.widgets.options import Options
@@ -32,16 +29,6 @@ from eagle_tui.ui.widgets.plain_text import PlainText
 _INTRODUCTION = """\
 [b $accent]Choose a model[/] with the arrows and Enter.
 One that is not on disk is downloaded once; after that Eagle works offline."""
-
-
-@dataclass
-class _Fetching(Message):
-    progress: DownloadProgress
-
-
-@dataclass
-class _Fetched(Message):
-    outcome: ModelFile | EagleError
 
 
 class ModelScreen(Screen[ModelFile | None]):
@@ -61,8 +48,7 @@ class ModelScreen(Screen[ModelFile | None]):
         )
         self._message = PlainText(problem, classes="message error")
         self._bar = ProgressBar()
-        self._stage = ""
-        self._cancel = threading.Event()
+        self._download: EventStream[ModelFile] | None = None
         self.busy = False
 
     def compose(self) -> ComposeResult:
@@ -88,12 +74,9 @@ class ModelScreen(Screen[ModelFile | None]):
             calibration = await asyncio.to_thread(_calibration, row, self._settings)
             self._options.replace_option_prompt_at_index(index, _describe(row, calibration))
 
-    def on_unmount(self) -> None:
-        self._cancel.set()
-
     def action_stop(self) -> None:
-        if self.busy:
-            self._cancel.set()
+        if self.busy and self._download:
+            self._download.cancel()
         else:
             self.dismiss(None)
 
@@ -120,47 +103,30 @@ class ModelScreen(Screen[ModelFile | None]):
     def _fetch(self, reference: Reference) -> None:
         if self.busy:
             return
-        self._wanted, self._stage = reference, ""
-        self._cancel.clear()
+        self._download = EventStream(partial(ensure_model, reference, offline=self._offline))
         self._set_busy(True)
         self._say(f"Fetching {reference.name}…")
+        self.run_worker(self._follow(reference, self._download))
 
-        def emit(progress: DownloadProgress) -> None:
-            self.post_message(_Fetching(progress))
-
-        def work() -> None:
-            try:
-                model = ensure_model(
-                    reference, Job(emit, self._cancel.is_set), offline=self._offline
-                )
-                self.post_message(_Fetched(model))
-            except EagleError as error:
-                self.post_message(_Fetched(error))
-
-        self.run_worker(work, thread=True)
-
-    @on(_Fetching)
-    def _show_progress(self, message: _Fetching) -> None:
-        assert self._wanted is not None
-        progress = message.progress
-        if progress.stage != self._stage:
-            self._stage = progress.stage
-            self._bar.update(total=None)  # forget the last stage's speed
-        self._bar.update(total=progress.total, progress=progress.done)
-        self._say(f"{progress.stage} {self._wanted.name}: {progress.amount}")
-
-    @on(_Fetched)
-    async def _finish(self, message: _Fetched) -> None:
+    async def _follow(self, reference: Reference, download: EventStream[ModelFile]) -> None:
+        stage = ""
+        async for progress in download:
+            if progress.stage != stage:
+                stage = progress.stage
+                self._bar.update(total=None)  # forget the last stage's speed
+            self._bar.update(total=progress.total, progress=progress.done)
+            self._say(f"{stage} {reference.name}: {progress.amount}")
         self._set_busy(False)
-        outcome = message.outcome
-        if isinstance(outcome, ModelFile):
+        try:
+            model = download.result()
+        except CancelledError:
+            self._say("Stopped. Choose it again to go on from where it was.")
+        except EagleError as error:
+            self._say(str(error), error=True)
+        else:
             while self.app.screen is not self:  # help may be open on top
                 await self.app.pop_screen()
-            self.dismiss(outcome)
-        elif isinstance(outcome, CancelledError):
-            self._say("Stopped. Choose it again to go on from where it was.")
-        else:
-            self._say(str(outcome), error=True)
+            self.dismiss(model)
 
     def _set_busy(self, busy: bool) -> None:
         self.busy = self._bar.display = self._options.disabled = busy

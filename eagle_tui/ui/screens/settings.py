@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 from textual.containers import Grid, Horizontal, VerticalScroll
 from textual.widgets import Button, Checkbox, Label
 
+from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.kinds import convert
 from eagle_tui.text import printable
-from eagle_tui.ui.chat_settings import ChatSettings
 from eagle_tui.ui.screens.dialogs import Dialog, LineInput, Prompt
 from eagle_tui.ui.widgets.plain_text import PlainText
 from eagle_tui.ui.widgets.text_box import TextBox

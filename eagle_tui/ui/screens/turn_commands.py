@@ -5,11 +5,15 @@ from dataclasses import replace
 from textual import on, work
 from textual.screen import Screen
 
+from eagle_tui.chat.round import grouped
+from eagle_tui.chat.session import ChatSession
 from eagle_tui.confidence.words import new_words
-from eagle_tui.history import rows
-from eagle_tui.history.tree import Answer, Mark, Turn, as_title
+from eagle_tui.history import export
+from eagle_tui.history.tree import ChatAnswer, Mark, Turn, as_title
+from eagle_tui.ui import markdown
 from eagle_tui.ui.clipboard import copy
-from eagle_tui.ui.round import grouped
+from eagle_tui.ui.screens.dialogs import Chooser, Prompt
+from eagle_tui.ui.screens.inspector import InspectorScreen
 from eagle_tui.ui.widgets.candidates import Card
 from eagle_tui.ui.widgets.dialogue import Dialogue
 from eagle_tui.ui.widgets.turn_view import TurnView
@@ -23,29 +27,30 @@ _RIGHT_ANSWER = (
 
 class TurnCommands(Screen[None]):
     dialogue: Dialogue
+    session: ChatSession
 
     @property
-    def _subject(self) -> tuple[Turn, Answer]:
+    def _subject(self) -> tuple[Turn, ChatAnswer]:
         turn = self.dialogue.transcript.current
         assert turn is not None
         assert turn.shown is not None
         return turn, turn.shown
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        dialogue, turn = self.dialogue, self.dialogue.transcript.current
-        answer = turn.shown if turn and not (dialogue.live and dialogue.live.turn is turn) else None
-        idle, has_model = answer is not None and not dialogue.busy, dialogue.model.link is not None
+        session, turn = self.session, self.dialogue.transcript.current
+        answer = turn.shown if turn and not (session.live and session.live.turn is turn) else None
+        idle = answer is not None and not session.busy
         match action:
             case "inspect" | "copy" | "mark_right" | "mark_wrong":
                 return answer is not None
             case "reroll" | "score_sentence":
-                return idle and has_model
+                return idle and session.model.assistant is not None
             case "edit":
                 return idle
             case "next_answer" | "previous_answer":
                 return idle and turn is not None and len(turn.answers) > 1
             case "next_version":
-                return idle and turn is not None and len(dialogue.conversation.versions(turn)) > 1
+                return idle and turn is not None and len(session.conversation.versions(turn)) > 1
         return True
 
     @on(TurnView.Clicked)
@@ -61,13 +66,13 @@ class TurnCommands(Screen[None]):
     @on(Card.Kept)
     def _card_clicked(self, message: Card.Kept) -> None:
         turn = self.dialogue.transcript.current
-        if turn and message.answer in turn.answers and not self.dialogue.busy:
+        if turn and message.answer in turn.answers and not self.session.busy:
             self.dialogue.choose(turn, message.answer)
 
     def action_reroll(self) -> None:
         self.dialogue.leave_edit()
         self.dialogue.transcript.clear_notices()
-        self.dialogue.request_answers(self._subject[0])
+        self.session.reroll(self._subject[0])
 
     def action_next_answer(self, step: int = 1) -> None:
         turn, shown = self._subject
@@ -79,7 +84,7 @@ class TurnCommands(Screen[None]):
 
     def action_next_version(self) -> None:
         turn = self._subject[0]
-        versions = self.dialogue.conversation.versions(turn)
+        versions = self.session.conversation.versions(turn)
         other = versions[(versions.index(turn) + 1) % len(versions)]
         self.dialogue.choose(other, other)
 
@@ -87,20 +92,15 @@ class TurnCommands(Screen[None]):
         self.dialogue.edit(self._subject[0])
 
     def action_inspect(self) -> None:
-        from eagle_tui.ui.screens.inspector import InspectorScreen
-
         self.app.push_screen(InspectorScreen(self._subject[1]))
 
     def action_score_sentence(self) -> None:
-        from eagle_tui.ui import markdown
-        from eagle_tui.ui.screens.dialogs import Chooser
-
         turn, answer = self._subject
         sentences = list(markdown.sentences(answer.candidate.answer))
 
         def score(index: int | None) -> None:
             if index is not None:
-                self.dialogue.score_claim(turn, answer, sentences[index])
+                self.session.score_sentence(turn, answer, sentences[index])
 
         if sentences:
             self.app.push_screen(Chooser("Score which sentence?", sentences), score)
@@ -108,11 +108,7 @@ class TurnCommands(Screen[None]):
             self.notify("This answer has no sentence to score.")
 
     def action_copy(self) -> None:
-        from eagle_tui.history import export
-        from eagle_tui.ui import markdown
-        from eagle_tui.ui.screens.dialogs import Chooser
-
-        text, conversation = self._subject[1].candidate.answer, self.dialogue.conversation
+        text, conversation = self._subject[1].candidate.answer, self.session.conversation
         codes = markdown.code_blocks(text)
         labels = ["The answer", *(f"Code: {as_title(code)}" for code in codes), "The conversation"]
 
@@ -133,15 +129,13 @@ class TurnCommands(Screen[None]):
         self._mark(*self._subject, right=False)
 
     @work(group="mark")
-    async def _mark(self, turn: Turn, answer: Answer, *, right: bool) -> None:
+    async def _mark(self, turn: Turn, answer: ChatAnswer, *, right: bool) -> None:
         """The same mark again takes it back."""
-        from eagle_tui.ui.screens.dialogs import Prompt
-
         if answer.mark and answer.mark.right == right:
             self._set_mark(answer, None)
             return
         self._set_mark(answer, mark := Mark(right))
-        if self.dialogue.private:
+        if self.session.private:
             return
         text = answer.candidate.answer
         words = new_words(turn.question, text)
@@ -151,7 +145,6 @@ class TurnCommands(Screen[None]):
         if expected := await self.app.push_screen_wait(prompt):
             self._set_mark(answer, replace(mark, expected=expected))
 
-    def _set_mark(self, answer: Answer, mark: Mark | None) -> None:
-        answer.mark = mark
-        self.dialogue.save(rows.mark_writes(answer))
+    def _set_mark(self, answer: ChatAnswer, mark: Mark | None) -> None:
+        self.session.mark(answer, mark)
         self.dialogue.transcript.redraw()

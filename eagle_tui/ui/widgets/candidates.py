@@ -9,10 +9,10 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
+from eagle_tui.chat.round import Round, grouped
 from eagle_tui.confidence.words import new_words
-from eagle_tui.history.tree import Answer, Turn
+from eagle_tui.history.tree import ChatAnswer, Turn
 from eagle_tui.text import printable
-from eagle_tui.ui.round import Round, grouped
 from eagle_tui.ui.widgets.meter import coloured_headline
 
 _CARD_WIDTH = 36
@@ -24,11 +24,11 @@ class Card(Static):
 
     @dataclass
     class Kept(Message):
-        answer: Answer
+        answer: ChatAnswer
 
-    answer: Answer | None = None
+    answer: ChatAnswer | None = None
 
-    def fill(self, title: str, text: str, answer: Answer | None, *, kept: bool) -> None:
+    def fill(self, title: str, text: str, answer: ChatAnswer | None, *, kept: bool) -> None:
         self.answer, self.border_title = answer, Content(title)
         self.border_subtitle = (
             coloured_headline(answer.candidate.confidence, brief=True) if answer else ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from eagle_tui.engine.messages import MAX_MESSAGE_CHARACTERS
+from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name, keys_of
 from eagle_tui.ui.widgets.text_box import TextBox

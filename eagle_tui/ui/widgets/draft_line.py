@@ -3,7 +3,8 @@
 from textual.message import Message
 
 from eagle_tui.history.drafts import Unsent
-from eagle_tui.history.tree import Attachment, Turn
+from eagle_tui.history.tree import Turn
+from eagle_tui.messages import Attachment
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.widgets.plain_text import PlainText
 

@@ -3,25 +3,27 @@
 from textual.content import Content
 from textual.widgets import Static
 
+from eagle_tui.chat.round import Round, grouped, is_whole
 from eagle_tui.confidence.bands import band_of
-from eagle_tui.confidence.reading import Confidence
+from eagle_tui.confidence.result import Confidence
 from eagle_tui.confidence.wording import headline, remark
-from eagle_tui.history.tree import Answer, Turn
+from eagle_tui.history.tree import ChatAnswer, Turn
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
-from eagle_tui.ui.round import grouped, is_whole
 
 _BAND_COLOURS = ("error", "error", "warning", "success", "success")
 _COOL = 0.75
 
 
-class Meter(Static):
-    def show_activity(self, activity: str) -> None:
-        self._show(
-            Content.assemble((f"{activity}…", "$accent"), f"  {key_name(self, 'stop')} stops")
+class MeterLine(Static):
+    def show_activity(self, live: Round) -> None:
+        judged = (
+            live.judged and not live.is_reroll and coloured_headline(live.judged.confidence) + "  "
         )
+        stop = f"  {key_name(self, 'stop')} stops"
+        self._show(Content.assemble(judged or "", (f"{live.activity}…", "$accent"), stop))
 
-    def show_answer(self, turn: Turn, answer: Answer) -> None:
+    def show_answer(self, turn: Turn, answer: ChatAnswer) -> None:
         confidence = answer.candidate.confidence
         parts: list[Content | str | tuple[str, str]] = [coloured_headline(confidence)]
         if len(turn.answers) > 1:
@@ -29,7 +31,7 @@ class Meter(Static):
         if answer.mark:
             parts.append("  ✓ marked right" if answer.mark.right else "  ✗ marked wrong")
         parts.append(printable(remark(confidence)))
-        if answer.candidate.finish == "length":
+        if answer.candidate.was_cut_off:
             parts.append(("\nThe answer was cut off at the length limit.", "$text-warning"))
         for claim in answer.claims:
             parts += [printable(f"\n“{claim.text}”\n  on its own: "), headline(claim.confidence)]
@@ -48,7 +50,7 @@ def coloured_headline(confidence: Confidence, *, brief: bool = False) -> Content
     return Content.styled(text, f"bold $text-{colour}")
 
 
-def _agreement(turn: Turn, answer: Answer) -> str:
+def _agreement(turn: Turn, answer: ChatAnswer) -> str:
     whole = list(filter(is_whole, turn.answers))
     if len(whole) < 2 or answer not in whole:
         return f"one of {len(turn.answers)} answers"

@@ -6,9 +6,9 @@ from textual.containers import VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from eagle_tui.history.tree import Conversation, Turn
+from eagle_tui.chat.session import ChatSession
+from eagle_tui.history.tree import Turn
 from eagle_tui.ui.actions import key_name
-from eagle_tui.ui.round import Round
 from eagle_tui.ui.widgets.plain_text import PlainText
 from eagle_tui.ui.widgets.turn_view import Standing, TurnView
 
@@ -26,12 +26,11 @@ Nothing that you type leaves this computer.
 class Transcript(VerticalScroll, can_focus=False):
     """`selected` is the turn that commands act on; without one, they act on the last."""
 
-    def __init__(self) -> None:
+    def __init__(self, session: ChatSession) -> None:
         super().__init__()
-        self.conversation = Conversation()
+        self._session = session
         self.turns: list[Turn] = []
         self.selected: Turn | None = None
-        self.live: Round | None = None
         self.thinking_open = self.raw = False
         self._range = range(0)
         self._views: dict[Turn, TurnView] = {}
@@ -53,7 +52,7 @@ class Transcript(VerticalScroll, can_focus=False):
 
     def select(self, turn: Turn | None) -> None:
         """Scroll to `turn`; or, without one, follow the end."""
-        self.turns = turns = self.conversation.path()
+        self.turns = turns = self._session.conversation.path()
         self.selected = turn if turn in turns[:-1] else None
         if self.selected is None:
             self._range = range(max(len(turns) - _PAGE, 0), len(turns))
@@ -65,13 +64,21 @@ class Transcript(VerticalScroll, can_focus=False):
             self._scroll_later(self.selected, top=False)
         self.redraw()
 
+    def follow_path(self) -> None:
+        """The shown path may have changed. A reader who has scrolled up is not pulled back down."""
+        self.turns = self._session.conversation.path()
+        if self.selected:
+            self.select(self.selected)
+        else:
+            self.redraw()
+
     def step(self, step: int) -> None:
         if current := self.current:
             index = self.turns.index(current) + step
             self.select(self.turns[min(max(index, 0), len(self.turns) - 1)])
 
     def redraw(self) -> None:
-        turns, first = self.turns, self._range.start
+        turns, first, live = self.turns, self._range.start, self._session.live
         wanted = turns[first : self._range.stop]
         for turn in self._views.keys() - set(wanted):
             self._views.pop(turn).remove()
@@ -81,7 +88,7 @@ class Transcript(VerticalScroll, can_focus=False):
             if turn not in self._views:
                 self._views[turn] = TurnView(turn)
                 self._column.mount(self._views[turn], before=following)
-            following, versions = self._views[turn], self.conversation.versions(turn)
+            following, versions = self._views[turn], self._session.conversation.versions(turn)
             following.show(
                 Standing(
                     selected=turn is self.current,
@@ -91,7 +98,7 @@ class Transcript(VerticalScroll, can_focus=False):
                     raw=self.raw,
                     version=versions.index(turn) + 1,
                     versions=len(versions),
-                    live=self.live if self.live and self.live.turn is turn else None,
+                    live=live if live and live.turn is turn else None,
                 )
             )
         later = len(turns) - first - len(wanted)
@@ -100,7 +107,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self._welcome.display = not turns and not self._notices.children
 
     def stream(self) -> None:
-        if self.live and (view := self._views.get(self.live.turn)):
+        if (live := self._session.live) and (view := self._views.get(live.turn)):
             view.stream()
 
     def add_notice(self, text: str, kind: str = "") -> None:

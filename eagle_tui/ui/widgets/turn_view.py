@@ -8,12 +8,12 @@ from textual.containers import VerticalGroup
 from textual.message import Message
 from textual.widgets import Static
 
+from eagle_tui.chat.round import Round
 from eagle_tui.history.tree import Turn
 from eagle_tui.ui.actions import key_name
-from eagle_tui.ui.round import Round
 from eagle_tui.ui.widgets.answer_text import AnswerText
 from eagle_tui.ui.widgets.candidates import Candidates
-from eagle_tui.ui.widgets.meter import Meter
+from eagle_tui.ui.widgets.meter import MeterLine
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 _LONGEST_QUESTION = 4000
@@ -70,7 +70,7 @@ class TurnView(VerticalGroup):
         self._fold = _Link("fold_thinking", "aside")
         self._thinking = AnswerText(classes="thinking")
         self._answer = AnswerText()
-        self._meter = Meter(markup=False)
+        self._meter = MeterLine(markup=False)
         links = (f"[@click=screen.{action}]{label}[/]" for action, label in _LINKS.items())
         self._links = Static(" · ".join(links), classes="links")
         self._ready = False
@@ -122,7 +122,7 @@ class TurnView(VerticalGroup):
         live = self._standing.live
         if live is None or not self._ready:
             return
-        self._meter.show_activity(live.activity)
+        self._meter.show_activity(live)
         if live.is_reroll:
             self._candidates.stream(live)
             return

@@ -1,0 +1,1 @@
+"""The chat, without a screen: its conversation, its model, and what it saves."""

@@ -1,0 +1,179 @@
+"""One request for answers to a turn, from its first token to its place in the conversation."""
+
+import time
+from dataclasses import replace
+
+import msgspec
+
+from eagle_tui.assistant import Judged, Reply
+from eagle_tui.chat.settings import REROLL_COUNT, ChatSettings
+from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.confidence.explanation import explain
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.result import Candidate, unavailable, with_confidence
+from eagle_tui.engine.protocol import Delta, Event, Planned, Reading, Request, Written
+from eagle_tui.history.tree import ChatAnswer, Conversation, Turn, stamp
+from eagle_tui.messages import SelfRating, Unrated
+from eagle_tui.models.store import ModelFile
+from gguf_bridge.options import SEED_LIMIT
+
+_INTERRUPTED = Unrated("interrupted", "Eagle was closed before it scored this.")
+_ENGINE_STOPPED = Unrated("engine_stopped", "The engine stopped before scoring it.")
+
+
+class Round:
+    """`automatic` counts the answers that automatic rerolls have sampled, with this round's.
+
+    `rivals` are the turn's earlier answers that the new ones compete with. `judged` is the winner,
+    if its probability came before its self-rating.
+    """
+
+    def __init__(
+        self,
+        conversation: Conversation,
+        turn: Turn,
+        model: ModelFile,
+        settings: ChatSettings,
+        count: int | None = None,
+        automatic: int = 0,
+    ) -> None:
+        self.turn, self.automatic, self.planned = turn, automatic, False
+        self.is_reroll = any(map(has_text, turn.answers))
+        self.count = count or (REROLL_COUNT if self.is_reroll else 1)
+        self.answers, self.thoughts = [""] * self.count, [""] * self.count
+        self.activity = "Waiting for the model"
+        self.tokens_per_second: float | None = None
+        self.judged: Candidate | None = None
+        self._tokens, self._first_token_at = 0, 0.0
+
+        answer = settings.answer
+        key = (model.path, replace(answer, seed=None))
+        self.rivals = [a for a in turn.answers if a.comparison_key == key and self.is_reroll]
+        if answer.seed is not None:  # or each reroll would bring the same answers again
+            answer = replace(answer, seed=(answer.seed + len(turn.answers)) % SEED_LIMIT)
+        temperature = answer.sampling(REROLL_COUNT if self.is_reroll else 1).temperature
+        answer = replace(answer, temperature=temperature)
+        # Another model or system prompt may leave room for turns that this one had to drop.
+        dropped = turn.parent.dropped if turn.parent and turn.parent.comparison_key == key else 0
+        messages = conversation.messages_up_to(turn)
+        self.request = Request(
+            messages, answer, settings.scoring, self.count, dropped=dropped, may_drop=True
+        )
+        empty = Candidate(
+            "", None, "cancelled", None, temperature, confidence=unavailable(_INTERRUPTED)
+        )
+        self._new = [
+            ChatAnswer(empty, model.name, answer, comparison_key=key) for _ in range(self.count)
+        ]
+        if turn.shown and not self.is_reroll:  # the new answer takes the empty one's place
+            self._new[0].id = turn.shown.id
+
+    def update(self, event: Event | Judged) -> None:
+        match event:
+            case Planned():
+                self.activity, self.planned = "Reading", True
+                for index, new in enumerate(self._new):
+                    new.dropped = event.dropped
+                    new.candidate = replace(new.candidate, seed=(event.seed + index) % SEED_LIMIT)
+            case Reading(done, total):
+                self.activity = f"Reading {done / total:.0%}" if done else "Reading"
+            case Delta():
+                self._add(event)
+            case Written():
+                self.activity = f"Scoring {self.count} answers" if self.count > 1 else "Scoring"
+            case Judged(best):
+                self.judged = best
+
+    def so_far(self, why: Unrated = _INTERRUPTED) -> list[ChatAnswer]:
+        """The text without a score, in case no reply comes."""
+        for new, answer, thinking in zip(self._new, self.answers, self.thoughts, strict=True):
+            text = replace(new.candidate, answer=answer, thinking=thinking or None, rating=why)
+            new.candidate = with_confidence(text, unavailable(why))
+        return self._kept()
+
+    def settle(self, reply: Reply | None) -> list[ChatAnswer]:
+        """Add the answers to the turn, and show the best. Returns those that changed."""
+        turn, every = self.turn, [*self.rivals, *self._new]
+        self.so_far(_ENGINE_STOPPED)
+        self.planned = False  # from here on, there is no partial text
+        # A round that was stopped leaves the earlier answers, and the user's choice, as they are.
+        earlier = len(self.rivals)
+        competes = reply is not None and any(map(_is_measured, reply.candidates[earlier:]))
+        if reply:
+            for answer, candidate in zip(every, reply.candidates, strict=True):
+                if competes or answer in self._new:
+                    _take(answer, candidate, turn.message.content, reply.meter)
+            if competes:
+                every[reply.chosen].chosen = stamp()
+        if turn.shown and not self.is_reroll:
+            self._new[0].follow_ups = turn.shown.follow_ups
+            for follow_up in turn.shown.follow_ups:
+                follow_up.parent = self._new[0]
+            turn.answers.remove(turn.shown)
+        turn.answers += self._kept()
+        return self.rivals * competes + self._kept()
+
+    def _kept(self) -> list[ChatAnswer]:
+        return [new for new in self._new if has_text(new) or not self.is_reroll]
+
+    def _add(self, delta: Delta) -> None:
+        self.answers[delta.candidate] += delta.answer
+        self.thoughts[delta.candidate] += delta.thinking
+        self._tokens += 1
+        now = time.perf_counter()
+        if self._tokens <= self.count:  # first tokens come with the prompt's last decode
+            self._first_token_at = now
+        elif now - self._first_token_at > 0.25:
+            self.tokens_per_second = (self._tokens - self.count) / (now - self._first_token_at)
+        if self.count > 1:
+            self.activity = f"Sampling {self.count} more answers · {self._tokens} tokens"
+        else:
+            self.activity = "Thinking" if self.thoughts[0] and not self.answers[0] else "Answering"
+
+
+def _take(answer: ChatAnswer, candidate: Candidate, question: str, meter: Meter) -> None:
+    if isinstance(candidate.rating, SelfRating):  # its trace holds the whole prompt
+        candidate = replace(candidate, rating=replace(candidate.rating, trace=None))
+    answer.candidate = candidate
+    if _is_measured(candidate):
+        why = explain(question, candidate, meter.profile)
+        answer.explanation = msgspec.json.encode(why).decode()
+
+
+def _is_measured(candidate: Candidate) -> bool:
+    return bool(candidate.confidence.eagle or candidate.confidence.probability)
+
+
+def has_text(answer: ChatAnswer) -> bool:
+    return bool(answer.candidate.answer or answer.candidate.thinking)
+
+
+def is_whole(answer: ChatAnswer) -> bool:
+    return bool(answer.candidate.answer) and answer.candidate.finish != "cancelled"
+
+
+def grouped(turn: Turn) -> list[list[ChatAnswer]]:
+    """Answers that agree, largest group first; then each unfinished one alone."""
+    whole = list(filter(is_whole, turn.answers))
+    texts = [answer.candidate.answer for answer in whole]
+    indices = agreeing_groups(turn.question, texts) if whole else []
+    groups = [[whole[index] for index in group] for group in indices]
+    return groups + [[answer] for answer in turn.answers if not is_whole(answer)]
+
+
+def automatic_reroll(ended: Round, settings: ChatSettings, meter: Meter) -> tuple[int, str]:
+    """How many more answers to sample; or, with none, what the user must be told."""
+    threshold, shown = settings.reroll_below, ended.turn.shown
+    if threshold is None or shown is None or (ended.is_reroll and not ended.automatic):
+        return 0, ""
+    probability = shown.candidate.confidence.probability
+    if probability is None:
+        return 0, "Not rerolled further: this answer has no probability to hold to your threshold."
+    if probability >= threshold:
+        return 0, ""
+    if not meter.rates_rerolls(settings.answer.sampling(REROLL_COUNT).temperature):
+        return 0, "Under your threshold, but not rerolled: the profile cannot rate such rerolls."
+    if left := max(settings.reroll_budget - ended.automatic, 0):
+        return min(left, REROLL_COUNT), ""
+    count = len(ended.turn.answers)
+    return 0, f"None of the {count} answers is good enough: all are under {threshold:.0%}."

@@ -1,0 +1,210 @@
+"""Asking and answering: joins a conversation, a model and the history. It runs on an event loop."""
+
+import asyncio
+import time
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+from eagle_tui.assistant import Reply
+from eagle_tui.chat.events import Began, Host, Idle, Notice, Refused, Settled, StatusChanged
+from eagle_tui.chat.model import ChatModel
+from eagle_tui.chat.round import Round, automatic_reroll
+from eagle_tui.chat.settings import ChatSettings
+from eagle_tui.engine.protocol import Planned, Request
+from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.history import rows
+from eagle_tui.history.saver import Saver
+from eagle_tui.history.tree import ChatAnswer, Claim, Conversation, Mark, Turn, as_title, stamp
+from eagle_tui.jobs import EventStream
+from eagle_tui.messages import CANCELLED, Attachment
+from eagle_tui.models import store
+from eagle_tui.paths import cache_folder_of
+
+_SAVE_SECONDS = 0.4
+_SAVES_BETWEEN_RETRIES = 12
+
+
+class ChatSession:
+    """`live` is the answer that is being written. Keep `tend` running, and `close` at the end."""
+
+    def __init__(self, settings: ChatSettings, host: Host) -> None:
+        self.conversation, self.private = Conversation(), settings.private
+        self.model = ChatModel(settings, host, self._remember)
+        self.saver = Saver()
+        self.changed: list[Conversation] = []  # since all was last on the disk
+        self.live: Round | None = None
+        self.window_used = 0
+        self._host = host
+        self._stream: EventStream[Reply] | None = None
+        self._unsaved_text = False
+        self._reported_problem = ""
+
+    @property
+    def busy(self) -> bool:
+        return self._stream is not None
+
+    @property
+    def stopping(self) -> bool:
+        return self._stream is not None and self._stream.cancelled
+
+    def open(self, conversation: Conversation, found: int | None, *, private: bool) -> Turn | None:
+        """Show the branch with the message `found`, and return that message's turn."""
+        self.conversation, self.private, self.window_used = conversation, private, 0
+        if turn := conversation.reveal(found) if found else None:
+            path = conversation.path()
+            self._save(rows.choice_writes(*path, *(each.shown for each in path if each.shown)))
+        return turn
+
+    def ask(
+        self, question: str, attachments: tuple[Attachment, ...] = (), edited: Turn | None = None
+    ) -> None:
+        """After the last turn; or as another version of the turn `edited`."""
+        path = self.conversation.path()
+        parent = edited.parent if edited else path[-1].shown if path else None
+        turn = Turn(question, parent, attachments)
+        self.conversation.versions(turn).append(turn)
+        self.reroll(turn)
+
+    def reroll(self, turn: Turn, samples: int | None = None, automatic: int = 0) -> None:
+        assistant = self.model.assistant
+        try:
+            if assistant is None:
+                raise EagleError("There is no model. Choose one first.")
+            settings = self.model.settings
+            live = Round(self.conversation, turn, assistant.model, settings, samples, automatic)
+        except EagleError as error:
+            self._refuse(turn)
+            self._host.notify(Notice(str(error), "error"))
+            return
+        folder = None if self.private else cache_folder_of(self.conversation.id)
+        request = replace(live.request, cache_folder=folder)
+        rivals = [rival.candidate for rival in live.rivals]
+        self.live = live
+        self._stream = EventStream(partial(assistant.answer, request, rivals=rivals))
+        self._host.spawn(self._answer(live, self._stream))
+        self._host.notify(Began(turn))
+
+    def score_sentence(self, turn: Turn, answer: ChatAnswer, sentence: str) -> None:
+        if self.model.assistant and not self.busy:
+            settings = self.model.settings
+            scoring = replace(settings.scoring, enabled=True)
+            request = Request((turn.message,), settings.answer, scoring, given=sentence)
+            self._stream = EventStream(partial(self.model.assistant.answer, request))
+            self._host.spawn(self._score(turn, answer, self._stream))
+            self._host.notify(StatusChanged())
+
+    def stop(self) -> None:
+        if self._stream:
+            self._stream.cancel()
+
+    def choose(self, message: Turn | ChatAnswer) -> None:
+        """Show another answer, or another version of a question, with what followed it."""
+        message.chosen = stamp()
+        self._save(rows.choice_writes(message))
+
+    def mark(self, answer: ChatAnswer, mark: Mark | None) -> None:
+        answer.mark = mark
+        self._save(rows.mark_writes(answer))
+
+    async def tend(self) -> None:
+        """Saves text as it streams, tries a failed save again, and restarts a dead engine."""
+        self.saver.then(lambda history: history.database.check())
+        for tick in count(1):
+            await asyncio.sleep(_SAVE_SECONDS)
+            self._save_live()
+            if self.saver.unsaved and tick % _SAVES_BETWEEN_RETRIES == 0:
+                self.saver.save({})
+            if (problem := str(self.saver.problem or "")) != self._reported_problem:
+                self._reported_problem = problem
+                notice = Notice(f"{problem} Until then, this chat is not saved.", "error")
+                self._host.notify(notice if problem else StatusChanged())
+            if not self.busy:
+                self.model.restart_if_dead()
+
+    def close(self) -> None:
+        self._save_live()
+        self.saver.close()
+        self.model.close()
+
+    async def _answer(self, live: Round, stream: EventStream[Reply]) -> None:
+        async for event in stream:
+            live.update(event)
+            self._unsaved_text = True
+            self.model.speed = live.tokens_per_second or self.model.speed
+            if isinstance(event, Planned):
+                self._save_live()
+                self._host.notify(StatusChanged())
+        outcome = await _outcome(stream)
+        reply = outcome if isinstance(outcome, Reply) else None
+        if not live.planned:
+            self.live = self._stream = None
+            self._refuse(live.turn)
+            return self._end(outcome)
+        self._save_turn(live.turn, live.settle(reply))
+        if reply:
+            self.window_used = reply.window_used
+            self.model.speed = reply.tokens_per_second or self.model.speed
+            if self.model.calibrating:
+                self.model.calibrating.chat_answered(reply)
+        # What is shown as finished is on the disk, unless the disk is very slow.
+        await asyncio.wait([asyncio.wrap_future(self.saver.then(lambda _history: None))], timeout=1)
+        self.live = self._stream = None
+        self._host.notify(Settled())
+        if reply and not stream.cancelled:
+            more, notice = automatic_reroll(live, self.model.settings, reply.meter)
+            if more:
+                return self.reroll(live.turn, more, live.automatic + more)
+            if notice:
+                self._host.notify(Notice(notice))
+        return self._end(outcome)
+
+    async def _score(self, turn: Turn, answer: ChatAnswer, stream: EventStream[Reply]) -> None:
+        outcome = await _outcome(stream)
+        self._stream = None
+        if isinstance(outcome, Reply) and outcome.best.rating != CANCELLED:
+            claim = Claim(outcome.best.answer, outcome.best.confidence)
+            answer.claims = (*(each for each in answer.claims if each.text != claim.text), claim)
+            self._save_turn(turn, [answer])
+            self._host.notify(Settled())
+        self._end(outcome)
+
+    def _end(self, outcome: Reply | EagleError) -> None:
+        if isinstance(outcome, ChildDiedError):
+            self.model.restart_if_dead(outcome)
+        elif not isinstance(outcome, Reply | CancelledError) and self.model.assistant:
+            self._host.notify(Notice(str(outcome), "error"))
+        self._host.notify(Idle())
+
+    def _refuse(self, turn: Turn) -> None:
+        if not turn.answers:
+            self.conversation.versions(turn).remove(turn)
+        self._host.notify(Refused(turn))
+
+    def _remember(self, model: store.ModelFile) -> None:
+        if not self.private:
+            store.remember(model)
+
+    def _save_live(self) -> None:
+        if self.live and self.live.planned and self._unsaved_text:
+            self._unsaved_text = False
+            self._save_turn(self.live.turn, self.live.so_far())
+
+    def _save_turn(self, turn: Turn, answers: list[ChatAnswer]) -> None:
+        conversation = self.conversation
+        conversation.title = conversation.title or as_title(turn.question)
+        conversation.updated = time.time()
+        self._save(rows.turn_writes(conversation, turn, answers))
+
+    def _save(self, writes: rows.Writes) -> None:
+        if not self.private:
+            earlier = self.changed if self.saver.unsaved else []
+            self.changed = list(dict.fromkeys([*earlier, self.conversation]))
+            self.saver.save(writes)
+
+
+async def _outcome(stream: EventStream[Reply]) -> Reply | EagleError:
+    try:
+        return await stream.outcome()
+    except EagleError as error:
+        return error

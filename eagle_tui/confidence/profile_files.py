@@ -1,0 +1,67 @@
+"""Profiles on disk: the user's own, and those that come with Eagle."""
+
+from dataclasses import astuple, replace
+from pathlib import Path
+
+import msgspec
+
+from eagle_tui.confidence.profile import Profile, Setup, decode_profile, encode_profile
+from eagle_tui.digest import digest
+from eagle_tui.errors import EagleError
+from eagle_tui.paths import home
+from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.settings.score_prompt import ScorePrompt
+from eagle_tui.text_files import read_text_file, write_whole
+
+_SHIPPED = Path(__file__).parents[1] / "profiles"
+_MAX_CHARACTERS = 20_000_000
+
+
+def setup_of(weights: str, engine: EngineSettings, system: str, prompt: ScorePrompt) -> Setup:
+    template = None if engine.chat_template is None else digest(engine.chat_template)[:16]
+    return Setup(weights, template, digest(astuple(replace(prompt, name="")))[:16], system)
+
+
+def setup_name(setup: Setup) -> str:
+    """Safe as a file's name, whatever a profile from elsewhere holds."""
+    return f"{_weights_name(setup)}-{digest(astuple(setup))[:8]}"
+
+
+def find_profile(setup: Setup) -> Path | None:
+    return next(iter(_files(setup_name(setup))), None)
+
+
+def profiles_of_same_weights(setup: Setup) -> list[Path]:
+    return _files(f"{_weights_name(setup)}-*")
+
+
+def read_profile(path: Path) -> Profile:
+    text = read_text_file(path, "profile", _MAX_CHARACTERS)
+    try:
+        return decode_profile(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise EagleError(
+            f"The profile {path} cannot be used: {error}. Get a new copy, or make one with "
+            "`eagle calibrate`."
+        ) from error
+
+
+def install_profile(profile: Profile) -> Path:
+    path = home() / "profiles" / f"{setup_name(profile.setup)}.json"
+    try:
+        write_whole(path, encode_profile(profile))
+    except OSError as error:
+        raise EagleError(
+            f"Cannot write {path}: {error.strerror}. Free some space, or set EAGLE_HOME."
+        ) from error
+    return path
+
+
+def _weights_name(setup: Setup) -> str:
+    return digest(setup.weights)[:12]
+
+
+def _files(pattern: str) -> list[Path]:
+    """The user's own come first. A shipped one's name begins with its model's."""
+    folders = (home() / "profiles", _SHIPPED)
+    return [path for folder in folders for path in sorted(folder.glob(f"*{pattern}.json"))]

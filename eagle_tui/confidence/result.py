@@ -1,0 +1,54 @@
+"""What the meter holds for one answer."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from eagle_tui.messages import Observation, Unrated
+
+
+@dataclass(frozen=True)
+class EagleScore:
+    """The model's rating of its own answer, from 0 to `max`. It is not a probability."""
+
+    score: float
+    max: int
+    prompt: str
+    distribution: tuple[float, ...]
+    layers: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """The `confidence` object of the JSON output. `covers` limits what a probability is about."""
+
+    status: Literal["calibrated", "uncalibrated", "uninformative", "unavailable"]
+    probability: float | None = None
+    reason: str | None = None
+    reason_code: str | None = None
+    profile: str | None = None
+    eagle: EagleScore | None = None
+    covers: str | None = None
+
+
+@dataclass(frozen=True)
+class Candidate(Observation):
+    """An answer with what the meter says of it."""
+
+    confidence: Confidence = field(kw_only=True)
+
+    @property
+    def was_cut_off(self) -> bool:
+        """By the length limit, and not because it was repeating itself."""
+        return self.finish == "length" and self.confidence.reason_code != "repeating"
+
+
+def with_confidence(observation: Observation, confidence: Confidence) -> Candidate:
+    return Candidate(**dict[str, Any](vars(observation), confidence=confidence))
+
+
+def uncalibrated(reason_code: str, reason: str) -> Confidence:
+    return Confidence("uncalibrated", reason=reason, reason_code=reason_code)
+
+
+def unavailable(why: Unrated) -> Confidence:
+    return Confidence("unavailable", reason=why.reason, reason_code=why.code)

@@ -1,0 +1,198 @@
+"""What passes between the app and the engine."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.messages import Message, Observation, Token, from_user
+from eagle_tui.settings.schema import (
+    MAX_MESSAGE_CHARACTERS,
+    AnswerSettings,
+    EngineSettings,
+    ScoreSettings,
+)
+
+# The engine's exit code after llama.cpp has failed in a decode.
+EXIT_DECODE_FAILED = 70
+
+
+def _check_text(text: str, name: str) -> None:
+    """Refuse what no model could use, before any time is spent on it."""
+    if not text.strip():
+        raise UsageError(f"The {name} is empty. Write one first.")
+    if len(text) > MAX_MESSAGE_CHARACTERS:
+        raise UsageError(
+            f"The {name} is over the limit of {MAX_MESSAGE_CHARACTERS:,} characters. Shorten it."
+        )
+
+
+@dataclass(frozen=True)
+class Request:
+    """Write `count` answers to the last of `messages`; or read the one that is `given`.
+
+    The user's messages and the assistant's alternate. The first `dropped` pairs have already left
+    the model's view, and more may follow if it `may_drop`. The conversation's attention cache may
+    be kept in `cache_folder`.
+    """
+
+    messages: tuple[Message, ...]
+    settings: AnswerSettings
+    scoring: ScoreSettings
+    count: int = 1
+    given: str | None = None
+    stop: tuple[str, ...] = ()
+    dropped: int = 0
+    may_drop: bool = False
+    cache_folder: Path | None = None
+
+    def __post_init__(self) -> None:
+        _check_text(self.question.content, "question")
+        if self.given is not None:
+            _check_text(self.given, "answer")
+
+    @property
+    def question(self) -> Message:
+        return self.messages[-1]
+
+
+def score_request(
+    question: str, answer: str, settings: AnswerSettings, scoring: ScoreSettings
+) -> Request:
+    """For an answer from anywhere, as if the model had given it in a first turn."""
+    return Request((from_user(question),), settings, replace(scoring, enabled=True), given=answer)
+
+
+class Planned(Struct, frozen=True):
+    """The prompt fits, with this many of the oldest pairs left out. `seed` is the first's."""
+
+    dropped: int
+    seed: int
+
+
+class Reading(Struct, frozen=True):
+    done: int
+    total: int
+
+
+class Delta(Struct, frozen=True):
+    """The text that a candidate's newest token completes. Text that was held back has no token."""
+
+    candidate: int
+    thinking: str
+    answer: str
+    token: Token | None = None
+
+
+class Written(Struct, frozen=True):
+    """The answers are whole, and their self-ratings are still to come."""
+
+    observations: tuple[Observation, ...]
+
+
+Event = Planned | Reading | Delta | Written
+
+
+@dataclass(frozen=True)
+class Timing:
+    prompt_s: float
+    answer_s: float
+    score_s: float
+    prompt_tokens: int
+    cached_tokens: int
+    answer_tokens: int
+
+
+class Rated(Struct, frozen=True):
+    """A request's last event: the observations, now with their self-ratings."""
+
+    observations: tuple[Observation, ...]
+    timing: Timing
+
+
+class Batch(Struct, frozen=True):
+    """Background work, which waits for any other. Its only events are `BatchItem`s."""
+
+    requests: tuple[Request, ...]
+
+
+class BatchItem(Struct, frozen=True):
+    index: int
+    outcome: Rated | EagleError
+
+
+class FitRequest(Struct, frozen=True):
+    """Say, without running the model, why any of these would be refused."""
+
+    requests: tuple[Request, ...]
+
+
+class TruthRequest(Struct, frozen=True):
+    """P(True) of a given answer."""
+
+    subject: Request
+
+
+class AttentionRequest(Struct, frozen=True):
+    question: str
+    answer: str
+
+
+class Attention(Struct, frozen=True):
+    """For each token of an answer: the character at which it ends, and a weight from every head."""
+
+    token_ends: list[int]
+    weights: NDArray[np.float32]
+
+
+class SaveCacheRequest(Struct, frozen=True):
+    """The engine is about to be closed."""
+
+
+class LoadRequest(Struct, frozen=True):
+    path: Path
+    settings: EngineSettings
+
+
+class Offloading(Struct, frozen=True):
+    """The engine is trying to load with this many layers on the GPU."""
+
+    gpu_layers: int
+
+
+class HeadCheck(Struct, frozen=True):
+    """The largest gap between Eagle's output head and llama.cpp's, or why the check failed."""
+
+    gap: float | None = None
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    architecture: str
+    backend: str
+    layer_count: int
+    window: int
+    head_check: HeadCheck
+    warnings: tuple[str, ...] = ()
+    threads: int = 1
+    gpu_layers: int = 0
+    offloadable_layers: int = 0
+    gpu_names: str = ""
+
+    @property
+    def partly_on_gpu(self) -> bool:
+        return 0 < self.gpu_layers < self.offloadable_layers
+
+    @property
+    def placement(self) -> str:
+        """What runs where."""
+        cpu = f"CPU ({self.threads} thread{'s' * (self.threads > 1)})"
+        if not self.gpu_layers:
+            return cpu
+        gpu = f"{self.backend} ({self.gpu_names})"
+        share = f"{self.gpu_layers} of {self.offloadable_layers} layers"
+        return f"{gpu} with {share}, and {cpu}" if self.partly_on_gpu else gpu

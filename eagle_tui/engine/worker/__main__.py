@@ -1,0 +1,38 @@
+"""Loads the model that the first call names, and then takes calls between its batches."""
+
+import sys
+from functools import partial
+
+from eagle_tui.child import outcome_of, receive_calls
+from eagle_tui.engine.probe import ProbeRequest, describe_build
+from eagle_tui.engine.protocol import EXIT_DECODE_FAILED
+from eagle_tui.install import require_llama_cpp
+from gguf_bridge.errors import DecodeFailedError
+
+
+def main() -> None:
+    calls = receive_calls()
+    first = calls.get()
+    if isinstance(first.request, ProbeRequest):
+        return first.finish(outcome_of(describe_build))
+    if failure := outcome_of(require_llama_cpp):
+        return first.finish(failure)
+    from eagle_tui.engine.worker.runtime import Runtime  # it needs llama.cpp
+
+    runtime = outcome_of(partial(Runtime, first.request, first.job, lambda: not calls.empty()))
+    if not isinstance(runtime, Runtime):
+        return first.finish(runtime)
+    first.finish(runtime.info)
+    while True:
+        if runtime.scheduler.busy and calls.empty():
+            runtime.scheduler.step()
+        else:
+            runtime.take(calls.get())
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except DecodeFailedError as error:
+        print(error, file=sys.stderr)
+        sys.exit(EXIT_DECODE_FAILED)

@@ -1,0 +1,83 @@
+"""Writing an answer, a token at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from eagle_tui.engine.protocol import Delta
+from eagle_tui.engine.worker.measuring import measure_token
+from eagle_tui.engine.worker.passages import Passage
+from eagle_tui.engine.worker.repetition import is_looping
+from eagle_tui.engine.worker.reply_text import ReplyText
+from eagle_tui.messages import Finish, Observation, Token
+from gguf_bridge.context import Context, Output
+from gguf_bridge.options import Sampling
+from gguf_bridge.sampler import Sampler
+
+_TOKENS_BETWEEN_LOOP_CHECKS = 7
+
+
+@dataclass(eq=False)
+class Writer:
+    """Writes one reply, which counts as cancelled until it ends by itself."""
+
+    context: Context
+    sampling: Sampling
+    seed: int
+    max_tokens: int
+    text: ReplyText
+    question: str = ""
+    index: int = 0
+    emit: Callable[[Delta], None] = lambda _delta: None
+    _tokens: list[Token] = field(default_factory=list)
+    _thinking_tokens: list[Token] = field(default_factory=list)
+    _finish: Finish = "cancelled"
+    _looped: bool = False
+
+    def continue_from(self, passage: Passage) -> None:
+        """Each output that the passage gets from now on gives it one more token."""
+        self._passage, self._sampler = passage, Sampler(self.context, self.sampling, self.seed)
+        passage.take = self._take
+
+    def end(self) -> Observation:
+        """Gives out the text that was held back."""
+        self._sampler.close()
+        thinking, answer = self.text.add(b"", last=True)
+        if answer:
+            last = (self._tokens or self._thinking_tokens).pop()
+            self._tokens.append(last._replace(end=len(self.text.answer)))
+        if thinking or answer:
+            self.emit(Delta(self.index, thinking, answer))
+        return Observation(
+            self.text.answer,
+            self.text.thinking or None,
+            "length" if self._passage.overflowed else self._finish,
+            self.seed,
+            self.sampling.temperature,
+            looped=self._looped,
+            tokens=tuple(self._tokens),
+            thinking_tokens=tuple(self._thinking_tokens),
+        )
+
+    def _take(self, output: Output) -> None:
+        vocabulary, text = self.context.model.vocabulary, self.text
+        sampled = self._sampler.sample(output.row)
+        if vocabulary.ends_answer(sampled):
+            self._finish = "stop"
+            return
+        thinking, answer = text.add(vocabulary.piece(sampled))
+        thinks = text.has_thought and not text.in_answer
+        end = len(text.thinking if thinks else text.answer)
+        token = measure_token(self.context.logits(output.row), sampled, end, vocabulary)
+        if thinks and self._tokens:  # those were the opening tag's
+            self._thinking_tokens, self._tokens = self._tokens, []
+        (self._thinking_tokens if thinks else self._tokens).append(token)
+        self.emit(Delta(self.index, thinking, answer, token))
+        count = len(self._thinking_tokens) + len(self._tokens)
+        if count % _TOKENS_BETWEEN_LOOP_CHECKS == 0:
+            self._looped = is_looping(text.answer or text.thinking, self.question)
+        if text.ended_by is not None:
+            self._finish = "stop" if text.ended_by == text.tags.tail else "stop_text"
+        elif self._looped or count >= self.max_tokens:
+            self._finish = "length"
+        else:
+            self._passage.write(sampled)

@@ -1,0 +1,54 @@
+"""Logits and layers, boiled down to what an observation holds."""
+
+import codecs
+import math
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eagle_tui.messages import State, Token
+from gguf_bridge.vocabulary import Vocabulary
+
+# Lower ones add nothing to a sum, but are slow to exponentiate, and minus infinity spoils it.
+_NEGLIGIBLE_LOGIT = np.float32(-80)
+_MOST_RIVALS, _LEAST_RIVAL_CHANCE = 5, 0.01
+
+
+def measure_token(
+    logits: NDArray[np.float32], token: int, end: int, vocabulary: Vocabulary
+) -> Token:
+    top = logits.max()
+    shifted = logits - top
+    np.maximum(shifted, _NEGLIGIBLE_LOGIT, out=shifted)
+    weights = np.exp(shifted)
+    total = float(weights.sum())
+    log_total = math.log(total)
+    likely = np.flatnonzero(weights >= _LEAST_RIVAL_CHANCE * total).tolist()
+    others = sorted((each for each in likely if each != token), key=lambda each: -logits[each])
+    rivals = tuple(
+        (vocabulary.piece(each).decode(errors="replace"), float(shifted[each]) - log_total)
+        for each in others[:_MOST_RIVALS]
+    )
+    entropy = log_total - float(weights @ shifted) / total
+    # Rounded as a run stores them, so that it reads to the same probability later.
+    figures = np.array([float(logits[token] - top) - log_total, entropy], np.float32).tolist()
+    return Token(end, figures[0], figures[1], rivals)
+
+
+def pooled(layer_states: NDArray[np.float32]) -> State:
+    """The mean of the middle layers, where probes do best, each at a root mean square of 1."""
+    first = len(layer_states) // 3
+    middle = layer_states[first : max(first + 1, 3 * len(layer_states) // 4)].astype(np.float64)
+    sizes = np.sqrt(np.mean(middle**2, axis=1, keepdims=True))
+    return np.asarray((middle / np.maximum(sizes, 1e-12)).mean(axis=0), np.float16)
+
+
+def token_ends(tokens: list[int], length: int, vocabulary: Vocabulary) -> list[int]:
+    """The character at which each token ends, in the last `length` that they spell.
+
+    Counted from the end, where no tokenizer adds anything of its own. Earlier ones are negative.
+    """
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    ends = list(accumulate(len(decoder.decode(vocabulary.piece(token))) for token in tokens))
+    return [end + length - ends[-1] for end in ends]

@@ -1,0 +1,135 @@
+"""What the model is given, and what is measured of its answer."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# "stop_text" is one of a request's own `stop` texts, which the meter takes as a cut.
+Finish = Literal["stop", "stop_text", "length", "cancelled"]
+# The mean of the middle layers' outputs at one token.
+State = NDArray[np.float16]
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    parts: tuple[str | Attachment, ...]
+
+    @cached_property
+    def content(self) -> str:
+        """The parts as the model reads them."""
+        return "\n\n".join(
+            part if isinstance(part, str) else f"File {part.name}:\n{fenced(part.text)}"
+            for part in self.parts
+        )
+
+
+def from_user(*parts: str | Attachment) -> Message:
+    return Message("user", parts)
+
+
+def from_assistant(text: str) -> Message:
+    return Message("assistant", (text,))
+
+
+def from_pairs(pairs: Iterable[tuple[str, str]]) -> tuple[Message, ...]:
+    """Each pair is a question and its answer."""
+    return tuple(m for asked, said in pairs for m in (from_user(asked), from_assistant(said)))
+
+
+def fenced(text: str) -> str:
+    """A Markdown code block that nothing in `text` can close."""
+    fence = "```"
+    while fence in text:
+        fence += fence
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+class Token(NamedTuple):
+    """It completes the text up to the character `end`; half a character completes nothing.
+
+    `rivals` are the likeliest other tokens in its place, with their log-probabilities. All of its
+    figures are from before any sampling filter.
+    """
+
+    end: int
+    logprob: float
+    entropy: float
+    rivals: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The scoring turn up to its digit, and a row of logits for the digits at every layer."""
+
+    tokens: list[int]
+    digit_tokens: list[int]
+    layer_logits: list[list[float]]
+
+
+@dataclass(frozen=True, eq=False)
+class SelfRating:
+    """What the scoring turn showed. The states are from just after the answer, and at the digit."""
+
+    prompt: str
+    maximum: int
+    layer_logits: NDArray[np.float32]
+    answer_state: State
+    score_state: State
+    trace: Trace | None = None
+
+
+@dataclass(frozen=True)
+class Unrated:
+    """Why an answer has no self-rating."""
+
+    code: str
+    reason: str
+
+
+RATING_PENDING = Unrated("pending", "The model has not rated it yet.")
+CANCELLED = Unrated("cancelled", "Stopped before the answer was scored.")
+NO_ANSWER = Unrated("no_answer", "The model gave no answer to score.")
+SCORING_OFF = Unrated("scoring_off", "Scoring is turned off.")
+
+
+@dataclass(frozen=True)
+class Observation:
+    """An answer and its measurements. A `given` one was read by the model, not written."""
+
+    answer: str
+    thinking: str | None = None
+    finish: Finish = "stop"
+    seed: int | None = None
+    temperature: float = 0.0
+    given: bool = False
+    looped: bool = False
+    tokens: tuple[Token, ...] = ()
+    thinking_tokens: tuple[Token, ...] = ()
+    question_state: State | None = field(default=None, compare=False)
+    rating: SelfRating | Unrated = RATING_PENDING
+
+    @property
+    def all_tokens(self) -> tuple[Token, ...]:
+        return self.thinking_tokens + self.tokens
+
+    @property
+    def trace(self) -> Trace | None:
+        return self.rating.trace if isinstance(self.rating, SelfRating) else None
+
+    def tokens_in(self, start: int, end: int) -> tuple[Token, ...]:
+        """Those that wrote these characters of the answer."""
+        first = bisect_right(self.tokens, start, key=lambda token: token.end)
+        last = bisect_left(self.tokens, end, key=lambda token: token.end)
+        return self.tokens[first : last + 1]

@@ -1,0 +1,143 @@
+"""A whole chat, with a real engine and no screen."""
+
+import asyncio
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import psutil
+
+from eagle_tui.chat import events
+from eagle_tui.chat.session import ChatSession
+from eagle_tui.chat.settings import ChatSettings
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.predictor import Linear
+from eagle_tui.history.export import as_json
+from eagle_tui.history.store import History
+from eagle_tui.history.tree import Mark
+from eagle_tui.messages import Attachment
+from eagle_tui.models.reference import LocalFile
+from eagle_tui.models.store import ModelFile
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings
+from tests.support.profiles import profile
+
+
+async def until(condition):
+    async with asyncio.timeout(90):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+@asynccontextmanager
+async def chatting(path, window=1024, **answer):
+    settings = ChatSettings(
+        EngineSettings(window, max_candidates=16),
+        AnswerSettings(**{"seed": 1, "max_tokens": 24} | answer),
+    )
+    told = []
+    session = ChatSession(settings, events.Host(told.append))
+    tending = asyncio.create_task(session.tend())
+    session.model.use(ModelFile(LocalFile(path), path))
+    session.model.load()
+    try:
+        yield session, told
+    finally:
+        tending.cancel()
+        session.close()
+
+
+async def asked(session, *question):
+    session.ask(*question)
+    await until(lambda: not session.busy)
+    return session.conversation.path()[-1]
+
+
+def notices(told):
+    return " ".join(event.text for event in told if isinstance(event, events.Notice))
+
+
+def test_it_needs_no_textual():
+    script = "import sys, eagle_tui.chat.session; sys.exit('textual' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+async def test_asking_rerolling_editing_marking_and_scoring_are_all_saved(tiny_model):
+    async with chatting(tiny_model) as (session, told):
+        first = await asked(session, "One", (Attachment("a.txt", "text"),))
+        second = await asked(session, "Two")
+        session.reroll(second)
+        await until(lambda: not session.busy)
+        session.mark(first.shown, Mark(True))
+        session.score_sentence(first, first.shown, "A sentence.")
+        await until(lambda: not session.busy)
+        edited = await asked(session, "Two again", (), second)
+        session.choose(second)
+    assert (len(second.answers), edited.parent) == (5, first.shown)
+    assert second.shown.candidate.confidence.eagle.score == max(
+        answer.candidate.confidence.eagle.score for answer in second.answers
+    )
+    assert first.shown.claims[0].confidence.reason_code == "foreign_answer"
+    assert session.conversation.path() == [first, second]
+    assert as_json(History().open(session.conversation.id)) == as_json(session.conversation)
+    assert sum(isinstance(event, events.Idle) for event in told) == 5
+
+
+async def test_a_refused_question_leaves_the_conversation_and_is_handed_back(tiny_model):
+    async with chatting(tiny_model) as (session, told):
+        session.ask("word " * 999)
+        await until(lambda: not session.busy)
+    (refused,) = (event for event in told if isinstance(event, events.Refused))
+    assert (refused.turn.question[:4], session.conversation.path()) == ("word", [])
+    assert "too long" in notices(told)
+    assert not History().find()
+
+
+async def test_a_stop_and_a_dead_engine_both_keep_the_text(smollm):
+    async with chatting(smollm(), max_tokens=900) as (session, told):
+        for end in (
+            session.stop,
+            lambda: psutil.Process(session.model.assistant.engine.pid).kill(),
+        ):
+            session.ask("Write a long story about a dragon, in many paragraphs.")
+            await until(lambda: session.live.answers[0])
+            end()
+            await until(lambda: not session.busy)
+        await until(lambda: session.model.info)
+    shown = [turn.shown.candidate for turn in session.conversation.path()]
+    assert [each.confidence.reason_code for each in shown] == ["cancelled", "engine_stopped"]
+    assert all(each.answer for each in shown)
+    assert notices(told).count("It is restarting") == 1
+
+
+async def test_a_probability_from_tokens_alone_does_not_wait_for_the_self_rating(smollm):
+    async with chatting(smollm()) as (session, _):
+        meter = Meter(profile(scope=Linear((0.0,) * 576, 1.0)))
+        session.model.assistant.meter = lambda *_setup: meter
+        session.ask("What is the capital of France?")
+        live = session.live
+        await until(lambda: not session.busy)
+    early, final = live.judged.confidence, live.turn.shown.candidate.confidence
+    assert (early.eagle, early.probability) == (None, final.probability)
+    assert final.eagle
+    assert final.probability
+
+
+async def test_a_question_is_answered_while_calibration_goes_on(tiny_model):
+    async with chatting(tiny_model, max_tokens=40) as (session, told):
+        await until(lambda: session.model.calibrating)
+        (calibrating := session.model.calibrating).want(True)
+        await until(lambda: calibrating.stage and calibrating.stage.done > 20)
+        turn = await asked(session, "Meanwhile?")
+        assert turn.shown.candidate.confidence.eagle
+        assert calibrating.wanted
+        calibrating.want(False)
+        calibrating.want(True)
+        await until(lambda: calibrating.stage.stage == "answered" and calibrating.stage.done)
+    assert "stopped" not in notices(told)
+
+
+async def test_a_model_that_does_not_load_is_given_up(tmp_path):
+    (path := tmp_path / "broken.gguf").write_text("no model")
+    async with chatting(path) as (session, told):
+        await until(lambda: session.model.assistant is None)
+    assert "not a GGUF file" in next(e for e in told if isinstance(e, events.Unusable)).problem

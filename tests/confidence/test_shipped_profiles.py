@@ -1,0 +1,33 @@
+import pytest
+
+from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profile_files import setup_of
+from eagle_tui.models.reference import parse_reference
+from eagle_tui.models.store import ModelFile
+from eagle_tui.settings.schema import (
+    BEST_OF_TEMPERATURE,
+    AnswerSettings,
+    EngineSettings,
+    ScoreSettings,
+)
+
+
+def default_meter(name):
+    reference = parse_reference(name)
+    weights = ModelFile(reference, reference.target).weights
+    setup = setup_of(weights, EngineSettings(), AnswerSettings().system, ScoreSettings().prompt)
+    return find_meter(setup, None)
+
+
+@pytest.mark.parametrize("name", ["smollm2-360m", "smollm2-1.7b"])
+def test_a_shipped_profile_covers_the_default_settings(name):
+    """A change of any default that a profile belongs to needs new profiles."""
+    profile = default_meter(name).profile
+    assert (profile.model, profile.informative) == (parse_reference(name).name, True)
+    coldest, hottest = profile.temperatures
+    assert coldest <= AnswerSettings().sampling(1).temperature <= hottest
+    assert profile.rerolls.temperature == BEST_OF_TEMPERATURE
+
+
+def test_it_is_not_used_for_another_quantization():
+    assert default_meter("smollm2-1.7b:q8_0").profile is None
