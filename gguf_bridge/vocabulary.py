@@ -1,7 +1,7 @@
 """Text to tokens and back."""
 
 import ctypes
-from functools import cached_property
+from functools import cache, cached_property
 from string import digits
 
 from gguf_bridge.errors import HeadError
@@ -16,6 +16,7 @@ class Vocabulary:
     def __init__(self, pointer: int) -> None:
         self._pointer = pointer
         self.size: int = llama.llama_vocab_n_tokens(pointer)
+        self.piece = cache(self._piece)
         self._bos: int = llama.llama_vocab_bos(pointer)
         self._wants_bos: bool = llama.llama_vocab_get_add_bos(pointer) and self._bos >= 0
         self.bos_text = self._spelling(self._bos)
@@ -33,7 +34,7 @@ class Vocabulary:
             tokens.insert(0, self._bos)
         return tokens
 
-    def piece(self, token: int) -> bytes:
+    def _piece(self, token: int) -> bytes:
         """The bytes of a token, which may be part of a character."""
         size = -llama.llama_token_to_piece(self._pointer, token, None, 0, 0, True)
         buffer = ctypes.create_string_buffer(size)

@@ -78,6 +78,7 @@ def eagle(context: click.Context, /, **given: Any) -> None:
     if not given["private"]:
         start_logging()
     if context.invoked_subcommand is None:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would spin beside ggml's
         gc.disable()  # importing makes many objects and little garbage; the app turns it on again
         from eagle_tui.cli.chat import open_chat  # only the chat needs Textual
 

@@ -22,7 +22,7 @@ from eagle_tui.ui.screens.dialogs import Chooser
 from eagle_tui.ui.screens.help import HelpScreen
 from eagle_tui.ui.screens.models import ModelScreen
 
-_SECOND_PRESS_SECONDS = 2.0
+_STARTED_SECONDS, _SECOND_PRESS_SECONDS = 0.2, 2.0
 
 
 class EagleApp(App[None]):
@@ -58,7 +58,13 @@ class EagleApp(App[None]):
         await AwaitMount(self.chat, [self.chat])  # keys that came sooner would find no box
         if self.keys:
             self.set_keymap(actions.keymap(self.keys))
-        self.call_after_refresh(gc.enable)
+        self.set_timer(_STARTED_SECONDS, self._finish_starting)
+
+    def _finish_starting(self) -> None:
+        """What would hold up the first frame and the first keys."""
+        gc.freeze()
+        gc.enable()
+        self.chat.finish_starting()
 
     def get_default_screen(self) -> ChatScreen:
         return self.chat

@@ -24,7 +24,8 @@ def measure_token(
     weights = np.exp(shifted)
     total = float(weights.sum())
     log_total = math.log(total)
-    likely = np.flatnonzero(weights >= _LEAST_RIVAL_CHANCE * total).tolist()
+    least = _LEAST_RIVAL_CHANCE * total
+    likely = np.flatnonzero(weights >= least).tolist() if total - weights[token] >= least else []
     others = sorted((each for each in likely if each != token), key=lambda each: -logits[each])
     rivals = tuple(
         (vocabulary.piece(each).decode(errors="replace"), float(shifted[each]) - log_total)

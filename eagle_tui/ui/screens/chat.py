@@ -39,7 +39,7 @@ class ChatScreen(TurnCommands):
         self, settings: ChatSettings, reference: Reference | None, conversation: Conversation
     ) -> None:
         super().__init__()
-        self.dialogue = Dialogue(settings)
+        self.dialogue = Dialogue(settings).add_class("without-footer")
         self.session = self.dialogue.session
         self._settings, self._reference, self._first = settings, reference, conversation
         self._deleted: list[Conversation] = []
@@ -60,7 +60,6 @@ class ChatScreen(TurnCommands):
 
     def compose(self) -> ComposeResult:
         yield self.dialogue
-        yield Footer()
 
     def on_mount(self) -> None:
         self.set_focus(self.dialogue.composer)
@@ -76,6 +75,12 @@ class ChatScreen(TurnCommands):
         with suppress(EagleError):  # the picker meets it again, and shows it
             return store.on_disk(self._reference) if self._reference else store.default_model()
         return None
+
+    @work
+    async def finish_starting(self) -> None:
+        self.dialogue.remove_class("without-footer")
+        await self.mount(Footer())
+        self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         dialogue = self.dialogue
