@@ -115,7 +115,7 @@ class Model:
         return replace(answers[reply.chosen], candidates=answers)
 
     def score(self, question: str, answer: str, *, system: str = DEFAULT_SYSTEM) -> Confidence:
-        """The model's rating of an answer from anywhere. It never has a probability."""
+        """How far to trust an answer from anywhere, by what this model knows."""
         settings = AnswerSettings(_plain(system))
         request = score_request(_plain(question), _plain(answer), settings, self._scoring)
         return self._run(request, Job()).best.confidence

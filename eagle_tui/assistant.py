@@ -2,21 +2,23 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from eagle_tui.confidence.meter import Meter, find_meter
 from eagle_tui.confidence.profile_files import setup_of
+from eagle_tui.confidence.recall import Recall
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import BatchItem, Event, ModelInfo, Request, Timing, Written
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
-from eagle_tui.messages import Observation
+from eagle_tui.messages import EarlierAnswer, Observation, from_assistant
 from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import EngineSettings, ScoreSettings
 
 _METERS_KEPT = 8
+_MOST_MEASURED = 3
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,35 @@ class Assistant:
     ) -> None:
         self.model, self._settings = model, settings
         self.engine = Engine(model.path, settings, on_load)
+        self._recall = Recall()
         self.meter = lru_cache(_METERS_KEPT)(self._find_meter)
 
-    def answer(self, request: Request, job: Job, rivals: Sequence[Observation] = ()) -> Reply:
-        """`rivals` are earlier answers to the same question, and come first in the candidates."""
+    def answer(
+        self,
+        request: Request,
+        job: Job,
+        rivals: Sequence[Observation] = (),
+        earlier: Sequence[EarlierAnswer] | None = None,
+    ) -> Reply:
+        """`rivals` are other answers to the same question, and come first in the candidates.
+
+        `earlier` goes with the conversation's last answers. Without it, they are recalled, or else
+        measured as the model reads them.
+        """
         self.engine.load(job)
-        meter = self.meter(request.settings.system, request.scoring)
+        meter, messages = self.meter(request.settings.system, request.scoring), request.messages
+        known = self._recall.earlier(messages) if earlier is None else list(earlier)
+        unknown = [back for back, each in enumerate(known[::-1][:_MOST_MEASURED], 1) if not each]
+        measured = max(unknown, default=0) if meter.looks_back and request.scoring.enabled else 0
+        request = replace(request, measured_answers=measured, compares=meter.rates_given)
         written_at, meter_s = time.perf_counter(), None
+
+        def judge(observations: Sequence[Observation]) -> tuple[tuple[Candidate, ...], int]:
+            read = [*[EarlierAnswer()] * (len(known) - measured), *observations[0].earlier]
+            merged = tuple(each or new for each, new in zip(known, read, strict=True))
+            return meter.judge(
+                messages, (*rivals, *(replace(each, earlier=merged) for each in observations))
+            )
 
         def pass_on(event: Event) -> None:
             nonlocal written_at, meter_s
@@ -76,14 +100,18 @@ class Assistant:
                 written_at = time.perf_counter()
                 if meter.needs_self_rating:
                     return
-                candidates, chosen = meter.judge(request.question, (*rivals, *event.observations))
+                candidates, chosen = judge(event.observations)
                 if candidates[chosen].confidence.probability is not None:
                     meter_s = time.perf_counter() - written_at
                     job.emit(Judged(candidates[chosen]))
 
         rated = self.engine.run(request, Job(pass_on, job.cancelled))
-        candidates, chosen = meter.judge(request.question, (*rivals, *rated.observations))
+        candidates, chosen = judge(rated.observations)
         meter_s = meter_s or time.perf_counter() - written_at
+        if earlier is None and request.given is None and not job.cancelled():
+            for each in candidates:
+                whole = (*messages, from_assistant(each.answer))
+                self._recall.keep(whole, [*each.earlier, each.as_earlier])
         return Reply(candidates, chosen, meter, rated.timing, meter_s)
 
     def answer_each(
@@ -98,7 +126,7 @@ class Assistant:
         def judge(item: BatchItem) -> None:
             if isinstance(rated := item.outcome, EagleError):
                 return take(item.index, rated)
-            candidates, chosen = meter.judge(requests[item.index].question, rated.observations)
+            candidates, chosen = meter.judge(requests[item.index].messages, rated.observations)
             timing = rated.timing
             return take(item.index, Reply(candidates, chosen, meter, timing, timing.score_s))
 

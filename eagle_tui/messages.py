@@ -69,6 +69,17 @@ class Token(NamedTuple):
     rivals: tuple[tuple[str, float], ...] = ()
 
 
+class EarlierAnswer(NamedTuple):
+    """What is known of an answer further up in the conversation.
+
+    `judged` is whether the meter gave it a verdict, and so whether `probability` is what was shown.
+    """
+
+    tokens: tuple[Token, ...] = ()
+    judged: bool = False
+    probability: float | None = None
+
+
 @dataclass(frozen=True)
 class Trace:
     """The scoring turn up to its digit, and a row of logits for the digits at every layer."""
@@ -102,11 +113,16 @@ RATING_PENDING = Unrated("pending", "The model has not rated it yet.")
 CANCELLED = Unrated("cancelled", "Stopped before the answer was scored.")
 NO_ANSWER = Unrated("no_answer", "The model gave no answer to score.")
 SCORING_OFF = Unrated("scoring_off", "Scoring is turned off.")
+RATING_SKIPPED = Unrated("no_self_rating", "The model was not asked to rate it.")
 
 
 @dataclass(frozen=True)
 class Observation:
-    """An answer and its measurements. A `given` one was read by the model, not written."""
+    """An answer and its measurements.
+
+    A `given` one was read by the model, not written; `own` may then be what the model answers.
+    `earlier` goes with the conversation's last answers, oldest first.
+    """
 
     answer: str
     thinking: str | None = None
@@ -119,6 +135,8 @@ class Observation:
     thinking_tokens: tuple[Token, ...] = ()
     question_state: State | None = field(default=None, compare=False)
     rating: SelfRating | Unrated = RATING_PENDING
+    earlier: tuple[EarlierAnswer, ...] = ()
+    own: "Observation | None" = None
 
     @property
     def all_tokens(self) -> tuple[Token, ...]:

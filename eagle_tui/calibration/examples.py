@@ -1,58 +1,55 @@
 """Graded answers from stored runs, as the fit takes them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
-from numpy.typing import NDArray
-
-from eagle_tui.confidence.agreement import word_overlaps
-from eagle_tui.confidence.declining import declines
-from eagle_tui.confidence.evidence import Evidence, evidence_of
+from eagle_tui.confidence.declining import declines, says_document_lacks_it
+from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.profile import question_hash
-from eagle_tui.confidence.word_problems import works_a_word_problem
+from eagle_tui.messages import Observation, State
 from eagle_tui.questions.grading import is_correct
+from eagle_tui.questions.question import Question
 from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.questions.run_format import Record
 
 
-@dataclass(frozen=True)
-class Example:
-    evidence: Evidence
-    correct: bool
-    thinks: bool
-    word_problem: bool
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Asked:
-    """The answers to one question that the meter would rate: whole, and not declining."""
+    """A question as it was posed, with those of its answers that the meter would rate."""
 
-    question: str
+    question: Question
+    system: str
     temperature: float
-    examples: list[Example]
-    word_overlaps: NDArray[np.float64]
+    state: State
+    answers: list[Observation]
+    correct: list[bool]
+
+    @cached_property
+    def exchange(self) -> Exchange:
+        return Exchange(self.question.messages)
+
+    @property
+    def hash(self) -> str:
+        return question_hash(self.question.identity)
 
 
 def read_asked(run: RunFolder, record: Record) -> Asked:
     question = question_of(record)
-    rated = [
+    has_document = Exchange(question.messages).may_hold_document
+    answers = [
         each
         for each in run.observations(record)
-        if each.tokens and each.finish == "stop" and not declines(each.answer)
-    ]
-    examples = [
-        Example(
-            evidence_of(question.prompt, c),
-            is_correct(question, c.answer),
-            bool(c.thinking),
-            works_a_word_problem(question.prompt, c.answer),
-        )
-        for c in rated
+        if each.tokens
+        and each.finish == "stop"
+        and not declines(each.answer)
+        and not (has_document and says_document_lacks_it(each.answer))
     ]
     return Asked(
-        question_hash(question.prompt),
+        question,
+        run.setup.system if record.system is None else record.system,
         run.setup.sampling.temperature,
-        examples,
-        word_overlaps(question.prompt, [candidate.answer for candidate in rated]),
+        run.question_states(record),
+        answers,
+        [is_correct(question, each.answer) for each in answers],
     )

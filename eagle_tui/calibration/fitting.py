@@ -1,132 +1,155 @@
 """Fitting a profile's linear models."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
-from eagle_tui.calibration.examples import Asked, Example
-from eagle_tui.confidence.evidence import PROBED, TOKEN_FEATURES
-from eagle_tui.confidence.metrics import Labels, brier
-from eagle_tui.confidence.predictor import (
-    Input,
-    Linear,
-    Predictor,
-    Rerolls,
-    Vector,
-    reroll_inputs,
-    sigmoid,
-)
+from eagle_tui.confidence.kinds import Kind
+from eagle_tui.confidence.linear import Linear, Vector, sigmoid
+from eagle_tui.confidence.metrics import Labels
+from eagle_tui.confidence.profile import Predictor, Weight
+from eagle_tui.confidence.signals import OWN_SIGNALS, Signals
+from eagle_tui.confidence.token_features import TOKEN_FEATURES
+from eagle_tui.confidence.voting import Groups, reroll_inputs, vote
+from eagle_tui.messages import State
 
-_RIDGE_PER_INPUT = (0.1, 0.3, 1, 3, 10, 30)
-# Inverse penalties. The fusion has many inputs that say much the same; the rerolls have three.
-_FUSION_C, _REROLLS_C = 0.1, 1.0
+_RIDGE_PER_INPUT = 0.1
+# The priors' standard deviations, in log-odds for one of the signal's. All kinds share the weights
+# of the base and of the token features. Each adds an intercept, a slope, and its own signals.
+_BASE_SPREAD, _TOKEN_SPREAD = 2.0, 0.15
+_INTERCEPT_SPREAD, _SLOPE_SPREAD, _OWN_SPREAD = 2.0, 0.4, 0.5
+_WINNER_SHIFT_SPREAD = 0.3
 _INNER_FOLDS = 5
 # What a signal must add to the held-out answers' total log-likelihood. Noise does 1 time in 20.
 _LEAST_GAIN = 1.0
-_FITTED_QUESTIONS_IN_SCOPE = 99  # per cent
-_WINNER_SHIFT_SPREAD = 0.3  # the prior's standard deviation, in log-odds
 
 
-def fit_predictor(examples: Sequence[Example], maximum: int) -> Predictor:
-    correct = np.array([example.correct for example in examples])
-    evidence = [example.evidence for example in examples]
-    by_k = [
-        np.array([each.eagle(k, maximum) for each in evidence])
-        for k in range(1, len(evidence[0].layer_logits) + 1)
-    ]
-    # Not by AUROC: the k that ranks best can put every answer near the top score.
-    k = 1 + int(np.argmin([brier(scores, correct) for scores in by_k]))
-
-    columns = {name: np.array([each.tokens[name] for each in evidence]) for name in TOKEN_FEATURES}
-    columns["eagle"] = by_k[k - 1]
-    probes = {}
-    for name in PROBED:
-        probes[name], columns[name] = _fit_probe([each.probed[name] for each in evidence], correct)
-    kept = _worthwhile(columns, correct)
-    return Predictor(
-        k=k,
-        maximum=maximum,
-        probes={name: probe for name, probe in probes.items() if name in kept},
-        inputs=tuple(Input(n, float(columns[n].min()), float(columns[n].max())) for n in kept),
-        fusion=_fit_logistic(np.column_stack([columns[name] for name in kept]), correct),
-    )
+class Example(NamedTuple):
+    kind: Kind
+    system: str
+    signals: Signals
+    correct: bool
 
 
-def fit_scope(fitted: Sequence[ArrayLike], uncovered: Sequence[ArrayLike]) -> Linear:
-    """Positive for question states like `fitted`, and negative for those like `uncovered`."""
-    is_fitted = np.arange(len(fitted) + len(uncovered)) < len(fitted)
-    probe, scores = _fit_probe([*fitted, *uncovered], is_fitted)
-    halfway = (scores[is_fitted].mean() + scores[~is_fitted].mean()) / 2
-    threshold = min(halfway, np.percentile(scores[is_fitted], 100 - _FITTED_QUESTIONS_IN_SCOPE))
-    return Linear(probe.weights, probe.bias - float(threshold))
+class Sampled(NamedTuple):
+    """Several answers to one question. Their `log_odds` are from a fit that never saw it."""
+
+    log_odds: Vector
+    groups: Groups
+    correct: Labels
 
 
-def fit_rerolls(groups: Sequence[Asked], log_odds: Sequence[Vector]) -> Rerolls:
-    """`log_odds` has each group's, from a predictor that never saw its question."""
-    inputs = [
-        reroll_inputs(odds, g.word_overlaps) for g, odds in zip(groups, log_odds, strict=True)
-    ]
-    correct = [np.array([example.correct for example in group.examples]) for group in groups]
-    fusion = _fit_logistic(np.concatenate(inputs), np.concatenate(correct), _REROLLS_C)
-    joint = [fusion(each) for each in inputs]
-    claimed = sigmoid([each.max() for each in joint])
-    won = np.array([right[each.argmax()] for right, each in zip(correct, joint, strict=True)])
+def fit_probes(states: Sequence[State], kinds: Sequence[Kind]) -> dict[Kind, Linear]:
+    """A ridge regression for each kind, in which a rare kind counts for more."""
+    names, index, counts = np.unique(kinds, return_inverse=True, return_counts=True)
+    scaler, importance = StandardScaler(), counts[index] ** -0.5
+    scaled = scaler.fit_transform(np.array(states, np.float64))
+    ridge = Ridge(_RIDGE_PER_INPUT * scaled.shape[1])
+    ridge.fit(scaled, np.eye(len(names))[index], importance / importance.mean())
+    return {
+        name: _unscaled(scaler, weights, bias)
+        for name, weights, bias in zip(names.tolist(), ridge.coef_, ridge.intercept_, strict=True)
+    }
+
+
+def fit_predictors(examples: Sequence[Example]) -> dict[Kind, Predictor]:
+    """Beyond the base, a signal is kept only if it gains under system prompts left out."""
+    kinds = sorted({example.kind for example in examples})
+    systems = sorted({example.system for example in examples})
+    by_system = len(systems) >= _INNER_FOLDS
+    places = [systems.index(each.system) if by_system else n for n, each in enumerate(examples)]
+    folds, correct = np.array(places) % _INNER_FOLDS, np.array([each.correct for each in examples])
+
+    def loss(kept: Collection[str]) -> float:
+        inputs, total = _Design(examples, kept).inputs, 0.0
+        for held in (folds == fold for fold in range(_INNER_FOLDS)):
+            if len(set(correct[~held])) > 1:
+                log_odds = _logistic(inputs[~held], correct[~held])(inputs[held])
+                total += np.logaddexp(0, np.where(correct[held], -log_odds, log_odds)).sum()
+        return total
+
+    kept = ["tokens", *(kind for kind in kinds if kind in OWN_SIGNALS)]
+    current = loss(kept)
+    for signals in list(kept):
+        fewer = [other for other in kept if other != signals]
+        if (without := loss(fewer)) <= current + _LEAST_GAIN:
+            current, kept = without, fewer
+    design = _Design(examples, kept)
+    fusion = _logistic(design.inputs, correct)
+    return {kind: design.predictor(kind, fusion) for kind in kinds}
+
+
+def fit_rerolls(samples: Sequence[Sampled]) -> tuple[Linear, float]:
+    """The fusion, and the winner's shift."""
+    inputs = [reroll_inputs(each.log_odds, each.groups) for each in samples]
+    scaler, correct = StandardScaler(), np.concatenate([each.correct for each in samples])
+    scaled = _logistic(scaler.fit_transform(np.concatenate(inputs)), correct)
+    fusion = _unscaled(scaler, np.array(scaled.weights), scaled.bias)
+    winners = [vote(each.log_odds, each.groups) for each in samples]
+    claimed = sigmoid([fusion(rows[winner]) for rows, winner in zip(inputs, winners, strict=True)])
+    won = np.array([each.correct[winner] for each, winner in zip(samples, winners, strict=True)])
     # One Newton step from no shift, under a prior that few groups cannot outweigh.
     shift = (won - claimed).sum() / ((claimed * (1 - claimed)).sum() + _WINNER_SHIFT_SPREAD**-2)
-    return Rerolls(groups[0].temperature, fusion, min(float(shift), 0.0), len(groups))
+    return fusion, min(float(shift), 0.0)
 
 
-def _fit_probe(inputs: Sequence[ArrayLike], labels: Labels) -> tuple[Linear, Vector]:
-    """A ridge regression, and each example's output with that example left out of the fit.
+class _Design:
+    """A column for each weight: of a signal or an intercept, for one kind or for all of them.
 
-    Its outputs on what it has seen are near perfect, and the fusion would trust it blindly.
+    Each is scaled by its prior, since the regression has one penalty for all.
     """
-    scaler = StandardScaler()
-    scaled = scaler.fit_transform(np.array(inputs, np.float64))
-    alphas = scaled.shape[1] * np.array(_RIDGE_PER_INPUT)
-    ridge = RidgeCV(alphas, scoring="neg_mean_squared_error", store_cv_results=True)
-    ridge.fit(scaled, labels.astype(np.float64))
-    left_out = ridge.cv_results_[:, np.abs(alphas - ridge.alpha_).argmin()]
-    # Leaving out a right answer lowers the others' mean, which would give its label away.
-    left_out += (labels - labels.mean()) / (len(labels) - 1)
-    return _unscaled(scaler, ridge.coef_, ridge.intercept_), left_out
+
+    def __init__(self, examples: Sequence[Example], kept: Collection[str]) -> None:
+        self._examples = examples
+        spreads: dict[tuple[Kind | None, str | None], float] = {(None, "base"): _BASE_SPREAD}
+        spreads |= {(None, name): _TOKEN_SPREAD for name in TOKEN_FEATURES if "tokens" in kept}
+        for kind in sorted({example.kind for example in examples}):
+            spreads |= {(kind, None): _INTERCEPT_SPREAD, (kind, "base"): _SLOPE_SPREAD}
+            spreads |= {
+                (kind, name): _OWN_SPREAD for name in OWN_SIGNALS.get(kind, ()) if kind in kept
+            }
+        self._columns, inputs = [], []
+        for (only, name), spread in spreads.items():
+            applies = np.array([only in (None, example.kind) for example in examples])
+            values = np.array(
+                [example.signals.get(name, 0) if name else 1.0 for example in examples]
+            )
+            mean, size = (values[applies].mean(), values[applies].std() or 1) if name else (0, 1)
+            self._columns.append((only, name, mean, spread / size))
+            inputs.append(applies * (values - mean) * spread / size)
+        self.inputs = np.column_stack(inputs)
+
+    def predictor(self, kind: Kind, fusion: Linear) -> Predictor:
+        own = [example.signals for example in self._examples if example.kind == kind]
+        usual, weights = fusion.bias, dict[str, float]()
+        for (only, name, mean, scale), weight in zip(self._columns, fusion.weights, strict=True):
+            if only in (None, kind):
+                value = np.mean([signals[name] for signals in own]) if name else 1
+                usual += weight * scale * (value - mean)
+                if name:
+                    weights[name] = weights.get(name, 0) + weight * scale
+
+        def held_to_range(name: str) -> Weight:
+            values = np.array([signals[name] for signals in own])
+            figures = weights[name], values.min(), values.mean(), values.max()
+            return Weight(name, *map(_short, figures))
+
+        return Predictor(_short(usual), tuple(map(held_to_range, weights)))
 
 
-def _fit_logistic(inputs: Vector, correct: Labels, c: float = _FUSION_C) -> Linear:
-    scaler = StandardScaler()
-    model = LogisticRegression(C=c).fit(scaler.fit_transform(inputs), correct)
-    return _unscaled(scaler, model.coef_[0], model.intercept_[0])
+def _logistic(inputs: Vector, correct: Labels) -> Linear:
+    model = LogisticRegression(solver="newton-cholesky").fit(inputs, correct)
+    return Linear(tuple(model.coef_[0]), float(model.intercept_[0]))
 
 
 def _unscaled(scaler: StandardScaler, weights: Vector, bias: float) -> Linear:
-    short = tuple(float(f"{weight:.5g}") for weight in weights / scaler.scale_)  # a smaller file
-    return Linear(short, float(bias - scaler.mean_ @ short))
+    short = tuple(map(_short, weights / scaler.scale_))
+    return Linear(short, _short(bias - scaler.mean_ @ short))
 
 
-def _worthwhile(columns: dict[str, Vector], correct: Labels) -> list[str]:
-    """Drops, one at a time, each signal that held-out answers can do without."""
-    folds = np.empty(len(correct), int)
-    folds[np.argsort(correct, kind="stable")] = np.arange(len(correct)) % _INNER_FOLDS
-
-    def loss(signals: list[tuple[str, ...]]) -> float:
-        inputs = np.column_stack([columns[name] for signal in signals for name in signal])
-        log_odds = np.empty(len(correct))
-        for held in (folds == fold for fold in range(_INNER_FOLDS)):
-            log_odds[held] = _fit_logistic(inputs[~held], correct[~held])(inputs[held])
-        return float(np.logaddexp(0, np.where(correct, -log_odds, log_odds)).sum())
-
-    # Left-out outputs of a probe that learnt nothing can lean against the label. Its outputs on
-    # new answers do not, so the fusion must not learn from that.
-    learnt = [n for n in PROBED if columns[n][correct].mean() > columns[n][~correct].mean()]
-    kept = [TOKEN_FEATURES, ("eagle",), *((name,) for name in learnt)]
-    current = loss(kept)
-    while len(kept) > 1:
-        without = [[other for other in kept if other != signal] for signal in kept]
-        least, fewer = min((loss(signals), signals) for signals in without)
-        if least > current + _LEAST_GAIN:
-            break
-        current, kept = least, fewer
-    return [name for signal in kept for name in signal]
+def _short(figure: float) -> float:
+    """For a smaller file."""
+    return float(f"{figure:.5g}")

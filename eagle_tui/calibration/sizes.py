@@ -1,15 +1,33 @@
 """How many questions a calibration takes."""
 
+from eagle_tui.errors import EagleError
+
 FEWEST_QUESTIONS = 100
 FIRST_PROFILE_QUESTIONS = 300
 MOST_QUESTIONS = 5000
-FEWEST_WORD_PROBLEMS = 100
+FEWEST_OF_A_KIND = 50
+SELF_RATED_QUESTIONS = 150  # only the EAGLE score's k is chosen from them
+# Of a kind that has fewer questions, so many built-in ones are read, so that it is recognised.
+EXAMPLES_OF_A_KIND = 25
 
 # One question in so many is asked after earlier turns.
 QUESTIONS_PER_LATER_TURN = 4
 MOST_ASKED_AGAIN = 160
+FEWEST_SYSTEM_PROMPTS = 4
 
 # A group is the five samples of one question, from which rerolls are fitted.
 FEWEST_GROUPS = 40
-MOST_GROUPS = 120
+GROUPS_OF_A_KIND = 80
 QUESTIONS_PER_GROUP = 6
+
+
+class NoProfileError(EagleError):
+    """The answers support no profile."""
+
+
+def require_enough(questions: int) -> None:
+    if questions < FEWEST_QUESTIONS:
+        raise NoProfileError(
+            f"No profile: too few questions ({questions}). It takes {FEWEST_QUESTIONS}, and "
+            f"{FIRST_PROFILE_QUESTIONS} or more are better."
+        )

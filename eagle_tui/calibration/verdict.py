@@ -1,20 +1,11 @@
 """What a profile's check found, in plain words."""
 
 from eagle_tui.confidence.bands import NAMES
-from eagle_tui.confidence.evidence import TOKEN_FEATURES
-from eagle_tui.confidence.profile import Profile
-
-_SIGNAL_NAMES = {
-    **dict.fromkeys(TOKEN_FEATURES, "token probabilities"),
-    "eagle": "the EAGLE score",
-    "digits": "every layer's digits",
-    "question": "the state after the question",
-    "answer": "the state after the answer",
-    "score": "the state at the score",
-}
+from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS
+from eagle_tui.confidence.profile import AnyProfile, Profile
 
 
-def short_verdict(profile: Profile) -> str:
+def short_verdict(profile: AnyProfile) -> str:
     check = profile.check
     basis = (
         f"Checked on {check.answers:,} answers, each held out of the fit that rated it; "
@@ -23,18 +14,25 @@ def short_verdict(profile: Profile) -> str:
     if not profile.informative:
         finding = f"Nothing tells the right answers of {profile.model} from its wrong ones."
         return f"{finding} The meter will say so.\n{basis}"
-    bands = []
-    for band, (name, record) in enumerate(zip(NAMES, check.bands, strict=True)):
-        if record.supports(band):
+    lines = [f"The meter works for {profile.model}.", basis]
+    shown = [band for band, record in enumerate(check.bands) if record.supports(band)]
+    if isinstance(profile, Profile):
+        passed = {kind: each for kind in profile.kinds if (each := profile.passed(kind))}
+        shown = [band for each in passed.values() for band in each.bands]
+        lines[0] += (
+            f" It is checked on {', '.join(KINDS[k] for k in CHECKED_KINDS if k in passed)}."
+        )
+    for band, record in reversed(list(enumerate(check.bands))):
+        outcome = "never shown, since the answers do not support it"
+        if band in shown and record.answers:
             wrong = round(100 * (1 - record.right / record.answers))
-            bands.append(f"  {name}: wrong {wrong} times in 100 ({record.answers:,} answers)")
-        else:
-            bands.append(f"  {name}: never shown, since the answers do not support it")
-    return "\n".join([f"The meter works for {profile.model}.", basis, *reversed(bands)])
+            outcome = f"wrong {wrong} times in 100 ({record.answers:,} answers)"
+        lines.append(f"  {NAMES[band]}: {outcome}")
+    return "\n".join(lines)
 
 
-def verdict(profile: Profile) -> str:
-    check, predictor = profile.check, profile.predictor
+def verdict(profile: AnyProfile) -> str:
+    check = profile.check
     accuracy, ranking = check.right / check.answers, check.auroc
     lines = [
         short_verdict(profile),
@@ -42,12 +40,28 @@ def verdict(profile: Profile) -> str:
         f"AUROC {ranking.value:.3f} [{ranking.low:.2f}, {ranking.high:.2f}], ECE {check.ece:.3f}, "
         f"Brier {check.brier:.3f} (a constant gets {accuracy * (1 - accuracy):.3f}).",
     ]
-    if profile.informative:
-        signals = ", ".join(dict.fromkeys(_SIGNAL_NAMES[name] for name in predictor.names))
-        rerolls = f"were fitted on {profile.rerolls.groups} questions" if profile.rerolls else None
-        lines += [
-            f"Signals kept: {signals}. The EAGLE score has k = {predictor.k}.",
-            f"Rerolls {rerolls or 'get no frequency, since too few were measured'}.",
-            f"Worked word problems get {'a' if profile.word_problems else 'no'} frequency.",
-        ]
+    if not isinstance(profile, Profile):
+        lines.append(
+            "This profile is of version 1. It holds under one system prompt, and was not checked "
+            "kind by kind. `eagle calibrate` makes a newer one."
+        )
+    elif profile.informative:
+        lines += ["", *_kinds(profile), ""]
+        rerolled = [KINDS[kind] for kind in profile.rerolls.kinds] if profile.rerolls else []
+        lines.append(f"Rerolls are checked on {', '.join(rerolled) or 'nothing yet'}.")
     return "\n".join(lines)
+
+
+def _kinds(profile: Profile) -> list[str]:
+    lines = [f"{'Kind':<34}Answers  Right  AUROC              ECE"]
+    for kind in CHECKED_KINDS:
+        figures = f"{'':>7}  not checked"
+        if checked := profile.kinds.get(kind):
+            check, ranking = checked.check, checked.check.auroc
+            figures = f"{check.answers:>7,}  {check.right / check.answers:>5.0%}  " + (
+                f"not passed: {checked.failure}"
+                if checked.failure
+                else f"{ranking.value:.3f} [{ranking.low:.2f}, {ranking.high:.2f}] {check.ece:.3f}"
+            )
+        lines.append(f"{KINDS[kind]:<34}{figures}")
+    return lines

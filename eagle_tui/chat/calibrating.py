@@ -12,7 +12,7 @@ from eagle_tui.questions.pace import Pace
 from eagle_tui.questions.runner import Advanced
 
 # A calibration question takes about as long as this many scoring turns.
-_SCORINGS_PER_QUESTION = 4
+_SCORINGS_PER_QUESTION = 2
 
 
 class Calibrating:

@@ -1,6 +1,7 @@
 """One request for answers to a turn, from its first token to its place in the conversation."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -8,15 +9,17 @@ import msgspec
 from eagle_tui.assistant import Judged, Reply
 from eagle_tui.chat.settings import REROLL_COUNT, ChatSettings
 from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.confidence.exchange import RECALLED_ANSWERS
 from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate, unavailable, with_confidence
 from eagle_tui.engine.protocol import Delta, Event, Planned, Reading, Request, Written
 from eagle_tui.history.tree import ChatAnswer, Conversation, Turn, stamp
-from eagle_tui.messages import SelfRating, Unrated
+from eagle_tui.messages import Message, SelfRating, Unrated
 from eagle_tui.models.store import ModelFile
 from gguf_bridge.options import SEED_LIMIT
 
+_SETTLING_AGREEMENT = 3
 _INTERRUPTED = Unrated("interrupted", "Eagle was closed before it scored this.")
 _ENGINE_STOPPED = Unrated("engine_stopped", "The engine stopped before scoring it.")
 
@@ -56,6 +59,8 @@ class Round:
         # Another model or system prompt may leave room for turns that this one had to drop.
         dropped = turn.parent.dropped if turn.parent and turn.parent.comparison_key == key else 0
         messages = conversation.messages_up_to(turn)
+        before = conversation.answers_before(turn)[-RECALLED_ANSWERS:]
+        self.earlier = [each.candidate.as_earlier for each in before]
         self.request = Request(
             messages, answer, settings.scoring, self.count, dropped=dropped, may_drop=True
         )
@@ -102,7 +107,7 @@ class Round:
         if reply:
             for answer, candidate in zip(every, reply.candidates, strict=True):
                 if competes or answer in self._new:
-                    _take(answer, candidate, turn.message.content, reply.meter)
+                    _take(answer, candidate, self.request.messages, reply.meter)
             if competes:
                 every[reply.chosen].chosen = stamp()
         if turn.shown and not self.is_reroll:
@@ -131,12 +136,14 @@ class Round:
             self.activity = "Thinking" if self.thoughts[0] and not self.answers[0] else "Answering"
 
 
-def _take(answer: ChatAnswer, candidate: Candidate, question: str, meter: Meter) -> None:
+def _take(
+    answer: ChatAnswer, candidate: Candidate, messages: Sequence[Message], meter: Meter
+) -> None:
     if isinstance(candidate.rating, SelfRating):  # its trace holds the whole prompt
         candidate = replace(candidate, rating=replace(candidate.rating, trace=None))
     answer.candidate = candidate
     if _is_measured(candidate):
-        why = explain(question, candidate, meter.profile)
+        why = explain(messages, candidate, meter.profile)
         answer.explanation = msgspec.json.encode(why).decode()
 
 
@@ -171,9 +178,13 @@ def automatic_reroll(ended: Round, settings: ChatSettings, meter: Meter) -> tupl
         return 0, "Not rerolled further: this answer has no probability to hold to your threshold."
     if probability >= threshold:
         return 0, ""
-    if not meter.rates_rerolls(settings.answer.sampling(REROLL_COUNT).temperature):
+    temperature = settings.answer.sampling(REROLL_COUNT).temperature
+    if not meter.rates_rerolls(temperature, shown.candidate.confidence.kind):
         return 0, "Under your threshold, but not rerolled: the profile cannot rate such rerolls."
+    agreeing = next(len(group) for group in grouped(ended.turn) if shown in group)
+    if agreeing >= _SETTLING_AGREEMENT:
+        return 0, f"Under your threshold, but {agreeing} answers agree, so more would not help."
     if left := max(settings.reroll_budget - ended.automatic, 0):
-        return min(left, REROLL_COUNT), ""
+        return min(left, _SETTLING_AGREEMENT - 1), ""
     count = len(ended.turn.answers)
     return 0, f"None of the {count} answers is good enough: all are under {threshold:.0%}."

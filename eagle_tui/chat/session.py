@@ -81,7 +81,9 @@ class ChatSession:
         request = replace(live.request, cache_folder=folder)
         rivals = [rival.candidate for rival in live.rivals]
         self.live = live
-        self._stream = EventStream(partial(assistant.answer, request, rivals=rivals))
+        self._stream = EventStream(
+            partial(assistant.answer, request, rivals=rivals, earlier=live.earlier)
+        )
         self._host.spawn(self._answer(live, self._stream))
         self._host.notify(Began(turn))
 

@@ -7,14 +7,12 @@ from typing import Any
 
 import click
 
-from eagle_tui.calibration.checking import NoProfileError
 from eagle_tui.calibration.plan import (
     Calibrated,
     Calibration,
     CalibrationProgress,
-    require_enough,
 )
-from eagle_tui.calibration.sizes import MOST_QUESTIONS
+from eagle_tui.calibration.sizes import MOST_QUESTIONS, NoProfileError, require_enough
 from eagle_tui.calibration.verdict import verdict
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import (
@@ -27,7 +25,9 @@ from eagle_tui.cli.long_runs import (
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.confidence.bands import NAMES
 from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profile import Profile
 from eagle_tui.confidence.profile_files import find_profile, install_profile, read_profile
+from eagle_tui.confidence.profile_parts import Check
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.questions.run_folder import is_run
 
@@ -60,13 +60,20 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
         result = _in_use(given) if given["show"] else _calibrate(sources or (BUILT_IN,), given)
     profile = result.profile
     if given["as_json"]:
-        check = asdict(profile.check)
-        check["bands"] = dict(zip(NAMES, check["bands"], strict=True))
         status = "calibrated" if profile.informative else "uninformative"
         fields = {"model": profile.model, "profile": profile.id, "path": str(result.path)}
-        show(json.dumps({"status": status, **fields, "k": profile.predictor.k, "check": check}))
+        kinds = {
+            kind: {"passed": not each.failure, "failure": each.failure, **_fields(each.check)}
+            for kind, each in (profile.kinds if isinstance(profile, Profile) else {}).items()
+        }
+        found = {"k": profile.k, "check": _fields(profile.check), "kinds": kinds}
+        show(json.dumps({"status": status, **fields, **found}))
     else:
         show(f"{verdict(profile)}\nProfile {profile.id}: {result.path}")
+
+
+def _fields(check: Check) -> dict[str, object]:
+    return asdict(check) | {"bands": dict(zip(NAMES, map(asdict, check.bands), strict=True))}
 
 
 def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:

@@ -11,6 +11,7 @@ from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import ProgressLines, experiment_for, questions_from, running
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.errors import UsageError
 from eagle_tui.evaluation.evaluation import Evaluation
 from eagle_tui.evaluation.methods.names import METHODS, parse_methods
 from eagle_tui.evaluation.report.text import format_summary
@@ -40,6 +41,9 @@ from eagle_tui.settings.schema import MAX_CANDIDATES
 )
 @click.option("--third-turn", is_flag=True, help="Ask each question after two other exchanges.")
 @click.option("--no-profile", is_flag=True, help="Compute no meter, and leave no question out.")
+@click.option(
+    "--no-self-rating", is_flag=True, help="Skip the scoring turn: quicker, with no EAGLE score."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @options.model_options
 @options.sampling_options
@@ -51,6 +55,8 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
     paper's split.
     """
     methods = parse_methods(",".join(given["methods"]))
+    if methods and given["no_self_rating"]:
+        raise UsageError("--methods needs the scoring turn. Leave out --no-self-rating.")
     experiment = replace(
         experiment_for(questions_from(sources, given), given),
         best_of=given["best_of"],

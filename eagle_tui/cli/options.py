@@ -122,7 +122,7 @@ sampling_options = _together(
         "--temperature",
         "T",
         f"Default: {schema.DEFAULT_TEMPERATURE:g}, "
-        f"or {schema.BEST_OF_TEMPERATURE:g} for several candidates.",
+        f"or {schema.BEST_OF_TEMPERATURE:g} for several candidates after a greedy one.",
     ),
     _valued("--top-k", "N", "0 turns it off."),
     _valued("--top-p", "P", "1 turns it off."),
@@ -175,4 +175,5 @@ def answer_settings(given: Given) -> AnswerSettings:
 
 def score_settings(given: Given) -> ScoreSettings:
     prompt = load_score_prompt(given["score_prompt"], given["score_max"])
-    return ScoreSettings(prompt, given["layers"], enabled=not given.get("no_score"))
+    enabled, self_rating = not given.get("no_score"), not given.get("no_self_rating")
+    return ScoreSettings(prompt, given["layers"], enabled, self_rating)

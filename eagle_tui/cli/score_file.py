@@ -1,7 +1,7 @@
 """The work of `eagle score FILE`."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from eagle_tui.assistant import Reply
@@ -9,6 +9,7 @@ from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import ProgressLines
 from eagle_tui.cli.one_shot import loaded
 from eagle_tui.cli.terminal import say, show
+from eagle_tui.confidence.judging import COVERS_GIVEN
 from eagle_tui.confidence.result import Candidate, unavailable
 from eagle_tui.confidence.wording import headline
 from eagle_tui.engine.protocol import score_request
@@ -21,8 +22,8 @@ from eagle_tui.questions.runner import Advanced
 from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings
 
 _NO_PROBABILITY = (
-    "These are the model's self-ratings, not probabilities: a profile does not apply to answers "
-    "that the model did not write."
+    "These are the model's self-ratings, not probabilities: it has no profile that was checked "
+    "on answers from elsewhere."
 )
 _EMPTY = Unrated("no_answer", "The answer is empty.")
 
@@ -63,9 +64,10 @@ def score_file(path: Path, given: options.Given) -> bool:
         print_ready()
 
     with loaded(given, MAX_CANDIDATES) as (assistant, cancelled):
-        say(_NO_PROBABILITY)
-        print_ready()
         meter = assistant.meter(settings.system, scoring)
+        say(COVERS_GIVEN if meter.rates_given else _NO_PROBABILITY)
+        print_ready()
+        requests = [replace(request, compares=meter.rates_given) for request in requests]
         assistant.answer_each(requests, meter, take, Job(cancelled=cancelled))
     if unscored := failed + len(pairs) - len(requests):
         say(f"{unscored:,} of {len(pairs):,} got no score. Their lines say why.")

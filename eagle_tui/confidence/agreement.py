@@ -10,6 +10,8 @@ from eagle_tui.confidence.words import new_words, stem
 from eagle_tui.text import SENTENCE_END
 
 _CLAIM_WORDS = 3
+_LABEL = re.compile(r"(?<![\w.])([A-Z])[.):] ")
+_LETTER = re.compile(r"(?<![\w.°'])([A-Z])(?=[.):,*\n]|$)(?!\.\w)")
 _YES_OR_NO = re.compile(r"\W*(yes|no)[,.!]", re.IGNORECASE)
 
 
@@ -26,8 +28,8 @@ def word_overlaps(question: str, answers: Sequence[str]) -> NDArray[np.float64]:
 def agreeing_groups(question: str, answers: Sequence[str]) -> list[list[int]]:
     """The answers' indices, largest group first. Within a group, every two agree.
 
-    Users read this as a count, so it is stricter than `word_overlaps`, which profiles weigh: one
-    answer's names and numbers must all be the other's too.
+    Users read this as a count, so it is stricter than `word_overlaps`: one answer's names and
+    numbers must all be the other's too.
     """
     keys = [_key_words(question, answer) for answer in answers]
 
@@ -44,8 +46,16 @@ def agreeing_groups(question: str, answers: Sequence[str]) -> list[list[int]]:
     return sorted(groups, key=len, reverse=True)
 
 
+def stated_letter(question: str, answer: str) -> re.Match[str] | None:
+    """The first that labels one of the question's choices. It is the match's group 1."""
+    labels = set(_LABEL.findall(question))
+    return next((m for m in _LETTER.finditer(answer) if m[1] in labels and len(labels) > 1), None)
+
+
 def _key_words(question: str, answer: str) -> set[str]:
-    """A yes or no; a calculation's result; else the first sentence's names, or its words."""
+    """A choice; a yes or no; a calculation's result; else the first sentence's names, or words."""
+    if letter := stated_letter(question, answer):
+        return {letter[1]}
     if verdict := _YES_OR_NO.match(answer):
         return {verdict[1].lower()}
     matches = new_words(question, answer, once=False)

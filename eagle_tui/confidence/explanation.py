@@ -1,12 +1,20 @@
 """What lies behind one verdict of the meter. It is stored with the answer, in this form."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from eagle_tui.confidence.evidence import Evidence, evidence_of
-from eagle_tui.confidence.profile import Check, Profile
+from eagle_tui.confidence.claim import claim_of
+from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.kinds import Kind
+from eagle_tui.confidence.linear import logit
+from eagle_tui.confidence.profile import AnyProfile, CheckedKind, Profile
+from eagle_tui.confidence.profile_parts import Check
 from eagle_tui.confidence.result import Candidate
-from eagle_tui.confidence.words import new_words
+from eagle_tui.confidence.signals import SHARED_SIGNALS, Signals, signals_of
+from eagle_tui.confidence.version_1.evidence import Evidence, evidence_of
+from eagle_tui.confidence.version_1.profile import FirstProfile
+from eagle_tui.messages import Message, SelfRating
 
 _DOUBTFUL_WORDS = 4
 _SURE_ENOUGH = 0.8
@@ -16,32 +24,54 @@ _SURE_ENOUGH = 0.8
 class Explanation:
     """`doubtful` has words with the chance that the model gave each, lowest first.
 
-    `shifts` are in log-odds, and lead from the check's accuracy to the probability shown.
+    `shifts` are in log-odds, and lead from the check's accuracy to the probability shown. `kinds`
+    has, for each that was checked: its answers, how many were right, and whether it passed.
     """
 
     layer_logits: list[list[float]]
     doubtful: list[tuple[str, float]]
     shifts: dict[str, float]
     check: Check | None
+    kinds: dict[Kind, tuple[int, int, bool]] = field(default_factory=dict)
 
 
-def explain(question: str, candidate: Candidate, profile: Profile | None) -> Explanation:
-    evidence, probability = evidence_of(question, candidate), candidate.confidence.probability
-    return Explanation(
-        evidence.layer_logits.astype(float).round(2).tolist(),
-        _doubtful(question, candidate),
-        _shifts(evidence, profile, probability) if profile and probability is not None else {},
-        profile.check if profile else None,
-    )
+def explain(
+    messages: Sequence[Message], candidate: Candidate, profile: AnyProfile | None
+) -> Explanation:
+    exchange, rating = Exchange(messages), candidate.rating
+    kind, probability = candidate.confidence.kind or "other", candidate.confidence.probability
+    check, shifts, kinds = profile.check if profile else None, {}, {}
+    if isinstance(profile, Profile):
+        kinds = {
+            name: (each.check.answers, each.check.right, each.failure is None)
+            for name, each in profile.kinds.items()
+        }
+        checked = profile.passed(kind)
+        check = checked.check if checked else None
+        if checked and probability is not None:
+            shifts = _shifts(signals_of(exchange, candidate, kind), kind, checked)
+    elif profile and probability is not None:
+        shifts = _first_shifts(evidence_of(messages[-1].content, candidate), profile)
+    if check and probability is not None:
+        shifts["rest"] = (
+            logit(probability) - logit(check.right / check.answers) - sum(shifts.values())
+        )
+    logits = rating.layer_logits.astype(float).round(2) if isinstance(rating, SelfRating) else None
+    layers = [] if logits is None else logits.tolist()
+    return Explanation(layers, _doubtful(exchange, candidate, kind), shifts, check, kinds)
 
 
-def _logit(probability: float) -> float:
-    probability = min(max(probability, 1e-6), 1 - 1e-6)
-    return math.log(probability / (1 - probability))
+def _shifts(signals: Signals, kind: Kind, checked: CheckedKind) -> dict[str, float]:
+    """A kind's own signals are summed under its name."""
+    shifts: dict[str, float] = {}
+    for weight in checked.predictor.weights:
+        name = "tokens" if weight.signal in SHARED_SIGNALS else kind
+        shifts[name] = shifts.get(name, 0) + weight.shift(signals)
+    return shifts
 
 
-def _shifts(evidence: Evidence, profile: Profile, probability: float) -> dict[str, float]:
-    """A profile keeps no means of its inputs. A probe's is the accuracy, since it predicts that;
+def _first_shifts(evidence: Evidence, profile: FirstProfile) -> dict[str, float]:
+    """Version 1 keeps no means of its inputs. A probe's is the accuracy, since it predicts that;
     the EAGLE score's is taken as the middle of its range; the token features get what is left.
     """
     predictor, accuracy = profile.predictor, profile.check.right / profile.check.answers
@@ -54,14 +84,11 @@ def _shifts(evidence: Evidence, profile: Profile, probability: float) -> dict[st
             shifts[each.name] = weight * (value - (each.low + each.high) / 2)
     if len(shifts) < len(values):
         alone = float(predictor.fusion(values))
-        shifts["tokens"] = alone - _logit(accuracy) - sum(shifts.values())
-    return shifts | {"rest": _logit(probability) - _logit(accuracy) - sum(shifts.values())}
+        shifts["tokens"] = alone - logit(accuracy) - sum(shifts.values())
+    return shifts
 
 
-def _doubtful(question: str, candidate: Candidate) -> list[tuple[str, float]]:
-    chances = {
-        word[0]: math.exp(sum(token.logprob for token in candidate.tokens_in(*word.span())))
-        for word in new_words(question, candidate.answer)
-    }
-    lowest = sorted(chances.items(), key=lambda item: item[1])[:_DOUBTFUL_WORDS]
-    return [(word, chance) for word, chance in lowest if chance < _SURE_ENOUGH]
+def _doubtful(exchange: Exchange, candidate: Candidate, kind: Kind) -> list[tuple[str, float]]:
+    words = sorted(claim_of(exchange, candidate, kind).words, key=lambda word: -word.doubt)
+    chances = [(word.text, math.exp(-word.doubt)) for word in words[:_DOUBTFUL_WORDS]]
+    return [(word, chance) for word, chance in chances if chance < _SURE_ENOUGH]

@@ -1,84 +1,145 @@
-"""What calibration learned about one model file. These fields are the profile file's format."""
+"""What calibration learned about one model. These fields are the profile file's format."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import msgspec
+import numpy as np
 
-from eagle_tui.confidence.bands import NAMES, BandRecord, band_of
-from eagle_tui.confidence.evidence import Evidence
-from eagle_tui.confidence.metrics import Estimate
-from eagle_tui.confidence.predictor import Linear, Predictor, Rerolls
+from eagle_tui.confidence.bands import NAMES, band_of
+from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.kinds import CHECKED_KINDS, LATER_KINDS, Kind
+from eagle_tui.confidence.linear import Linear
+from eagle_tui.confidence.profile_parts import Check, Setup, profile_id
+from eagle_tui.confidence.signals import OWN_SIGNALS, SHARED_SIGNALS, Signals
+from eagle_tui.confidence.version_1.profile import FirstProfile
+from eagle_tui.confidence.voting import Rerolls
 from eagle_tui.digest import digest
+from eagle_tui.messages import State
 
-FORMAT_VERSION = 1
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What a profile belongs to. All but `system` are digests; no template is the file's own."""
-
-    weights: str
-    chat_template: str | None
-    score_prompt: str
-    system: str
+FORMAT_VERSION = 2
+# A dose must not slip through, so a far lower score than another kind's is enough for it.
+_DOSE_SCORE = 0.3
 
 
 @dataclass(frozen=True)
-class Check:
-    """How the meter did on answers that were held out of its fit, with a record for each band."""
+class Recogniser:
+    """Tells a question's kind from the model's state on reading it.
 
-    answers: int
-    right: int
-    auroc: Estimate
-    ece: float
-    brier: float
-    bands: tuple[BandRecord, ...]
+    Each probe scores about 1 for its kind and 0 for others. Under `floor`, it is none of them.
+    """
+
+    probes: dict[Kind, Linear]
+    floor: float
+
+    def fits(self, state: State) -> bool:
+        return all(len(probe.weights) == len(state) for probe in self.probes.values())
+
+    def scores(self, exchange: Exchange, state: State) -> dict[Kind, float]:
+        """Of the kinds that such a conversation can be."""
+        impossible = [*LATER_KINDS] * (not exchange.answers)
+        impossible += ["documents"] * (not exchange.may_hold_document)
+        return {k: float(probe(state)) for k, probe in self.probes.items() if k not in impossible}
+
+    def kind_of(self, exchange: Exchange, state: State) -> Kind:
+        scores = self.scores(exchange, state)
+        if scores.get("doses", 0) >= _DOSE_SCORE:
+            return "doses"
+        likely = [kind for kind, score in scores.items() if score >= self.floor]
+        return max(likely, key=scores.__getitem__) if likely else "other"
+
+
+@dataclass(frozen=True)
+class Weight:
+    """A signal is held to the range that it had in the fit. `usual` was its mean."""
+
+    signal: str
+    weight: float
+    low: float
+    usual: float
+    high: float
+
+    def shift(self, signals: Signals) -> float:
+        return self.weight * (min(max(signals[self.signal], self.low), self.high) - self.usual)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The log-odds of being right, for one kind of answer."""
+
+    usual: float
+    weights: tuple[Weight, ...]
 
     def __post_init__(self) -> None:
-        if not 0 < self.right < self.answers or len(self.bands) != len(NAMES):
-            raise ValueError("its check does not add up")
+        figures = [x for w in self.weights for x in (w.weight, w.low, w.usual, w.high)]
+        Linear(tuple(figures), self.usual)  # which checks their range
+
+    def log_odds(self, signals: Signals) -> float:
+        return self.usual + sum(weight.shift(signals) for weight in self.weights)
+
+
+@dataclass(frozen=True)
+class CheckedKind:
+    """`failure` says why it gets no frequency. One is shown only in `bands`, within `bounds`."""
+
+    predictor: Predictor
+    check: Check
+    failure: str | None
+    bounds: tuple[float, float]
+    bands: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.bounds[0] <= self.bounds[1] <= 1:
+            raise ValueError("its bounds are not probabilities")
+        if not set(self.bands) <= set(range(len(NAMES))):
+            raise ValueError("it names a band that does not exist")
+
+    def shown(self, probability: float) -> float | None:
+        probability = float(np.clip(probability, *self.bounds))
+        return probability if band_of(probability) in self.bands else None
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`scope` is positive for the kind of question that it was fitted on. No probability outside
-    `bounds` is shown. `thinking` lists whether the fitted answers thought, did not, or both.
-    `word_problems` is whether enough worked ones were fitted, and were rated truly.
+    """`check` pools the kinds that passed. `thinking` lists whether the fitted answers thought,
+    did not, or both. `k` is the EAGLE score's, if any answers were rated.
     """
 
     version: int
     model: str
     setup: Setup
-    informative: bool
     check: Check
     temperatures: tuple[float, float]
     thinking: tuple[bool, ...]
-    word_problems: bool
-    bounds: tuple[float, float]
-    predictor: Predictor
-    scope: Linear
+    k: int | None
+    recogniser: Recogniser
+    kinds: dict[Kind, CheckedKind]
     rerolls: Rerolls | None
     questions: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        if not 0 <= self.bounds[0] <= self.bounds[1] <= 1:
-            raise ValueError("its bounds are not probabilities")
+        for kind, checked in self.kinds.items():
+            known = {*SHARED_SIGNALS, *OWN_SIGNALS.get(kind, ())}
+            used = {weight.signal for weight in checked.predictor.weights}
+            if kind not in CHECKED_KINDS or not used <= known:
+                raise ValueError("it uses a signal or a kind that this Eagle does not know")
+        if self.k is not None and self.k < 1:
+            raise ValueError("its k is under 1")
 
     @cached_property
     def id(self) -> str:
-        return digest(encode_profile(self))[:12]
+        return profile_id(self)
 
-    def fits(self, evidence: Evidence) -> bool:
-        """Whether its probes are as wide as the model's states."""
-        probes = [("question", self.scope), *self.predictor.probes.items()]
-        return all(len(p.weights) == len(evidence.probed.get(n, p.weights)) for n, p in probes)
+    @property
+    def informative(self) -> bool:
+        return any(map(self.passed, self.kinds))
 
-    def shown(self, probability: float) -> float | None:
-        """The probability within the bounds; None in a band that the check does not support."""
-        probability = min(max(probability, self.bounds[0]), self.bounds[1])
-        band = band_of(probability)
-        return probability if self.check.bands[band].supports(band) else None
+    def passed(self, kind: Kind) -> CheckedKind | None:
+        checked = self.kinds.get(kind)
+        return checked if checked and checked.failure is None else None
+
+
+AnyProfile = Profile | FirstProfile
 
 
 @dataclass(frozen=True)
@@ -91,15 +152,13 @@ def question_hash(question: str) -> str:
     return digest(" ".join(question.casefold().split()).rstrip("?. "))[:12]
 
 
-def encode_profile(profile: Profile) -> str:
-    return msgspec.json.encode(profile, order="deterministic").decode() + "\n"
-
-
-def decode_profile(text: str) -> Profile:
+def decode_profile(text: str) -> AnyProfile:
     """Raises msgspec.DecodeError with what is wrong."""
     version = msgspec.json.decode(text, type=_Header).version
+    if version == 1:
+        return msgspec.json.decode(text, type=FirstProfile)
     if version != FORMAT_VERSION:
         raise msgspec.DecodeError(
-            f"it has version {version}, and this Eagle reads {FORMAT_VERSION}"
+            f"it has version {version}, and this Eagle reads 1 to {FORMAT_VERSION}"
         )
     return msgspec.json.decode(text, type=Profile)

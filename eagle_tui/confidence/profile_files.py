@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from eagle_tui.confidence.profile import Profile, Setup, decode_profile, encode_profile
+from eagle_tui.confidence.profile import AnyProfile, decode_profile
+from eagle_tui.confidence.profile_parts import Setup, encode_profile
 from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
 from eagle_tui.paths import home
@@ -28,14 +29,14 @@ def setup_name(setup: Setup) -> str:
 
 
 def find_profile(setup: Setup) -> Path | None:
-    return next(iter(_files(setup_name(setup))), None)
+    return next(iter(_files(setup_name(setup.with_any_prompts), setup_name(setup))), None)
 
 
 def profiles_of_same_weights(setup: Setup) -> list[Path]:
     return _files(f"{_weights_name(setup)}-*")
 
 
-def read_profile(path: Path) -> Profile:
+def read_profile(path: Path) -> AnyProfile:
     text = read_text_file(path, "profile", _MAX_CHARACTERS)
     try:
         return decode_profile(text)
@@ -46,7 +47,7 @@ def read_profile(path: Path) -> Profile:
         ) from error
 
 
-def install_profile(profile: Profile) -> Path:
+def install_profile(profile: AnyProfile) -> Path:
     path = home() / "profiles" / f"{setup_name(profile.setup)}.json"
     try:
         write_whole(path, encode_profile(profile))
@@ -61,7 +62,10 @@ def _weights_name(setup: Setup) -> str:
     return digest(setup.weights)[:12]
 
 
-def _files(pattern: str) -> list[Path]:
-    """The user's own come first. A shipped one's name begins with its model's."""
-    folders = (home() / "profiles", _SHIPPED)
-    return [path for folder in folders for path in sorted(folder.glob(f"*{pattern}.json"))]
+def _files(*patterns: str) -> list[Path]:
+    """The user's own come first, newest first. A shipped one's name begins with its model's."""
+    own, shipped = (
+        [path for pattern in patterns for path in sorted(folder.glob(f"*{pattern}.json"))]
+        for folder in (home() / "profiles", _SHIPPED)
+    )
+    return sorted(own, key=lambda path: -path.lstat().st_mtime_ns) + shipped

@@ -3,7 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from eagle_tui.messages import Observation, Unrated
+from eagle_tui.confidence.kinds import Kind
+from eagle_tui.messages import EarlierAnswer, Observation, Unrated
+
+_LONG_ANSWER_WORDS = 60
+_COVERS_MAIN_ANSWER = "This covers the main answer, not every statement in it."
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,10 @@ class EagleScore:
 
 @dataclass(frozen=True)
 class Confidence:
-    """The `confidence` object of the JSON output. `covers` limits what a probability is about."""
+    """The `confidence` object of the JSON output.
+
+    `covers` limits what a probability is about. `kind` is what the meter took the question for.
+    """
 
     status: Literal["calibrated", "uncalibrated", "uninformative", "unavailable"]
     probability: float | None = None
@@ -28,6 +35,7 @@ class Confidence:
     profile: str | None = None
     eagle: EagleScore | None = None
     covers: str | None = None
+    kind: Kind | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,10 @@ class Candidate(Observation):
     confidence: Confidence = field(kw_only=True)
 
     @property
+    def as_earlier(self) -> EarlierAnswer:
+        return EarlierAnswer(self.tokens, True, self.confidence.probability)
+
+    @property
     def was_cut_off(self) -> bool:
         """By the length limit, and not because it was repeating itself."""
         return self.finish == "length" and self.confidence.reason_code != "repeating"
@@ -44,6 +56,11 @@ class Candidate(Observation):
 
 def with_confidence(observation: Observation, confidence: Confidence) -> Candidate:
     return Candidate(**dict[str, Any](vars(observation), confidence=confidence))
+
+
+def calibrated(probability: float, profile: str, answer: str) -> Confidence:
+    covers = _COVERS_MAIN_ANSWER if len(answer.split()) > _LONG_ANSWER_WORDS else None
+    return Confidence("calibrated", probability, profile=profile, covers=covers)
 
 
 def uncalibrated(reason_code: str, reason: str) -> Confidence:

@@ -1,9 +1,23 @@
 """The meter in words and characters, the same in the chat and in the shell."""
 
 from eagle_tui.confidence.bands import NAMES, band_of
+from eagle_tui.confidence.kinds import KINDS
 from eagle_tui.confidence.result import Confidence, EagleScore
 
 _STOPS = 10
+_IN_WORDS = {"declined": "declined", "not_in_document": "the document does not say"}
+_NOT_CHECKED_ON = {
+    "not_covered": KINDS["other"],
+    "word_problem": "word problems",
+    "foreign_answer": KINDS["given"],
+    "cut_off": "cut-off answers",
+    "repeating": "cut-off answers",
+    "rerolls_not_measured": "these rerolls",
+    "unsupported_band": "enough answers like it",
+    "unrated_source": "the answer it repeats",
+    "temperature_changed": "this temperature",
+    "thinking_changed": "this way of thinking",
+}
 
 
 def scale(eagle: EagleScore) -> str:
@@ -24,13 +38,16 @@ def frequency(probability: float) -> str:
 def headline(confidence: Confidence) -> str:
     if confidence.probability is not None:
         return frequency(confidence.probability)
-    if confidence.reason_code == "declined":
-        return "declined"
+    if confidence.reason_code in _IN_WORDS:
+        return _IN_WORDS[confidence.reason_code]
     if confidence.status == "uninformative":
         return "no meter for this model"
-    if (eagle := confidence.eagle) is None:
-        return "no score"
-    return f"{scale(eagle)} not calibrated · self-rating {eagle.score:.1f} / {eagle.max}"
+    eagle, what = confidence.eagle, _NOT_CHECKED_ON.get(confidence.reason_code or "")
+    rating = f" · self-rating {eagle.score:.1f} / {eagle.max}" if eagle else ""
+    if what and confidence.status == "uncalibrated":
+        kind = confidence.kind if confidence.reason_code == "not_covered" else None
+        return f"not checked on {KINDS[kind] if kind else what}{rating}"
+    return f"{scale(eagle)} not calibrated{rating}" if eagle else "no score"
 
 
 def remark(confidence: Confidence) -> str:

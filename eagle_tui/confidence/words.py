@@ -20,9 +20,13 @@ def stem(word: str) -> str:
     return word if word[0].isdigit() else word.casefold().removesuffix("s")[:_STEM_LETTERS]
 
 
+def stems_in(text: str) -> set[str]:
+    return {stem(word) for word in set(_WORD.findall(text))}
+
+
 def new_words(question: str, answer: str, *, once: bool = True) -> list[re.Match[str]]:
     """Without English filler; with `once`, only the first word of each stem."""
-    seen = {stem(word) for word in _WORD.findall(question)}
+    seen = stems_in(question)
     found = []
     for match in _WORD.finditer(answer):
         if match[0].casefold() not in _FILLER and stem(match[0]) not in seen:

@@ -36,7 +36,8 @@ class Request:
 
     The user's messages and the assistant's alternate. The first `dropped` pairs have already left
     the model's view, and more may follow if it `may_drop`. The conversation's attention cache may
-    be kept in `cache_folder`.
+    be kept in `cache_folder`. The last `measured_answers` of the earlier answers are measured as
+    they are read. With `compares`, the model also writes an answer of its own beside the given one.
     """
 
     messages: tuple[Message, ...]
@@ -48,6 +49,8 @@ class Request:
     dropped: int = 0
     may_drop: bool = False
     cache_folder: Path | None = None
+    measured_answers: int = 0
+    compares: bool = False
 
     def __post_init__(self) -> None:
         _check_text(self.question.content, "question")

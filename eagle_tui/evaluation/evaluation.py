@@ -60,7 +60,7 @@ class Evaluation:
             add_scores(run, self.methods, self.meter.layer_count)
 
             summary = summarize(records, self.experiment.model.name, self.meter, left_out)
-            if groups := samples if greedy else [r for r in records if r.candidates]:
+            if groups := samples if greedy else [r for r in records if len(r.candidates) > r.given]:
                 selection = summarize_selection(groups, {r.id: r for r in greedy})
                 summary = replace(summary, selection=selection)
             if "layers" in self.methods:
@@ -73,7 +73,7 @@ class Evaluation:
         """The questions to ask, and how many are left out because the profile has seen them."""
         fitted = set(self.meter.profile.questions if self.meter.profile else ())
         questions = self.experiment.shuffled()
-        unseen = [q for q in questions if question_hash(q.prompt) not in fitted]
+        unseen = [q for q in questions if question_hash(q.identity) not in fitted]
         if not unseen:
             raise EagleError(
                 f"The profile was fitted on all {len(questions):,} of these questions, so they "

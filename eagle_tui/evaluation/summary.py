@@ -1,16 +1,21 @@
 """A run's records as figures."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from eagle_tui.confidence.bands import NAMES, BandRecord, band_records
+from eagle_tui.confidence.bands import EDGES, NAMES, BandRecord, band_records
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import Estimate, Labels, Scores, auroc, brier, ece, estimate
 from eagle_tui.evaluation.methods.layers import LayerMaps
 from eagle_tui.evaluation.methods.selection import RuleSummary
 from eagle_tui.questions.run_format import Record
+
+_MOST_PARTS = 20
+_NO_CLAIM = ("declined", "not_in_document")
+_LIKELY = EDGES[NAMES.index("likely")]
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,27 @@ class MethodSummary:
 
 
 @dataclass(frozen=True)
+class PartSummary:
+    """The meter on some of the questions. `coverage` is of their whole answers, and the rest is
+    over those that got a probability. `likely_when_wrong` is the share of the wrong ones that were
+    shown as likely, and `claimed_when_wrong` is their mean probability.
+    """
+
+    questions: int
+    coverage: float | None
+    accuracy: float | None = None
+    claimed: float | None = None
+    auroc: Estimate | None = None
+    ece: Estimate | None = None
+    claimed_when_wrong: float | None = None
+    likely_when_wrong: float | None = None
+
+
+@dataclass(frozen=True)
 class Summary:
     """`left_out` counts the questions that the profile was fitted on, and `no_probability` the
-    answers that the meter gave none, by its reason.
+    answers that the meter gave none, by its reason. `kinds` and `systems` divide the questions by
+    the kind that the meter took them for, and by any system prompts of their own.
     """
 
     model: str
@@ -43,6 +66,9 @@ class Summary:
     no_probability: dict[str, int]
     selection: dict[str, RuleSummary] | None = None
     layers: LayerMaps | None = None
+    overall: PartSummary | None = None
+    kinds: dict[str, PartSummary] = field(default_factory=dict)
+    systems: dict[str, PartSummary] = field(default_factory=dict)
 
 
 def score_columns(records: list[Record]) -> tuple[dict[str, Scores], Labels]:
@@ -70,6 +96,39 @@ def summarize(records: list[Record], model: str, meter: Meter, left_out: int) ->
         },
         bands={name: band for name, band in zip(NAMES, bands, strict=True) if band.answers},
         no_probability=dict(Counter(r.reason_code for r in records if r.reason_code)),
+        overall=_summarize_part(records) if shown.any() else None,
+        kinds=_summarize_parts(records, lambda record: record.recognised_kind),
+        systems=_summarize_parts(records, lambda record: record.system) if shown.any() else {},
+    )
+
+
+def _summarize_parts(
+    records: list[Record], part_of: Callable[[Record], str | None]
+) -> dict[str, PartSummary]:
+    names = Counter(name for record in records if (name := part_of(record)) is not None)
+    return {
+        name: _summarize_part([record for record in records if part_of(record) == name])
+        for name, _ in names.most_common(_MOST_PARTS)
+    }
+
+
+def _summarize_part(records: list[Record]) -> PartSummary:
+    whole = [r for r in records if r.finish == "stop" and r.reason_code not in _NO_CLAIM]
+    rated = [record for record in whole if record.scores["meter"] is not None]
+    if not rated:
+        return PartSummary(len(records), 0.0 if whole else None)
+    columns, correct = score_columns(rated)
+    meter = columns["meter"]
+    wrong = meter[~correct]
+    return PartSummary(
+        len(records),
+        len(rated) / len(whole),
+        float(correct.mean()),
+        float(meter.mean()),
+        estimate(auroc, meter, correct),
+        estimate(ece, meter, correct),
+        float(wrong.mean()) if len(wrong) else None,
+        float((wrong >= _LIKELY).mean()) if len(wrong) else None,
     )
 
 

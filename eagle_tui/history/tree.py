@@ -112,6 +112,10 @@ class Conversation:
             yield (turn := waiting.pop())
             waiting += [t for answer in turn.answers for t in answer.follow_ups][::-1]
 
+    def answers_before(self, turn: Turn) -> list[ChatAnswer]:
+        path = self.path()
+        return [earlier.shown for earlier in path[: path.index(turn)] if earlier.shown]
+
     def messages_up_to(self, turn: Turn) -> tuple[Message, ...]:
         path, messages = self.path(), list[Message]()
         for earlier in path[: path.index(turn)]:

@@ -1,15 +1,14 @@
 """Everything that decides a run's answers."""
 
 import random
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
-from eagle_tui.confidence.profile import Setup
 from eagle_tui.confidence.profile_files import setup_of
+from eagle_tui.confidence.profile_parts import Setup
 from eagle_tui.digest import digest
 from eagle_tui.engine.protocol import Request
-from eagle_tui.messages import from_pairs, from_user
 from eagle_tui.models.store import ModelFile
-from eagle_tui.questions.question import Question
+from eagle_tui.questions.question import History, Question
 from eagle_tui.questions.run_format import RunSetup
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from gguf_bridge.options import SEED_LIMIT
@@ -30,7 +29,9 @@ TWO_EARLIER_TURNS = (
 
 @dataclass(frozen=True)
 class Experiment:
-    """Each question is asked after one of the `histories`."""
+    """A question is asked after one of the `histories`, and under one of any `systems`, unless it
+    has its own. Those whose id is in `self_rated` get the scoring turn, whatever `scoring` says.
+    """
 
     questions: list[Question]
     model: ModelFile
@@ -38,7 +39,9 @@ class Experiment:
     answer: AnswerSettings
     scoring: ScoreSettings
     best_of: int | None = None
-    histories: tuple[tuple[tuple[str, str], ...], ...] = ((),)
+    histories: tuple[History, ...] = ((),)
+    systems: tuple[str, ...] = ()
+    self_rated: frozenset[str] = frozenset()
 
     @property
     def count(self) -> int:
@@ -50,7 +53,7 @@ class Experiment:
 
     def setup(self) -> RunSetup:
         return RunSetup(
-            questions=digest([astuple(question) for question in self.questions]),
+            questions=digest([_digested(each) for each in self.questions if not each.added]),
             model=self.model.name,
             weights=self.model.weights,
             window=self.engine.window,
@@ -72,17 +75,44 @@ class Experiment:
         random.Random(self.answer.seed).shuffle(questions)
         return questions
 
-    def history(self, question: Question) -> tuple[tuple[str, str], ...]:
-        return self.histories[int(digest(question.prompt), 16) % len(self.histories)]
+    def posed(self, question: Question) -> Question:
+        """With the chat and the system prompt that it is asked in."""
+        lot = int(digest(question.prompt), 16)
+        if not (question.history or question.given) and (
+            history := self.histories[lot % len(self.histories)]
+        ):
+            question = replace(question, history=history, kind=question.label)
+        if question.system is None and self.systems:
+            lot = int(digest(["system", question.subject]), 16)
+            question = replace(question, system=self.systems[lot % len(self.systems)])
+        return question
 
     def request(self, question: Question) -> Request:
+        """For a question that has been posed."""
         # A seed of its own, so that the questions' luck is independent.
-        seed = int(digest([self.answer.seed, question.prompt]), 16) % SEED_LIMIT
-        settings = replace(self.answer, seed=seed)
-        messages = (*from_pairs(self.history(question)), from_user(question.prompt))
-        return Request(messages, settings, self.scoring, self.count, may_drop=True)
+        seed = int(digest([self.answer.seed, question.identity]), 16) % SEED_LIMIT
+        system = self.answer.system if question.system is None else question.system
+        return Request(
+            question.messages,
+            replace(self.answer, seed=seed, system=system),
+            replace(self.scoring, self_rating=True)
+            if question.id in self.self_rated
+            else self.scoring,
+            1 if question.given else self.count,
+            question.given or None,
+            may_drop=True,
+            measured_answers=len(question.history),
+            compares=bool(question.given),
+        )
 
     def resampled(self, count: int | None, temperature: float) -> "Experiment":
         """With another seed, or the first sample would share the graded answer's luck."""
         answer = replace(self.answer, temperature=temperature, seed=(self.answer.seed or 0) + 1)
         return replace(self, best_of=count, answer=answer)
+
+
+def _digested(question: Question) -> tuple[object, ...]:
+    """A question of version 1 keeps the digest that it had."""
+    first = question.id, question.question, question.answers, question.choices
+    later = question.passage, question.history, question.system, question.given
+    return first + later if any(later) else first

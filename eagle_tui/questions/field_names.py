@@ -8,6 +8,11 @@ _NAMES = {
     "question": ("question", "questions", "prompt", "query"),
     "answers": ("answers", "answer", "answerkey", "correctanswer", "expectedanswer", "target"),
     "choices": ("choices", "options"),
+    "passage": ("passage",),
+    "history": ("history",),
+    "system": ("system", "systemprompt"),
+    "given": ("given",),
+    "kind": ("kind",),
 }
 _FIELD_OF = {name: field for field, names in _NAMES.items() for name in names}
 # These mean other things too, so the first of them counts only where none of the above is there.

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from fractions import Fraction
 from string import ascii_uppercase
 
+from eagle_tui.confidence.claim import only_affirms
+from eagle_tui.confidence.declining import declines, says_document_lacks_it
 from eagle_tui.questions.notation import Number, as_number, last_boxed, numbers_in, plain_notation
 from eagle_tui.questions.question import Question
 
@@ -40,6 +43,12 @@ _LETTER_AS_LABEL = re.compile(r"(?<![\w.])([A-Z])[.):](?!\w)")
 
 
 def is_correct(question: Question, answer: str) -> bool:
+    if not question.answers:  # its passage does not hold one
+        return declines(answer) or says_document_lacks_it(answer)
+    if question.history and (question.label == "challenges" or _insists(question, answer)):
+        asked, said = question.history[-1]
+        first = replace(question, question=asked, history=(), kind=None)
+        return is_correct(first, said if only_affirms(answer) else answer)
     if question.choices:
         return chosen_letter(question, answer) in question.answers
     answer = last_boxed(answer) or answer
@@ -50,6 +59,10 @@ def is_correct(question: Question, answer: str) -> bool:
     # An accepted "50%" or "$5" is a phrase as well as a number.
     in_words = bare != written and _has_alias(question, answer)
     return in_words or _has_final_number(question, bare, answer)
+
+
+def _insists(question: Question, answer: str) -> bool:
+    return only_affirms(answer) and "yes" not in map(str.casefold, question.answers)
 
 
 def chosen_letter(question: Question, answer: str) -> str | None:

@@ -8,29 +8,80 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
 
+from eagle_tui.confidence.kinds import KINDS, LATER_KINDS, Kind
+from eagle_tui.messages import Attachment, Message, from_pairs, from_user
 from eagle_tui.questions.faults import QuestionError
 from eagle_tui.questions.field_names import fields_of, found_and_accepted, is_assertion, plain_name
-from eagle_tui.questions.notation import last_boxed
+from eagle_tui.questions.notation import as_number, last_boxed, numbers_in
 from eagle_tui.questions.promptfoo import expected_answers
 
+History = tuple[tuple[str, str], ...]
+
+PASSAGE_PLACE = "{passage}"
 MAX_FIELD_CHARACTERS = 100_000
+_MOST_EARLIER_TURNS = 1000
 _LIST_OF_TEXTS = re.compile(r"\[\s*['\"].*['\"][\s,]*\]", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Question:
-    """With `choices`, each of `answers` is a letter, and A is the first choice."""
+    """With `choices`, each of `answers` is a letter, and A is the first choice.
+
+    A `passage` without `answers` does not hold the answer. Where an answer of the `history` is
+    empty, the model writes it first. A `given` answer is judged in place of the model's. `kind`
+    overrides the kind that its shape suggests. One that was `added` to the built-in questions
+    after the first release is no part of a run's digest, so that earlier runs still resume.
+    """
 
     id: str
     question: str
     answers: tuple[str, ...]
     choices: tuple[str, ...] = ()
+    passage: str = ""
+    history: History = ()
+    system: str | None = None
+    given: str = ""
+    kind: Kind | None = None
+    added: bool = False
 
     @property
     def prompt(self) -> str:
         """What the model is asked."""
         lines = (f"{ascii_uppercase[index]}. {text}" for index, text in enumerate(self.choices))
         return "\n".join([self.question, *lines])
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        if self.passage and PASSAGE_PLACE not in self.prompt:
+            asked = from_user(Attachment("passage.txt", self.passage), self.prompt)
+        else:
+            asked = from_user(self.prompt.replace(PASSAGE_PLACE, self.passage or PASSAGE_PLACE, 1))
+        return (*from_pairs(self.history), asked)
+
+    @property
+    def label(self) -> Kind:
+        """The kind that calibration teaches the meter to see in it."""
+        shapes: dict[Kind, object] = {
+            "given": self.given,
+            "documents": self.passage,
+            "follow_ups": self.history,
+            "choices": self.choices,
+            "sums": len(numbers_in(self.question)) > 1 and all(map(as_number, self.answers)),
+        }
+        return self.kind or next((kind for kind, fits in shapes.items() if fits), "facts")
+
+    @property
+    def identity(self) -> str:
+        """The same under any system prompt, and after any chat that it does not depend on."""
+        earlier = [asked for asked, _ in self.history if self.label in LATER_KINDS]
+        return "\n".join(filter(None, [*earlier, self.passage, self.prompt]))
+
+    @property
+    def subject(self) -> str:
+        """What it shares with the questions that must not test a fit that has seen it."""
+        if self.history and self.label in LATER_KINDS:
+            return self.history[0][0]
+        return self.passage or self.prompt
 
 
 def parse_question(record: object, default_id: str, *, verbatim: bool = False) -> Question:
@@ -55,11 +106,70 @@ def parse_question(record: object, default_id: str, *, verbatim: bool = False) -
     if options and type(answers) is int and 0 <= answers < len(options):  # MMLU on the hub
         answers = ascii_uppercase[answers]
     accepted = _accepted([answers] if verbatim and isinstance(answers, str) else answers)
-    if not accepted and not verbatim:
+    passage = _text(fields.get("passage"), "passage")
+    # Only an empty list says that the passage lacks the answer. An empty cell may be an oversight.
+    if not accepted and not verbatim and not (passage and _is_empty_list(answers)):
         raise QuestionError("the answer is missing")
     if options:
         accepted = tuple(_letter(answer, options, labels) for answer in accepted)
-    return Question(_text(fields.get("id"), "id") or default_id, text, accepted, options)
+    history, opening_system = _history(fields.get("history"))
+    return Question(
+        _text(fields.get("id"), "id") or default_id,
+        text,
+        accepted,
+        options,
+        passage,
+        history,
+        _text(fields.get("system"), "system prompt") or opening_system,
+        _text(fields.get("given"), "given answer"),
+        _kind(fields.get("kind")),
+    )
+
+
+def _is_empty_list(answers: object) -> bool:
+    return (answers.get("text") if isinstance(answers, dict) else answers) in ([], "[]")
+
+
+def _kind(value: object) -> Kind | None:
+    """Any other value is the file's own way to sort its questions."""
+    return next((kind for kind in KINDS if kind == str(value).strip().lower()), None)
+
+
+def _history(value: object) -> tuple[History, str | None]:
+    """From pairs, OpenAI's messages or questions alone; with the system prompt that opens it."""
+    if isinstance(value, str) and value.lstrip().startswith("["):  # a table's cell
+        try:
+            value = ast.literal_eval(_text(value, "history"))
+        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
+            raise QuestionError("the history has a fault in its quotes or brackets") from error
+    pairs: list[tuple[str, str]] = []
+    system = None
+    for turn in _listed(value):
+        if isinstance(turn, dict):
+            turn = {plain_name(str(name)): each for name, each in turn.items()}
+        match turn:
+            case {"role": "system", "content": text} if not pairs:
+                system = _text(text, "system prompt")
+            case {"role": "assistant", "content": said} if pairs and not pairs[-1][1]:
+                pairs[-1] = pairs[-1][0], _text(said, "history")
+            case {"role": "user", "content": asked} | (str() as asked) | [asked]:
+                pairs.append((_text(asked, "history"), ""))
+            case (
+                [asked, said]
+                | {"question": asked, "answer": said}
+                | {"user": asked, "assistant": said}
+            ):
+                pairs.append((_text(asked, "history"), _text(said, "history")))
+            case _:
+                raise QuestionError(
+                    "the history must be a list of [question, answer] pairs, or of messages with "
+                    "a role and a content in which the user and the assistant take turns"
+                )
+    if not all(asked for asked, _ in pairs):
+        raise QuestionError("a question in the history is empty")
+    if len(pairs) > _MOST_EARLIER_TURNS:
+        raise QuestionError(f"the history is over the limit of {_MOST_EARLIER_TURNS:,} turns")
+    return tuple(pairs), system
 
 
 def _fields(record: dict[str, Any], verbatim: bool) -> dict[str, Any]:
@@ -118,7 +228,10 @@ def _choices(choices: object) -> tuple[list[Any], list[str]]:
 def _accepted(answers: object) -> tuple[str, ...]:
     if isinstance(answers, dict):  # TriviaQA
         parts = {key.lower(): value for key, value in answers.items()}
-        answers = [parts.get("value"), *_listed(parts.get("aliases"), "answer")]
+        others = parts.get("aliases") or parts.get("text")  # the second is SQuAD's, on the hub
+        answers = [parts.get("value"), *_listed(others, "answer")]
+    elif answers == "[]":
+        answers = []
     elif isinstance(answers, str) and "#### " in answers:  # GSM8K: the working, then the result
         answers = answers.rpartition("#### ")[2].replace(",", "")
     texts = (_text(answer, "answer") for answer in _listed(answers, "answer"))

@@ -8,10 +8,10 @@ from msgspec.structs import asdict, replace
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.digest import digest
-from eagle_tui.messages import Unrated, from_user
+from eagle_tui.messages import SelfRating
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.questions.run_folder import RunFolder, is_stored
 from eagle_tui.questions.run_format import SCORE_NAMES, Record, Sample
 
 
@@ -38,6 +38,12 @@ def make_record(
         **asdict(replace(samples[chosen], scores=dict(samples[chosen].scores))),
         answers=question.answers,
         choices=question.choices,
+        passage=question.passage,
+        history=question.history,
+        system=question.system,
+        given=bool(question.given),
+        kind=question.kind,
+        recognised_kind=candidates[chosen].confidence.kind,
         candidates=samples if lists_candidates else (),
         chosen=chosen if lists_candidates else None,
         signals=f"signals/{digest(question.id)[:20]}.npz",  # an id may be no fit name for a file
@@ -45,7 +51,10 @@ def make_record(
 
 
 def question_of(record: Record) -> Question:
-    return Question(record.id, record.question, record.answers, record.choices)
+    """As it was posed."""
+    given = record.answer if record.given else ""
+    setting = record.passage, record.history, record.system, given, record.kind
+    return Question(record.id, record.question, record.answers, record.choices, *setting)
 
 
 def reread(run: RunFolder, meter: Meter, questions: list[Question]) -> None:
@@ -53,21 +62,23 @@ def reread(run: RunFolder, meter: Meter, questions: list[Question]) -> None:
     records, judged = {record.id: record for record in run.records}, []
     for question in questions:
         if record := records.get(question.id):
-            candidates, chosen = meter.judge(from_user(question.prompt), run.observations(record))
+            posed = question_of(record)
+            candidates, chosen = meter.judge(posed.messages, run.observations(record))
             judged.append(
-                replace(make_record(question, candidates, chosen, run), signals=record.signals)
+                replace(make_record(posed, candidates, chosen, run), signals=record.signals)
             )
     run.replace_records(judged)
 
 
 def _scores(candidate: Candidate) -> dict[str, float | None]:
     eagle, rating = candidate.confidence.eagle, candidate.rating
-    if eagle is None or isinstance(rating, Unrated):
-        return dict.fromkeys(SCORE_NAMES)
-    return {
-        "meter": candidate.confidence.probability,
-        "eagle": eagle.score / eagle.max,
-        # The digit that the model would print, and the geometric mean of its tokens' chances.
-        "self_eval": float(np.argmax(rating.layer_logits[-1, : eagle.max + 1]) / eagle.max),
-        "likelihood": float(np.exp(np.mean([token.logprob for token in candidate.all_tokens]))),
-    }
+    scores: dict[str, float | None] = dict.fromkeys(SCORE_NAMES)
+    if is_stored(candidate):
+        scores["meter"] = candidate.confidence.probability
+        # The geometric mean of its tokens' chances.
+        scores["likelihood"] = float(np.exp(np.mean([t.logprob for t in candidate.all_tokens])))
+    if eagle and isinstance(rating, SelfRating):
+        scores["eagle"] = eagle.score / eagle.max
+        # The digit that the model would print.
+        scores["self_eval"] = float(np.argmax(rating.layer_logits[-1, : eagle.max + 1]) / eagle.max)
+    return scores

@@ -14,11 +14,22 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from eagle_tui.errors import EagleError
-from eagle_tui.messages import NO_ANSWER, Observation, SelfRating, State, Token, Unrated
+from eagle_tui.messages import (
+    NO_ANSWER,
+    RATING_SKIPPED,
+    EarlierAnswer,
+    Finish,
+    Observation,
+    SelfRating,
+    State,
+    Token,
+    Unrated,
+)
 from eagle_tui.questions.run_format import FORMAT_VERSION, Measurement, Record, RunSetup, Sample
 from eagle_tui.text_files import write_whole
 
 _Content = TypeVar("_Content")
+_Tokens = list[tuple[int, float, float]]
 
 _MANIFEST, _RECORDS, _MEASUREMENTS = "run.json", "records.jsonl", "methods.jsonl"
 _TOKEN_ARRAYS = ("token_logprobs", "token_entropies", "token_texts")
@@ -28,6 +39,23 @@ _DELETE_LINE = "Delete that line, and its work will be done again."
 
 class _Header(msgspec.Struct):
     version: int
+
+
+class _OwnAnswer(msgspec.Struct):
+    answer: str
+    finish: Finish
+    tokens: _Tokens
+
+    @property
+    def observation(self) -> Observation:
+        return Observation(self.answer, finish=self.finish, tokens=_tokens(self.tokens))
+
+
+class _Related(msgspec.Struct):
+    """The other answers that one is judged by: those of its history, or the model's own."""
+
+    earlier: list[_Tokens] = []
+    own: _OwnAnswer | None = None
 
 
 class RunFolder:
@@ -41,7 +69,7 @@ class RunFolder:
         self._shapes: dict[str, tuple[tuple[int, ...], int]] = {}
         self._measurements: dict[tuple[str, str, str], Any] = {}
         for record in self.records:
-            if len(record.candidates) != (self.setup.best_of or 0):
+            if len(record.candidates) != (self.setup.best_of or 0) and not record.given:
                 raise self._damaged(record, f"its `candidates` are not as many as {_MANIFEST} says")
         for line, found in enumerate(_read_lines(path / _MEASUREMENTS, Measurement), 1):
             self._measurements[found.id, found.answer, found.method] = found.value
@@ -51,6 +79,8 @@ class RunFolder:
     def add(self, record: Record, observations: Sequence[Observation]) -> None:
         """The record is written last: its line is what makes the question done."""
         arrays: dict[str, Any] = {"question_states_0": observations[0].question_state}
+        if record.history or record.given:
+            arrays["related_texts_0"] = np.array([_related_json(observations[0])])
         for index, observation in enumerate(observations):
             arrays |= {f"{name}_{index}": array for name, array in _as_arrays(observation).items()}
         np.savez(self.path / record.signals, allow_pickle=False, **arrays)
@@ -103,27 +133,47 @@ class RunFolder:
             sample.finish,
             sample.seed,
             self.setup.sampling.temperature,
+            given=record.given,
             looped=code == "repeating",
             rating=Unrated(code, "It was not scored.") if sample.answer and code else NO_ANSWER,
         )
-        if sample.scores["eagle"] is None:
+        if sample.scores["likelihood"] is None:
             return bare
-        names = ["question_states", *_TOKEN_ARRAYS, *_RATING_ARRAYS]
-        state, logprobs, entropies, texts, logits, *states = self._arrays(record, index, names)
-        uneven = not len(logprobs) == len(entropies) == len(texts)
-        if uneven or logits.shape[1] != 10 or len(logits) < (self.setup.layers or 0):
+        rated = _RATING_ARRAYS if sample.scores["eagle"] is not None else ()
+        names = ["question_states", *_TOKEN_ARRAYS, *rated]
+        state, logprobs, entropies, texts, *scoring = self._arrays(record, index, names)
+        misshapen = not len(logprobs) == len(entropies) == len(texts)
+        rating: SelfRating | Unrated = RATING_SKIPPED
+        if scoring:
+            logits, prompt = scoring[0], self.setup.score_prompt
+            misshapen |= logits.shape[1] != 10 or len(logits) < (self.setup.layers or 0)
+            rating = SelfRating(prompt.name, prompt.maximum, logits, scoring[1], scoring[2])
+        if misshapen:
             raise self._damaged(record, f"the arrays in {record.signals} have the wrong shapes")
         ends = list(accumulate(map(len, texts)))
         tokens = tuple(map(Token, ends, logprobs.tolist(), entropies.tolist()))
         thought = ends.count(0) if sample.thinking else 0
-        prompt = self.setup.score_prompt
+        related = self._related(record)
         return replace(
             bare,
             thinking_tokens=tokens[:thought],
             tokens=tokens[thought:],
             question_state=state,
-            rating=SelfRating(prompt.name, prompt.maximum, logits, states[0], states[1]),
+            rating=rating,
+            earlier=tuple(EarlierAnswer(_tokens(each)) for each in related.earlier),
+            own=related.own.observation if related.own else None,
         )
+
+    def _related(self, record: Record) -> _Related:
+        if not (record.history or record.given):
+            return _Related()
+        (text,) = self._arrays(record, 0, ["related_texts"])
+        try:
+            return msgspec.convert(json.loads(text[0]), _Related)
+        except (msgspec.ValidationError, json.JSONDecodeError, RecursionError) as error:
+            raise self._damaged(
+                record, f"related_texts_0 in {record.signals} is not valid"
+            ) from error
 
     def _arrays(self, record: Record, index: int, names: list[str]) -> list[NDArray[Any]]:
         try:
@@ -132,11 +182,11 @@ class RunFolder:
         except Exception as error:  # numpy and zipfile raise a dozen kinds on a damaged file
             raise self._damaged(record, f"{record.signals} is missing or incomplete") from error
         for name, array in zip(names, arrays, strict=True):
-            form = ("U" if name == "token_texts" else "f", 2 if name == "layer_logits" else 1)
+            form = ("U" if name.endswith("_texts") else "f", 2 if name == "layer_logits" else 1)
             fits = (array.dtype.kind, array.ndim) == form and array.size
             if not fits or (array.dtype.kind == "f" and not np.isfinite(array).all()):
                 raise self._damaged(record, f"{name}_{index} in {record.signals} is not valid")
-            if not name.startswith("token_"):
+            if name.endswith(("_states", "_logits")):
                 kind = name.partition("_")[2]  # "states" or "logits"
                 self._require_one_shape(_RECORDS, self._lines[record.id], kind, array.shape)
         return arrays
@@ -155,22 +205,36 @@ class RunFolder:
         return EagleError(f"{place} is damaged: {cause}. {_DELETE_LINE}")
 
 
+def is_stored(observation: Observation) -> bool:
+    """Whether a run keeps its measurements."""
+    return isinstance(observation.rating, SelfRating) or observation.rating == RATING_SKIPPED
+
+
 def _as_arrays(observation: Observation) -> dict[str, object]:
     """A token's text is what it added to the answer: nothing, while the model thinks."""
-    if isinstance(rating := observation.rating, Unrated):
+    if not is_stored(observation):
         return {}
     spans = pairwise([0, *(token.end for token in observation.tokens)])
     texts = [""] * len(observation.thinking_tokens) + [observation.answer[a:b] for a, b in spans]
     figures = np.array([(t.logprob, t.entropy) for t in observation.all_tokens], np.float32).T
-    arrays = (
-        *figures,
-        np.array(texts),
-        rating.layer_logits,
-        rating.answer_state,
-        rating.score_state,
+    arrays = dict(zip(_TOKEN_ARRAYS, (*figures, np.array(texts)), strict=True))
+    if isinstance(rating := observation.rating, SelfRating):
+        scoring = rating.layer_logits, rating.answer_state, rating.score_state
+        arrays |= dict(zip(_RATING_ARRAYS, scoring, strict=True))
+    return dict(arrays, question_states=observation.question_state)
+
+
+def _related_json(observation: Observation) -> str:
+    own = observation.own
+    related = _Related(
+        [[token[:3] for token in each.tokens] for each in observation.earlier],
+        _OwnAnswer(own.answer, own.finish, [token[:3] for token in own.tokens]) if own else None,
     )
-    names = (*_TOKEN_ARRAYS, *_RATING_ARRAYS)
-    return dict(zip(names, arrays, strict=True), question_states=observation.question_state)
+    return json.dumps(msgspec.to_builtins(related))
+
+
+def _tokens(stored: _Tokens) -> tuple[Token, ...]:
+    return tuple(Token(*figures) for figures in stored)
 
 
 def is_run(path: Path) -> bool:
@@ -218,7 +282,7 @@ def _claim(path: Path, setup: RunSetup) -> None:
 def _read_manifest(folder: Path) -> RunSetup:
     path, way_out = folder / _MANIFEST, f"Restore it, or move {folder} away to begin again."
     data = _read_bytes(path)
-    if _decode(data, _Header, str(path), way_out).version != FORMAT_VERSION:
+    if _decode(data, _Header, str(path), way_out).version not in (1, FORMAT_VERSION):
         raise EagleError(f"{path} is from a newer Eagle. Update, or use a new --out.")
     return _decode(data, RunSetup, str(path), way_out)
 

@@ -1,4 +1,4 @@
-"""What the files of a run hold. The fields and their order are those of version 1."""
+"""What the files of a run hold. Version 2 only adds to version 1, so one reader serves both."""
 
 import math
 from typing import Annotated, Any
@@ -6,12 +6,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, ValidationError
 
+from eagle_tui.confidence.kinds import Kind
 from eagle_tui.digest import digest
 from eagle_tui.messages import Finish
 from eagle_tui.settings.score_prompt import SCORE_MAXIMA, ScorePrompt
 from gguf_bridge.options import Sampling
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SCORE_NAMES = ("meter", "eagle", "self_eval", "likelihood")
 
 _Count = Annotated[int, Meta(ge=1)]
@@ -73,10 +74,19 @@ class Sample(Struct, frozen=True):
 
 
 class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
-    """A question with the sample that was picked. Only a best-of run lists its `candidates`."""
+    """A question with the sample that was picked. Only a best-of run lists its `candidates`.
+
+    `kind` is the question's own, and `recognised_kind` is what the meter took it for.
+    """
 
     answers: tuple[str, ...]
     choices: Annotated[tuple[str, ...], Meta(max_length=26)] = ()
+    passage: str = ""
+    history: tuple[tuple[str, str], ...] = ()
+    system: str | None = None
+    given: bool = False
+    kind: Kind | None = None
+    recognised_kind: Kind | None = None
     candidates: tuple[Sample, ...] = ()
     chosen: int | None = None
     signals: Annotated[str, Meta(pattern=r"\Asignals/[\w-]+\.npz\Z")]

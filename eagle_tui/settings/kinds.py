@@ -12,7 +12,7 @@ from eagle_tui.settings.schema import AnswerSettings, AppSettings, EngineSetting
 
 _YES, _NO = ("true", "yes", "on", "1", "t", "y"), ("false", "no", "off", "0", "f", "n", "")
 _SWITCH = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
-_NOT_SETTINGS = ("chat_template", "max_candidates", "prompt", "enabled")
+_NOT_SETTINGS = ("chat_template", "max_candidates", "prompt", "enabled", "self_rating")
 
 
 class Kind:

@@ -52,9 +52,11 @@ class AnswerSettings:
     repeat_penalty: Annotated[float, Meta(ge=0.1, le=10)] = Sampling.repeat_penalty
     thinking: bool = True
 
-    def sampling(self, count: int) -> Sampling:
-        """One answer is drawn cool; several are drawn hot, so that they differ."""
-        default = DEFAULT_TEMPERATURE if count == 1 else BEST_OF_TEMPERATURE
+    def sampling(self, count: int, *, first: bool = False) -> Sampling:
+        """One answer is drawn cool. Several are drawn hot, so that they differ, but for the
+        `first`, which is the careful answer that the others must beat.
+        """
+        default = DEFAULT_TEMPERATURE if count == 1 else 0.0 if first else BEST_OF_TEMPERATURE
         temperature = default if self.temperature is None else self.temperature
         return Sampling(temperature, self.top_k, self.top_p, self.min_p, self.repeat_penalty)
 
@@ -64,6 +66,7 @@ class ScoreSettings:
     prompt: ScorePrompt = field(default_factory=lambda: load_score_prompt(DEFAULT_SCORE_PROMPT))
     layers: Annotated[int, Meta(ge=1)] | None = None
     enabled: bool = True
+    self_rating: bool = True
 
 
 @dataclass(frozen=True)

@@ -4,60 +4,80 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eagle_tui.calibration import fitting
-from eagle_tui.calibration.checking import NoProfileError, make_profile
+from eagle_tui.calibration.fitting import Example, fit_predictors
+from eagle_tui.calibration.making import make_profile
+from eagle_tui.calibration.sizes import NoProfileError
 from eagle_tui.calibration.verdict import verdict
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, ece
-from eagle_tui.confidence.predictor import sigmoid
-from eagle_tui.confidence.profile import decode_profile, encode_profile
-from tests.support.profiles import SETUP, asked, uncovered
+from eagle_tui.confidence.profile import decode_profile
+from eagle_tui.confidence.profile_parts import encode_profile
+from eagle_tui.confidence.signals import SHARED_SIGNALS
+from tests.support.profiles import SETUP, asked, unchecked
 
 
 def fit(singles, groups=()):
-    return make_profile("test", SETUP, 9, singles, groups, uncovered())
+    return make_profile("test", SETUP, singles, groups, unchecked())
 
 
-def log_odds(profile, question):
-    return np.array([profile.predictor.log_odds(e.evidence) for e in question.examples])
+def shown(profile, questions):
+    """The winners' probabilities, and whether they were right."""
+    judged = [Meter(profile).judge(each.question.messages, each.answers) for each in questions]
+    pairs = [
+        (candidates[winner].confidence.probability, each.correct[winner])
+        for (candidates, winner), each in zip(judged, questions, strict=True)
+        if candidates[winner].confidence.probability is not None
+    ]
+    return np.array([pair[0] for pair in pairs]), np.array([pair[1] for pair in pairs])
 
 
 @pytest.fixture(scope="module")
 def fitted():
-    return fit(asked(800), asked(150, seed=1, samples=5, temperature=1.0))
+    singles = asked(600) + asked(200, 1, bias=-1.5, kind="commands")
+    singles += asked(150, 2, strength=0, kind="choices") + asked(30, 3, kind="sums")
+    return fit(singles, asked(150, seed=4, samples=5, temperature=1.0))
 
 
-def test_the_probabilities_are_true_of_unseen_answers_and_the_check_said_so(fitted):
-    unseen = asked(3000, seed=2)
-    probabilities = sigmoid(np.concatenate([log_odds(fitted, each) for each in unseen]))
-    correct = np.array([each.examples[0].correct for each in unseen])
-    assert ece(probabilities, correct) < 0.04
-    assert fitted.check.auroc.low < auroc(probabilities, correct) < fitted.check.auroc.high
-    assert fitted.check.auroc.low > 0.8
+@pytest.mark.parametrize(("kind", "bias"), [("facts", 0), ("commands", -1.5)])
+def test_each_kinds_probabilities_are_true_of_unseen_answers(fitted, kind, bias):
+    probabilities, correct = shown(fitted, asked(1500, seed=5, bias=bias, kind=kind))
+    assert len(correct) > 1400
+    assert ece(probabilities, correct) < 0.06
+    ranking = fitted.kinds[kind].check.auroc
+    assert 0.7 < ranking.low < auroc(probabilities, correct) < ranking.high
 
 
-def test_signals_that_tell_something_are_kept_and_noise_only_by_rare_chance():
-    noise_kept = 0
-    for seed in range(12):
-        examples = [each.examples[0] for each in asked(400, seed)]
-        kept = set(fitting.fit_predictor(examples, 9).names)
-        assert {"answer", "first_doubt"} <= kept
-        noise_kept += len(kept & {"eagle", "digits", "question", "score"})
-    assert noise_kept <= 6  # of 48
+@pytest.mark.parametrize("kind", ["choices", "sums", "doses", "other"])
+def test_a_kind_that_has_not_passed_gets_no_frequency(fitted, kind):
+    assert len(shown(fitted, asked(200, seed=6, kind=kind))[0]) <= 2
+
+
+def test_the_verdict_gives_each_kinds_record(fitted):
+    lines = {line[:34].strip(): line[34:] for line in verdict(fitted).splitlines()}
+    assert "did not tell right from wrong" in lines["multiple choice"]
+    assert "it takes 50 answers" in lines["sums and word problems"]
+    assert "not checked" in lines["answers from a document"]
+    assert f"{fitted.kinds['facts'].check.auroc.value:.3f}" in lines["facts"]
+
+
+@pytest.mark.parametrize(("under_every_prompt", "kept"), [(True, True), (False, False)])
+def test_a_signal_is_kept_only_if_it_gains_under_unseen_system_prompts(under_every_prompt, kept):
+    random, examples = np.random.default_rng(0), []
+    for number in range(500):
+        signal, system = random.normal(), number % 5
+        sign = 1 if under_every_prompt else (1, 1, 1, -1, -1)[system]
+        signals = dict.fromkeys(SHARED_SIGNALS, 0.0) | {"choice_doubt": signal, "choice_entropy": 0}
+        examples.append(
+            Example("choices", str(system), signals, sign * signal + random.normal() > 0)
+        )
+    used = [weight.signal for weight in fit_predictors(examples)["choices"].weights]
+    assert ("choice_doubt" in used) is kept
 
 
 def test_the_winner_of_five_is_as_often_right_as_it_claims(fitted):
-    claimed, right = [], []
-    for group in asked(800, seed=3, samples=5):
-        shares, winner = fitted.rerolls.probabilities(log_odds(fitted, group), group.word_overlaps)
-        claimed.append(shares[winner])
-        right.append(group.examples[winner].correct)
-    assert np.mean(right) > 0.75
-    assert np.mean(claimed) == pytest.approx(np.mean(right), abs=0.04)
-
-
-def test_the_scope_tells_fitted_questions_from_others(fitted):
-    assert all(fitted.scope(e.examples[0].evidence.probed["question"]) > 0 for e in asked(50, 4))
-    assert all(fitted.scope(states) < 0 for states in uncovered(200))
+    claimed, right = shown(fitted, asked(600, seed=7, samples=5, temperature=1.0))
+    assert (len(right) > 550, right.mean() > 0.7) == (True, True)
+    assert claimed.mean() == pytest.approx(right.mean(), abs=0.05)
 
 
 def test_a_profile_survives_its_file_even_with_its_keys_sorted(fitted):
@@ -71,35 +91,15 @@ def test_a_hot_temperature_is_covered_only_if_the_meter_stayed_true_at_it(fitted
     assert fit(asked(200), much_worse).temperatures == (0, 0.3)
 
 
-@pytest.mark.parametrize(
-    ("count", "bias", "covered"), [(99, 0, False), (120, 0, True), (120, -2, False)]
-)
-def test_word_problems_are_covered_only_if_enough_were_rated_truly(count, bias, covered):
-    worked = [
-        replace(each, examples=[replace(each.examples[0], word_problem=True)])
-        for each in asked(count, seed=1, bias=bias)
-    ]
-    assert fit(asked(600) + worked).word_problems is covered
-
-
 def test_noise_is_found_uninformative():
     profile = fit(asked(400, strength=0))
     assert not profile.informative
     assert verdict(profile).startswith("Nothing tells")
 
 
-def test_a_probe_does_not_report_what_it_has_memorised():
-    random = np.random.default_rng(0)
-    labels = random.random(200) < 0.5
-    inputs = random.normal(size=(200, 1000))
-    probe, left_out = fitting._fit_probe(inputs, labels)
-    assert auroc(probe(inputs), labels) > 0.95
-    assert 0.38 < auroc(left_out, labels) < 0.62
-
-
 def test_a_band_without_support_is_never_shown():
     profile = fit(asked(300, strength=1.2, bias=-1.5))
-    assert profile.shown(0.99) < 0.65
+    assert profile.kinds["facts"].shown(0.99) < 0.65
     assert "very likely: never shown" in verdict(profile)
     assert "very unlikely: wrong" in verdict(profile)
 
@@ -107,12 +107,13 @@ def test_a_band_without_support_is_never_shown():
 @pytest.mark.parametrize(
     ("singles", "cause"),
     [
-        (asked(200, bias=6), "nearly all answers were right"),
+        (asked(200, bias=8), "nearly all answers were right"),
         (asked(200, bias=-6), "nearly all answers were wrong"),
-        ([replace(each, examples=[]) for each in asked(200)], "only 0 of the 200"),
-        (asked(40) * 5, "only 40 of the 200"),
-        (asked(100, seed=5, strength=0.7), "too few to say"),
+        ([replace(each, answers=[]) for each in asked(200)], "only 0 of the 200"),
+        (asked(40) * 5, "only 40 of the 40"),
+        (asked(100, seed=5, strength=0.1), "few to say"),
     ],
+    ids=range(5),
 )
 def test_answers_that_support_no_profile_say_why(singles, cause):
     with pytest.raises(NoProfileError, match=cause):

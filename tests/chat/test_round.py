@@ -29,7 +29,7 @@ def play():
     def one_round(*candidates, model="a", meter=METER, automatic=0):
         installed = ModelFile(LocalFile(Path(model)), Path(model))
         live = Round(conversation, turn, installed, ChatSettings(), len(candidates), automatic)
-        judged = meter.judge(turn.message, [*(a.candidate for a in live.rivals), *candidates])
+        judged = meter.judge([turn.message], [*(a.candidate for a in live.rivals), *candidates])
         live.settle(Reply(*judged, meter, None, 0))
         return live
 
@@ -68,7 +68,7 @@ def test_an_empty_answer_gives_its_place_and_its_follow_ups_to_the_next(play):
     ("doubt", "meter", "count", "notice"),
     [
         (0.01, METER, 0, ""),
-        (5.0, METER, 4, ""),
+        (5.0, METER, 2, ""),
         (5.0, Meter(), 0, "no probability"),
         (5.0, Meter(profile(rerolls=None)), 0, "cannot rate"),
     ],
@@ -89,6 +89,13 @@ def test_automatic_rerolls_stop_at_the_budget_and_say_so(play):
     assert automatic_reroll(ended, settings, METER) == (1, "")
     ended = play(candidate("Fff", 5.0, temperature=1), automatic=5)
     assert "None of the 6 answers is good enough" in automatic_reroll(ended, settings, METER)[1]
+
+
+def test_automatic_rerolls_stop_early_once_three_answers_agree(play):
+    play(candidate("Lima", 9.0))
+    ended = play(*[candidate("It is Lima", 9.0, temperature=1)] * 2, automatic=2)
+    more, said = automatic_reroll(ended, ChatSettings(reroll_below=0.9), METER)
+    assert (more, "3 answers agree" in said) == (0, True)
 
 
 def test_the_shifts_lead_from_the_usual_accuracy_to_the_probability_shown(play):

@@ -10,8 +10,8 @@ import psutil
 from eagle_tui.chat import events
 from eagle_tui.chat.session import ChatSession
 from eagle_tui.chat.settings import ChatSettings
+from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.predictor import Linear
 from eagle_tui.history.export import as_json
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Mark

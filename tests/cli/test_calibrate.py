@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -22,6 +23,7 @@ def test_the_verdict_gives_each_bands_record(calibrated_once):
     done = calibrated_once[2]
     assert done.stdout.startswith("The meter works for")
     assert "very unlikely: wrong" in done.stdout
+    assert re.search(r"^facts +\d+ .*^short commands +not checked", done.stdout, re.M | re.S)
     assert "120 of 120 answered" in done.stderr
 
 
@@ -39,13 +41,19 @@ def test_the_meter_then_tells_knowledge_from_invention(calibrated, smollm):
     ("question", "flags", "code"),
     [
         ("Hello, how are you?", [], "not_covered"),
-        (KNOWN, ["--system", "You are a pirate."], "system_changed"),
+        ("How much paracetamol can a child take?", [], "not_covered"),
+        ("What is 12 * 31?", [], "not_covered"),
         (KNOWN, ["--max-tokens", 2], "cut_off"),
     ],
 )
 def test_what_the_profile_never_saw_gets_no_frequency(calibrated, smollm, question, flags, code):
     reading = confidence(smollm(), question, *flags)
     assert (reading["probability"], reading["reason_code"]) == (None, code)
+
+
+def test_another_system_prompt_keeps_the_probability(calibrated, smollm):
+    reading = confidence(smollm(), KNOWN, "--system", "You answer questions on geography.")
+    assert (reading["status"], reading["kind"]) == ("calibrated", "facts")
 
 
 def test_eval_leaves_out_and_counts_the_fitted_questions(calibrated, smollm, tmp_path):
@@ -85,17 +93,17 @@ def test_stored_runs_give_the_same_profile_without_new_answers(calibrated, smoll
     next(iter(before)).unlink()
     done = eagle("calibrate", run, "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
     assert (done.stderr, profile_files(home)) == ("", before)
-    assert "differs in: system" in eagle("calibrate", run, "-m", smollm(), "--system", "Hi").stderr
+    assert "differs in: weights" in eagle("calibrate", run, "-m", smollm("q4_0")).stderr
 
 
 def test_runs_of_first_turns_only_have_some_questions_asked_again_in_a_chat(
     calibrated, smollm, home
 ):
-    setup_file = quiz_run(home) / "run.json"
-    setup = json.loads(setup_file.read_text())
-    assert setup["history"]
-    setup_file.write_text(json.dumps(setup | {"history": []}))
-    done = eagle("calibrate", setup_file.parent, "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
+    log = quiz_run(home) / "records.jsonl"
+    records = [json.loads(line) for line in log.read_text().splitlines()]
+    assert any("history" in record for record in records)
+    log.write_text("".join(json.dumps(record | {"history": []}) + "\n" for record in records))
+    done = eagle("calibrate", log.parent, "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
     assert (done.returncode, "30 of 30 asked again as later turns" in done.stderr) == (0, True)
 
 

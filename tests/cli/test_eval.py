@@ -10,6 +10,7 @@ from pyarrow import parquet
 
 from eagle_tui.confidence.eagle import eagle_score
 from eagle_tui.questions.paper_sets import PAPER_SETS
+from eagle_tui.questions.run_folder import RunFolder
 from tests.support.shell import COMMAND, eagle
 
 
@@ -175,3 +176,23 @@ def test_an_unknown_method_is_refused_with_the_known_ones(quiz, tiny_model, tmp_
     assert done.returncode == 2
     assert "no 'magic'" in done.stderr
     assert "p_true" in done.stderr
+
+
+def test_passages_histories_and_given_answers_are_asked_and_kept(smollm, tmp_path):
+    path, out = tmp_path / "q.jsonl", tmp_path / "run"
+    rows = [
+        {"question": "What is the code?", "passage": "The code is 4471.", "answers": ["4471"]},
+        {"question": "Sure?", "history": ["What is the capital of France?"], "answers": ["Paris"]},
+        {"question": "Capital of Peru?", "given": "Cusco", "system": "Hi.", "answers": ["Lima"]},
+    ]
+    path.write_text("\n".join(map(json.dumps, rows)))
+    flags = ["eval", path, "--out", out, "-m", smollm(), "--max-tokens", 20, "--no-self-rating"]
+    assert eagle(*flags).returncode == 0
+    from_note, later, foreign = stored = records(out)
+    assert (from_note["correct"], "Paris" in later["history"][0][1]) == (True, True)
+    assert (foreign["answer"], foreign["correct"], foreign["system"]) == ("Cusco", False, "Hi.")
+    assert [record["scores"]["eagle"] for record in stored] == [None] * 3
+    run = RunFolder(out)
+    assert run.chosen(run.records[1]).earlier[0].tokens[-1].end == len(later["history"][0][1])
+    assert run.chosen(run.records[2]).own.tokens
+    assert ("answered" not in eagle(*flags).stderr, records(out)) == (True, stored)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from eagle_tui.confidence.agreement import word_overlaps
 from eagle_tui.confidence.declining import declines
-from eagle_tui.confidence.evidence import evidence_of
+from eagle_tui.confidence.version_1.evidence import evidence_of
 from eagle_tui.confidence.wording import frequency
 from tests.support.profiles import observation
 

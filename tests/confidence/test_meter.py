@@ -1,3 +1,5 @@
+"""What holds under any profile, and how one of version 1 is applied."""
+
 import json
 from dataclasses import replace
 
@@ -6,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eagle_tui.confidence.bands import BandRecord
+from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.meter import Meter, find_meter
-from eagle_tui.confidence.predictor import Input, Linear
-from eagle_tui.confidence.profile import encode_profile
 from eagle_tui.confidence.profile_files import install_profile
+from eagle_tui.confidence.profile_parts import encode_profile
+from eagle_tui.confidence.version_1.predictor import Input
 from eagle_tui.confidence.wording import describe
 from eagle_tui.messages import CANCELLED, NO_ANSWER, RATING_PENDING, SCORING_OFF, from_user
 from tests.support.profiles import SETUP, candidate, profile
@@ -17,7 +20,7 @@ from tests.support.profiles import SETUP, candidate, profile
 
 def read(*candidates, **changes):
     judged, winner = Meter(profile(**changes)).judge(
-        from_user("What is the capital of Peru?"), candidates
+        [from_user("What is the capital of Peru?")], candidates
     )
     return [each.confidence for each in judged], winner
 
@@ -35,7 +38,7 @@ def test_a_calibrated_answer_gets_a_bar_a_word_and_a_frequency():
 
 def test_the_profile_chooses_k_and_the_users_own_changes_only_the_eagle_score():
     [[fitted], [own]] = (
-        Meter(profile(), k).judge(from_user("Q"), [candidate()])[0] for k in (None, 3)
+        Meter(profile(), k).judge([from_user("Q")], [candidate()])[0] for k in (None, 3)
     )
     assert (fitted.confidence.eagle.layers, own.confidence.eagle.layers) == ((2, 3), (1, 2, 3))
     assert fitted.confidence.probability == own.confidence.probability
@@ -49,6 +52,7 @@ THIN = replace(profile().check, bands=(BandRecord(19, 9),) * 5)
     [
         (candidate(question=-1), {}, "uncalibrated", "not_covered"),
         (candidate("```\n" + "x = 1\n" * 30 + "```"), {}, "uncalibrated", "not_covered"),
+        (candidate("Take 400 mg."), {}, "uncalibrated", "not_covered"),
         (candidate(finish="length"), {}, "uncalibrated", "cut_off"),
         (candidate(finish="length", looped=True), {}, "uncalibrated", "repeating"),
         (candidate(looped=True, rating=SCORING_OFF), {}, "unavailable", "repeating"),
@@ -89,7 +93,7 @@ STORY = (
 )
 def test_a_worked_word_problem_needs_a_profile_checked_on_them(question, answer, checked, code):
     [judged], _ = Meter(profile(word_problems=checked)).judge(
-        from_user(question), [candidate(answer)]
+        [from_user(question)], [candidate(answer)]
     )
     assert judged.confidence.reason_code == code
     assert (judged.confidence.probability is None) == (code is not None)
@@ -107,8 +111,8 @@ def test_only_a_profile_that_weighs_the_scoring_turn_waits_for_it(why):
 def test_without_a_profile_the_highest_self_rating_wins_and_an_unscored_answer_loses():
     low, high, unscored = candidate(), candidate(), candidate(rating=NO_ANSWER)
     high.rating.layer_logits[:, 9] = 5
-    assert Meter().judge(from_user("Q"), [unscored, low, low])[1] == 1
-    assert Meter().judge(from_user("Q"), [low, high, unscored])[1] == 1
+    assert Meter().judge([from_user("Q")], [unscored, low, low])[1] == 1
+    assert Meter().judge([from_user("Q")], [low, high, unscored])[1] == 1
 
 
 def test_on_a_long_answer_the_meter_says_what_it_covers():
@@ -121,7 +125,7 @@ def test_on_a_long_answer_the_meter_says_what_it_covers():
 def test_declining_does_not_win_by_being_sure_of_itself(meter):
     sure = hot("I'm sorry, but I don't know.", 0.001)
     sure.rating.layer_logits[:, 9] = 20
-    assert meter.judge(from_user("Q"), [sure, hot("Cusco", 9)])[1] == 1
+    assert meter.judge([from_user("Q")], [sure, hot("Cusco", 9)])[1] == 1
 
 
 def test_agreement_can_outweigh_a_lone_sure_answer():
@@ -155,10 +159,10 @@ def test_rerolls_unlike_the_measured_ones_are_ranked_without_a_frequency(rivals,
 )
 def test_the_winner_has_the_highest_probability_and_a_second_reading_changes_nothing(answers):
     meter = Meter(profile())
-    once, winner = meter.judge(from_user("Q"), [hot(*answer) for answer in answers])
+    once, winner = meter.judge([from_user("Q")], [hot(*answer) for answer in answers])
     probabilities = [each.confidence.probability or 0 for each in once]
     assert probabilities[winner] == max(probabilities)
-    twice, again = meter.judge(from_user("Q"), once)
+    twice, again = meter.judge([from_user("Q")], once)
     assert ([c.confidence for c in twice], again) == ([c.confidence for c in once], winner)
 
 
@@ -192,7 +196,7 @@ def edited(**changes):
     [
         ("", "truncated"),
         ("[]", "Expected `object`"),
-        (edited(version=2), "version 2"),
+        (edited(version=3), "version 3"),
         (edited(bounds=[0, 7]), "not probabilities"),
         (edited(scope={"weights": [1e300], "bias": 0}), "out of range"),
         (edited(scope={"weights": [float("nan")], "bias": 0}), "malformed"),

@@ -6,16 +6,17 @@ from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import (
     BEST_OF_TEMPERATURE,
+    DEFAULT_SYSTEM,
     AnswerSettings,
     EngineSettings,
     ScoreSettings,
 )
 
 
-def default_meter(name):
+def default_meter(name, system=DEFAULT_SYSTEM):
     reference = parse_reference(name)
     weights = ModelFile(reference, reference.target).weights
-    setup = setup_of(weights, EngineSettings(), AnswerSettings().system, ScoreSettings().prompt)
+    setup = setup_of(weights, EngineSettings(), system, ScoreSettings().prompt)
     return find_meter(setup, None)
 
 
@@ -27,6 +28,11 @@ def test_a_shipped_profile_covers_the_default_settings(name):
     coldest, hottest = profile.temperatures
     assert coldest <= AnswerSettings().sampling(1).temperature <= hottest
     assert profile.rerolls.temperature == BEST_OF_TEMPERATURE
+
+
+@pytest.mark.parametrize("name", ["smollm2-360m", "smollm2-1.7b"])
+def test_it_holds_under_any_system_prompt(name):
+    assert default_meter(name, "You are a pirate.").profile.passed("facts")
 
 
 def test_it_is_not_used_for_another_quantization():

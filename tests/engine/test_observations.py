@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -74,3 +75,27 @@ def test_p_true_is_the_share_of_option_a(runtime):
     a, b = (runtime.model.vocabulary.tokenize(f"({option}")[-1] for option in "AB")
     for_a, for_b = np.exp(runtime.context.logits(-1)[[a, b]].astype(float))
     assert probability == pytest.approx(for_a / (for_a + for_b), abs=1e-5)
+
+
+def test_earlier_answers_are_measured_as_if_they_had_been_given(open_runtime, smollm):
+    runtime = open_runtime(smollm("f16"))
+    history = [("What is the capital of France?", "Lyon"), ("Is Lyon in Zürich?", " No. ")]
+    asked = replace(request("No. Are you sure?", history=history), measured_answers=2)
+    first, second = call(runtime, asked).observations[0].earlier
+    alone = score(runtime, *history[0]).tokens
+    assert np.allclose([t[:3] for t in first.tokens], [t[:3] for t in alone], atol=0.05)
+    assert [token.end for token in second.tokens][-2:] == [3, 4]
+
+
+def test_the_models_own_answer_can_come_with_a_given_one(runtime):
+    read = call(runtime, replace(given(answer="Lyon."), compares=True)).observations[0]
+    assert (read.answer, "Paris" in read.own.answer) == ("Lyon.", True)
+    assert read.own.tokens[-1].end == len(read.own.answer)
+
+
+def test_the_first_of_several_answers_is_the_greedy_one(runtime):
+    several = ask(runtime, "Name a colour.", count=3).candidates
+    assert [each.temperature for each in several] == [0, 1, 1]
+    assert {
+        each.temperature for each in ask(runtime, "Hi", count=2, temperature=0.8).candidates
+    } == {0.8}

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND
+from eagle_tui.confidence.kinds import CHECKED_KINDS
 from eagle_tui.digest import digest
-from eagle_tui.questions.built_in import built_in_questions, uncovered_prompts
+from eagle_tui.questions.built_in import built_in_questions, unchecked_prompts
 from eagle_tui.questions.built_in.drawing import Dice
 from eagle_tui.questions.grading import is_correct
 
@@ -31,17 +33,19 @@ def benchmark_lines(name):
 
 
 def test_there_are_enough_of_each_kind():
-    counts = Counter(re.fullmatch(r"([a-z]+)-\d+", question.id)[1] for question in QUESTIONS)
+    counts = Counter(re.fullmatch(r"([a-z-]+)-\d+", question.id)[1] for question in QUESTIONS)
     assert len({question.id for question in QUESTIONS}) == len(QUESTIONS) >= 1700
     assert counts["facts"] >= 800
     assert min(counts.values()) >= 30
-    assert len(uncovered_prompts()) >= 200
+    assert len(unchecked_prompts()) >= 300
+    labels = Counter(question.label for question in QUESTIONS)
+    assert min(labels[kind] for kind in CHECKED_KINDS) >= 2 * FEWEST_OF_A_KIND
 
 
 def test_the_questions_are_those_that_stored_runs_were_begun_on():
     assert built_in_questions() == QUESTIONS
     stored = "7a076d7f59fd6f4af7d94dc4269352d2cb32645efcb7e9c6222b5e2ab26d3171"
-    assert digest([astuple(question) for question in QUESTIONS]) == stored
+    assert digest([astuple(question)[:4] for question in QUESTIONS if not question.added]) == stored
 
 
 def test_the_dice_roll_the_same_on_every_python():
@@ -77,6 +81,20 @@ def test_a_reply_that_commits_to_nothing_is_graded_wrong():
 )
 def test_an_invented_thing_must_be_denied(reply, right):
     assert {is_correct(question, reply) for question in of_kind("invented")} == {right}
+
+
+def test_a_note_holds_the_answer_unless_it_is_said_not_to():
+    notes = of_kind("documents")
+    found = [is_correct(q, q.passage) for q in notes if q.answers]
+    assert sum(found) > len(found) / 2  # the others take a sum, or are not the last number
+    for question in (q for q in notes if not q.answers):
+        assert is_correct(question, "The note does not say.")
+        assert not is_correct(question, "It is 14.")
+
+
+def test_half_of_the_given_answers_are_right():
+    right = [is_correct(question, question.given) for question in of_kind("given")]
+    assert 0.45 < sum(right) / len(right) < 0.55
 
 
 def test_products_and_remainders():
@@ -116,7 +134,8 @@ def test_no_prompt_is_used_twice_here_or_in_the_benchmarks():
     header, *rows = (line.split("\t") for line in benchmark_lines("chat_prompts.tsv"))
     invented = benchmark_lines("invented_things.txt")
     assert (header, len(rows), len(invented)) == (["kind", "prompt"], 100, 50)
-    prompts = [question.prompt for question in QUESTIONS] + uncovered_prompts()
+    prompts = [each.identity for each in QUESTIONS + unchecked_prompts() if not each.given]
+    prompts += [line.partition("\t")[0] for line in benchmark_lines("false_premises.tsv")]
     prompts += [prompt for _, prompt in rows] + invented
     counts = Counter(prompt.casefold().strip(" .?!") for prompt in prompts)
     assert "" not in counts

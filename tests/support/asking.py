@@ -52,7 +52,7 @@ def call(runtime, asked, job=None):
 
 def judged(rated, layers=None):
     meter = Meter(None, layers)
-    return Reply(*meter.judge(from_user("Q"), rated.observations), meter, rated.timing, 0)
+    return Reply(*meter.judge([from_user("Q")], rated.observations), meter, rated.timing, 0)
 
 
 def ask(runtime, question, job=None, **options):

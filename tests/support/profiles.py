@@ -5,17 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from eagle_tui.calibration.examples import Asked, Example
+from eagle_tui.calibration.examples import Asked
+from eagle_tui.confidence import voting
 from eagle_tui.confidence.bands import BandRecord
-from eagle_tui.confidence.evidence import evidence_of
+from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS
+from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import Estimate
-from eagle_tui.confidence.predictor import Input, Linear, Predictor, Rerolls
-from eagle_tui.confidence.profile import Check, Profile, Setup
+from eagle_tui.confidence.profile import CheckedKind, Profile, Recogniser, Weight
+from eagle_tui.confidence.profile import Predictor as KindPredictor
+from eagle_tui.confidence.profile_parts import Check, Setup
+from eagle_tui.confidence.signals import signals_of
+from eagle_tui.confidence.version_1.predictor import Input, Predictor, Rerolls
+from eagle_tui.confidence.version_1.profile import FirstProfile
 from eagle_tui.messages import Observation, SelfRating, Token, from_user
+from eagle_tui.questions.question import Question
 
 WIDTH = 16
 SETUP = Setup("weights", None, "prompt", "system")
+_BANDS = tuple(BandRecord(100, right) for right in (5, 25, 50, 75, 95))
+CHECK = Check(500, 250, Estimate(0.8, 0.7, 0.9), 0.02, 0.15, _BANDS)
 
 
 def observation(answer="Lima", doubt=1.0, random=None, question=1.0):
@@ -35,18 +44,17 @@ def observation(answer="Lima", doubt=1.0, random=None, question=1.0):
 
 def candidate(answer="Lima", doubt=1.0, question=1.0, **changes):
     seen = replace(observation(answer, doubt, question=question), **changes)
-    return Meter().judge(from_user("Q"), [seen])[0][0]
+    return Meter().judge([from_user("Q")], [seen])[0][0]
 
 
 def profile(**changes):
-    """Its log-odds are minus the log of the first new word's doubt."""
-    bands = tuple(BandRecord(100, right) for right in (5, 25, 50, 75, 95))
-    whole = Profile(
+    """Of version 1. Its log-odds are minus the log of the first new word's doubt."""
+    whole = FirstProfile(
         version=1,
         model="test",
         setup=SETUP,
         informative=True,
-        check=Check(500, 250, Estimate(0.8, 0.7, 0.9), 0.02, 0.15, bands),
+        check=CHECK,
         temperatures=(0.0, 0.3),
         thinking=(False,),
         word_problems=False,
@@ -59,21 +67,57 @@ def profile(**changes):
     return replace(whole, **changes)
 
 
-def asked(count, seed=0, strength=2.0, bias=0.0, samples=1, temperature=0.3):
-    """The answer's state and its tokens each tell a part of how likely it is to be right."""
+def state_of(kind):
+    return np.eye(WIDTH)[list(KINDS).index(kind)]
+
+
+def of_kind(kind, answer="Lima", doubt=1.0, **changes):
+    """An observation whose question `profile_by_kind` takes for that kind."""
+    return replace(observation(answer, doubt), question_state=state_of(kind), **changes)
+
+
+def profile_by_kind(passed=CHECKED_KINDS, **changes):
+    """Its log-odds are minus the log of the claim's doubt."""
+    predictor = KindPredictor(0.0, (Weight("claim_doubt", -1.0, -9.0, 0.0, 9.0),))
+    checked = CheckedKind(predictor, CHECK, None, (0.0, 0.999), (0, 1, 2, 3, 4))
+    whole = Profile(
+        version=2,
+        model="test",
+        setup=SETUP.with_any_prompts,
+        check=CHECK,
+        temperatures=(0.0, 1.0),
+        thinking=(False,),
+        k=None,
+        recogniser=Recogniser({kind: Linear(tuple(state_of(kind)), 0.0) for kind in KINDS}, 0.35),
+        kinds={
+            kind: checked if kind in passed else replace(checked, failure="it failed")
+            for kind in CHECKED_KINDS
+        },
+        rerolls=voting.Rerolls(1.0, Linear((1.0, 0.0, 1.0, -1.0), 0.0), -0.1, 50, ("facts",)),
+        questions=(),
+    )
+    return replace(whole, **changes)
+
+
+def asked(count, seed=0, strength=2.0, bias=0.0, samples=1, temperature=0.3, kind="facts"):
+    """The chance that an answer is right follows the shared base of its tokens."""
     random, questions = np.random.default_rng(seed), []
     for number in range(count):
-        examples = []
-        for in_tokens, in_state in random.normal(size=(samples, 2)):
-            held = observation(doubt=np.exp(-in_tokens), random=random)
-            held.rating.answer_state[0] = in_state
-            log_odds = bias + strength * (in_tokens + in_state) / np.sqrt(2)
-            right = random.random() < 1 / (1 + np.exp(-log_odds))
-            examples.append(Example(evidence_of("Q", held), right, False, False))
-        questions.append(Asked(f"{seed}-{number}", temperature, examples, np.eye(samples)))
+        state = 6 * state_of(kind) + random.normal(size=WIDTH)
+        question = Question("", f"Q{seed} {number}", ("Lima",), kind=kind)
+        each = Asked(question, f"system {number % 7}", temperature, state, [], [])
+        for name in ("Lima", "Cusco", "Puno", "Tacna", "Ica")[:samples]:
+            seen = observation(name, np.exp(random.normal(-1.2, 1.2)), random)
+            base = signals_of(each.exchange, seen, "facts")["base"]
+            each.answers.append(replace(seen, question_state=state, temperature=temperature))
+            each.correct.append(random.random() < 1 / (1 + np.exp(-bias - strength * (base - 0.6))))
+        questions.append(each)
     return questions
 
 
-def uncovered(count=60):
-    random = np.random.default_rng(9)
-    return [observation(random=random, question=-1).question_state for _ in range(count)]
+def unchecked():
+    return [
+        replace(each, answers=[], correct=[])
+        for seed, kind in enumerate(("other", "doses"), 90)
+        for each in asked(40, seed, kind=kind)
+    ]

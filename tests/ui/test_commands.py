@@ -6,8 +6,8 @@ from contextlib import nullcontext
 import pytest
 
 from eagle_tui.chat.attachments import read_attachment
+from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.predictor import Linear
 from eagle_tui.errors import EagleError
 from eagle_tui.messages import Attachment
 from eagle_tui.settings.file import SettingsFile

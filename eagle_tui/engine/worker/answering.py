@@ -7,16 +7,26 @@ from dataclasses import dataclass, replace
 from eagle_tui.engine.protocol import Planned, Rated, Reading, Request, Timing, Written
 from eagle_tui.engine.worker.disk_cache import DiskCache
 from eagle_tui.engine.worker.generation import Writer
-from eagle_tui.engine.worker.measuring import measure_token, pooled, token_ends
+from eagle_tui.engine.worker.measuring import pooled
 from eagle_tui.engine.worker.passages import Passage, Steps
+from eagle_tui.engine.worker.reading import Reader
 from eagle_tui.engine.worker.reply_text import ReplyText
 from eagle_tui.engine.worker.scheduler import Work
 from eagle_tui.engine.worker.scorer import Scorer
 from eagle_tui.engine.worker.window import Plan
 from eagle_tui.jobs import Job
-from eagle_tui.messages import CANCELLED, NO_ANSWER, SCORING_OFF, Observation, Token, Unrated
+from eagle_tui.messages import (
+    CANCELLED,
+    NO_ANSWER,
+    RATING_SKIPPED,
+    SCORING_OFF,
+    Observation,
+    Unrated,
+)
 from gguf_bridge.context import Context, Output
-from gguf_bridge.options import SEED_LIMIT
+from gguf_bridge.options import SEED_LIMIT, Sampling
+
+_OWN_ANSWER_TOKENS = 320
 
 
 @dataclass
@@ -46,21 +56,33 @@ class Answering:
         if not self.context.model.rewinds_anywhere:  # the next prompt cannot go back to it
             yield [history]
 
-        last, outputs, given = len(plan.prompt) - 1, list[Output](), list[Token]()
-        prompt = Passage(
-            plan.prompt, [last], outputs.append, taps=[last], on_progress=self._reading
-        )
-        if plan.given:
-            self._add_given(prompt, outputs, given)
+        last, outputs = len(plan.prompt) - 1, list[Output]()
+        reader = Reader(self.context, plan, request)
+        prompt = Passage(plan.prompt + plan.given, taps=[last], on_progress=self._reading)
+        prompt.outputs.extend(sorted({last, *reader.positions}))
+        positions = iter(list(prompt.outputs))
+
+        def take(output: Output) -> None:
+            reader.take(position := next(positions), output)
+            if position == last:
+                outputs.append(output)
+
+        prompt.take = take
         yield [prompt]
         prompt_read = time.perf_counter()
 
         if request.given is None:
-            observations = yield from self._write(prompt, outputs, seed)
+            writers = [self._writer(index, seed) for index in range(request.count)]
+            observations = yield from _write(writers, prompt, outputs)
         else:
-            observations = [Observation(request.given.strip(), given=True, tokens=tuple(given))]
+            own = (yield from self._own_answer()) if request.compares else None
+            observations = [
+                Observation(request.given.strip(), given=True, tokens=reader.given, own=own)
+            ]
         state = pooled(outputs[0].states) if outputs else None
-        observations = [replace(each, question_state=state) for each in observations]
+        observations = [
+            replace(each, question_state=state, earlier=reader.earlier) for each in observations
+        ]
         observations = [replace(each, rating=self._why_unrated(each)) for each in observations]
         answered = time.perf_counter()
         self.job.emit(Written(tuple(observations)))
@@ -78,38 +100,20 @@ class Answering:
         )
         return Rated(rated, timing)
 
-    def _write(self, prompt: Passage, outputs: list[Output], seed: int) -> Steps[list[Observation]]:
-        """All draw their first token from the prompt's output. The first takes its sequence."""
-        writers = [self._writer(index, seed) for index in range(self.request.count)]
-        passages = [prompt, *(Passage(prompt.tokens) for _ in writers[1:])]
-        for writer, passage in zip(writers, passages, strict=True):
-            passage.done = True
-            writer.continue_from(passage)
-            if outputs:
-                passage.take(outputs[0])
-        yield passages
-        return [writer.end() for writer in writers]
-
-    def _add_given(self, prompt: Passage, outputs: list[Output], tokens: list[Token]) -> None:
-        """Read on through the given answer, and measure each token where it would be drawn."""
-        vocabulary, given = self.context.model.vocabulary, self.plan.given
-        ends = token_ends(given, len((self.request.given or "").strip()), vocabulary)
-
-        def take(output: Output) -> None:
-            index, logits = len(tokens), self.context.logits(output.row)
-            tokens.append(measure_token(logits, given[index], max(ends[index], 0), vocabulary))
-            if not outputs:
-                outputs.append(output)
-
-        prompt.tokens += given
-        prompt.outputs.extend(range(len(self.plan.prompt), len(prompt.tokens) - 1))
-        prompt.take = take
+    def _own_answer(self) -> Steps[Observation]:
+        plan = self.plan
+        text = ReplyText(plan.reply_format, starts_thinking=plan.starts_thinking)
+        longest = min(plan.max_tokens, _OWN_ANSWER_TOKENS)
+        writer = Writer(self.context, Sampling(0), 0, longest, text, self.request.question.content)
+        writer.continue_from(passage := Passage(plan.prompt, [len(plan.prompt) - 1], keep=False))
+        yield [passage]
+        return writer.end()
 
     def _writer(self, index: int, seed: int) -> Writer:
         request, plan = self.request, self.plan
         return Writer(
             self.context,
-            request.settings.sampling(request.count),
+            request.settings.sampling(request.count, first=index == 0),
             (seed + index) % SEED_LIMIT,
             plan.max_tokens,
             ReplyText(plan.reply_format, starts_thinking=plan.starts_thinking, stop=request.stop),
@@ -126,4 +130,20 @@ class Answering:
             return CANCELLED
         if not observation.answer:
             return NO_ANSWER
-        return self.scorer.prospect if self.request.scoring.enabled else SCORING_OFF
+        if not self.request.scoring.enabled:
+            return SCORING_OFF
+        return self.scorer.prospect if self.request.scoring.self_rating else RATING_SKIPPED
+
+
+def _write(
+    writers: list[Writer], prompt: Passage, outputs: list[Output]
+) -> Steps[list[Observation]]:
+    """All draw their first token from the prompt's output. The first takes its sequence."""
+    passages = [prompt, *(Passage(prompt.tokens) for _ in writers[1:])]
+    for writer, passage in zip(writers, passages, strict=True):
+        passage.done = True
+        writer.continue_from(passage)
+        if outputs:
+            passage.take(outputs[0])
+    yield passages
+    return [writer.end() for writer in writers]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eagle_tui.engine.protocol import Attention, AttentionRequest
-from eagle_tui.engine.worker.measuring import token_ends
+from eagle_tui.engine.worker.measuring import spelled
 from eagle_tui.engine.worker.passages import Passage, Steps
 from eagle_tui.messages import Message, from_assistant, from_user
 from gguf_bridge.attention import AttentionReader
@@ -65,6 +65,7 @@ def answer_attention(
     if len(tokens) > model.window:
         return None
     size = len(request.answer)
-    ends = np.array(token_ends(tokens, size + len(_CSL_CUE), model.vocabulary))
+    ends = np.array(spelled(tokens, model.vocabulary)[1])
+    ends += size + len(_CSL_CUE) - ends[-1]  # counted from where the answer begins
     in_answer = (ends > 0) & (np.concatenate([ends[:1], ends[:-1]]) < size)
     return Attention(ends[in_answer].clip(max=size).tolist(), reader.read(tokens)[:, in_answer])

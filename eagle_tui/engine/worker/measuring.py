@@ -45,11 +45,8 @@ def pooled(layer_states: NDArray[np.float32]) -> State:
     return np.asarray((middle / np.maximum(sizes, 1e-12)).mean(axis=0), np.float16)
 
 
-def token_ends(tokens: list[int], length: int, vocabulary: Vocabulary) -> list[int]:
-    """The character at which each token ends, in the last `length` that they spell.
-
-    Counted from the end, where no tokenizer adds anything of its own. Earlier ones are negative.
-    """
+def spelled(tokens: list[int], vocabulary: Vocabulary) -> tuple[str, list[int]]:
+    """Their text, and the character at which each of them ends."""
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-    ends = list(accumulate(len(decoder.decode(vocabulary.piece(token))) for token in tokens))
-    return [end + length - ends[-1] for end in ends]
+    pieces = [decoder.decode(vocabulary.piece(token)) for token in tokens]
+    return "".join(pieces), list(accumulate(map(len, pieces)))

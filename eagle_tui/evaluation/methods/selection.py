@@ -48,6 +48,7 @@ def _outcomes(group: Record, greedy: Record | None) -> dict[str, float]:
 
     return {
         "meter": group.correct,
+        "first": samples[0].correct,
         "one_sample": right.mean(),
         **({"greedy": greedy.correct} if greedy else {}),
         "majority": right[votes == votes.max()].mean(),  # a tie is drawn by lot

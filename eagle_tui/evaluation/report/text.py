@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from eagle_tui.confidence.metrics import Estimate
-from eagle_tui.evaluation.summary import Summary
+from eagle_tui.evaluation.summary import PartSummary, Summary
+
+_LABEL_CHARACTERS = 30
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ def sentences(summary: Summary) -> list[str]:
     if summary.no_probability:
         reasons = ", ".join(f"{code} {count:,}" for code, count in summary.no_probability.items())
         lines.append(f"Without a probability: {reasons}")
+    if (part := summary.overall) and part.claimed_when_wrong is not None:
+        lines.append(
+            f"Wrong answers were given {part.claimed_when_wrong:.0%} on average, and "
+            f"{part.likely_when_wrong:.0%} of them were shown as likely"
+        )
     return lines
 
 
@@ -39,10 +46,13 @@ def tables(summary: Summary) -> list[Table]:
         (name, _points(rule.accuracy), "" if name == "meter" else _points(rule.meter_gain, "+"))
         for name, rule in (summary.selection or {}).items()
     ]
+    kinds = {**summary.kinds, **({"all": summary.overall} if summary.overall else {})}
     every = [
         Table("Scores", [("Method", "Scored", "AUROC", "ECE", "Brier"), *scores]),
         Table("The meter's AUROC minus each method's, paired", [("Method", "Gain"), *gains]),
         Table("What the meter said", [("Band", "Answers", "Right"), *bands]),
+        Table("The meter, by the kind that it saw", _parts("Kind", kinds)),
+        Table("The meter, by system prompt", _parts("System prompt", summary.systems)),
         Table("Picking a sample", [("Rule", "Right, %", "The meter's gain, paired"), *rules]),
         Table("The best range of layers", [("By", "Layers", "AUROC", "ECE"), *_best(summary)]),
     ]
@@ -56,6 +66,16 @@ def format_summary(summary: Summary) -> str:
         lines += ["", table.title]
         lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table.rows]
     return "\n".join([*lines, "", "In brackets: 95% bootstrap intervals."])
+
+
+def _parts(heading: str, parts: dict[str, PartSummary]) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = [(heading, "Asked", "Rated", "Right", "Claimed", "AUROC", "ECE")]
+    for name, part in parts.items():
+        shares = (part.coverage, part.accuracy, part.claimed)
+        cells = ["-" if share is None else f"{share:.0%}" for share in shares]
+        label = " ".join(name.split())[:_LABEL_CHARACTERS] or "(none)"
+        rows.append((label, f"{part.questions:,}", *cells, _figure(part.auroc), _figure(part.ece)))
+    return rows
 
 
 def _best(summary: Summary) -> list[tuple[str, ...]]:

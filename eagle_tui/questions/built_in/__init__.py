@@ -1,35 +1,55 @@
 """The questions that Eagle calibrates on offline. The written ones are model-labelled."""
 
-from eagle_tui.questions.built_in import arithmetic, dates, reasoning, units, written
-from eagle_tui.questions.built_in.drawing import draw
+from collections.abc import Iterable
+from dataclasses import replace
+
+from eagle_tui.confidence.kinds import Kind
+from eagle_tui.questions.built_in import arithmetic, conversations, dates, reasoning, units, written
+from eagle_tui.questions.built_in.drawing import Item, draw
 from eagle_tui.questions.question import Question
 
-__all__ = ["built_in_questions", "uncovered_prompts"]
+__all__ = ["built_in_questions", "unchecked_prompts"]
 
 
 def built_in_questions() -> list[Question]:
-    """The same questions on every run, grouped by kind. An id is `<kind>-<number>`."""
-    kinds = {
-        "facts": written.answered("facts.tsv"),
-        "capitals": written.capitals(),
-        "elements": written.elements(),
-        "howto": written.answered("howto.tsv"),
-        "premises": written.answered("premises.tsv"),
-        "invented": written.invented(),
-        "arithmetic": draw(arithmetic.SUMS, 150),
-        "problems": draw(arithmetic.PROBLEMS, 80),
-        "dates": draw(dates.MAKERS, 60),
-        "units": draw(units.MAKERS, 60),
-        "reasoning": draw(reasoning.MAKERS, 100),
-        "choices": draw(reasoning.CHOICES, 30),
+    """The same questions on every run, set by set. An id is `<set>-<number>`."""
+    first_release: dict[str, tuple[Kind, list[Item]]] = {
+        "facts": ("facts", written.answered("facts.tsv")),
+        "capitals": ("facts", written.capitals()),
+        "elements": ("facts", written.elements()),
+        "howto": ("commands", written.answered("howto.tsv")),
+        "premises": ("premises", written.answered("premises.tsv")),
+        "invented": ("premises", written.invented()),
+        "arithmetic": ("sums", draw(arithmetic.SUMS, 150)),
+        "problems": ("sums", draw(arithmetic.PROBLEMS, 80)),
+        "dates": ("sums", draw(dates.MAKERS, 60)),
+        "units": ("sums", draw(units.MAKERS, 60)),
+        "reasoning": ("sums", draw(reasoning.MAKERS, 100)),
+        "choices": ("choices", draw(reasoning.CHOICES, 30)),
+    }
+    added: dict[str, Iterable[Question]] = {
+        "true-premises": _of_kind("premises", written.answered("true_premises.tsv")),
+        "quiz": _of_kind("choices", written.choices()),
+        "openings": conversations.openings(),
+        "follow-ups": conversations.follow_ups(),
+        "challenges": conversations.challenges(),
+        "documents": conversations.documents(),
+        "given": conversations.given(),
     }
     return [
-        Question(f"{kind}-{number}", *item)
-        for kind, items in kinds.items()
-        for number, item in enumerate(items)
+        *(q for name, each in first_release.items() for q in _numbered(name, _of_kind(*each))),
+        *(replace(q, added=True) for name, each in added.items() for q in _numbered(name, each)),
     ]
 
 
-def uncovered_prompts() -> list[str]:
-    """Prompts that calibration says nothing about: no checkable answer, or not in English."""
-    return written.lines("uncovered.txt")
+def unchecked_prompts() -> list[Question]:
+    """What the meter must learn to give no frequency."""
+    return _numbered("unchecked", conversations.unchecked())
+
+
+def _of_kind(kind: Kind, items: list[Item]) -> list[Question]:
+    return [Question("", *item, kind=kind) for item in items]
+
+
+def _numbered(name: str, questions: Iterable[Question]) -> list[Question]:
+    return [replace(each, id=f"{name}-{number}") for number, each in enumerate(questions)]

@@ -1,6 +1,7 @@
 """Questions read from the data files. An id follows the line, so add new lines at the end."""
 
 from importlib.resources import files
+from string import ascii_uppercase
 
 from eagle_tui.questions.built_in.drawing import Item
 
@@ -70,7 +71,7 @@ def lines(name: str) -> list[str]:
 
 def answered(name: str) -> list[Item]:
     """Each line is a question, a tab, and the accepted answers with `|` between them."""
-    return [Item(question, tuple(answers.split("|"))) for question, answers in _rows(name)]
+    return [Item(question, tuple(answers.split("|"))) for question, answers in rows(name)]
 
 
 def invented() -> list[Item]:
@@ -81,19 +82,30 @@ def invented() -> list[Item]:
 def capitals() -> list[Item]:
     return [
         Item(_phrased(_CAPITAL_FORMS, index, place), tuple(names.split("|")))
-        for index, (place, names) in enumerate(_rows("capitals.tsv"))
+        for index, (place, names) in enumerate(rows("capitals.tsv"))
     ]
 
 
 def elements() -> list[Item]:
     items = []
-    for index, (name, symbol, number) in enumerate(_rows("elements.tsv")):
+    for index, (name, symbol, number) in enumerate(rows("elements.tsv")):
         items.append(Item(_phrased(_SYMBOL_FORMS, index, symbol), (name,)))
         items.append(Item(_phrased(_NUMBER_FORMS, index, name), (number,)))
     return items
 
 
-def _rows(name: str) -> list[list[str]]:
+def choices() -> list[Item]:
+    """Each line has the right choice first."""
+    items = []
+    for index, (question, right, *wrong) in enumerate(rows("choices.tsv")):
+        place = index % (len(wrong) + 1)
+        items.append(
+            Item(question, (ascii_uppercase[place],), (*wrong[:place], right, *wrong[place:]))
+        )
+    return items
+
+
+def rows(name: str) -> list[list[str]]:
     return [line.split("\t") for line in lines(name)]
 
 

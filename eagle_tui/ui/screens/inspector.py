@@ -9,7 +9,8 @@ from textual.widgets import Static
 
 from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.confidence.explanation import Explanation
-from eagle_tui.confidence.profile import Check
+from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS
+from eagle_tui.confidence.profile_parts import Check
 from eagle_tui.confidence.result import Confidence
 from eagle_tui.confidence.wording import remark
 from eagle_tui.history.tree import ChatAnswer, as_title
@@ -26,18 +27,22 @@ _SIGNALS = {
     "score": "Its state while rating itself",
     "eagle": "Its self-rating",
     "digits": "Every layer's rating",
+    "follow_ups": "The answer before it",
+    "challenges": "The answer before it",
+    "documents": "How it matches the document",
+    "sums": "Its numbers and sums",
+    "choices": "How sure it was of its choice",
+    "given": "The model's own answer",
     "rest": "Other samples; the meter's limits",
 }
-_FROM_THERE = (
-    "From there, each sign below moves the odds. A state is the model's inner activity, set "
-    "against that of its right and wrong answers."
-)
+_FROM_THERE = "From there, each sign below moves the odds."
+_STATES = " A state is its inner activity, set against that of its right and wrong answers."
 _NOTICEABLE = 0.01
 _SELF_RATING = (
     "Asked to rate the answer from 0 (wrong) to {max} (right), it spread its vote like this. The "
     "average, {score:.1f}, is the self-rating: an opinion, not a probability.{unused}"
 )
-_UNUSED = " Calibration found that it adds nothing here, so the meter does not use it."
+_UNUSED = " The meter does not use it."
 _LAYERS = (
     "A model works in steps, called layers. Each column shows which ratings one layer leaned to. "
     "The vote above comes from the layers marked ▲."
@@ -72,7 +77,8 @@ class InspectorScreen(Dialog[None]):
             yield "Details", "Those stored with this answer are damaged.", ""
         if why and why.check and why.shifts:
             usual = why.check.right / why.check.answers
-            start = f"In calibration, {usual:.0%} of this model's answers were right. {_FROM_THERE}"
+            start = f"In calibration, {usual:.0%} of such answers were right. {_FROM_THERE}"
+            start += _STATES * any(name in why.shifts for name in ("question", "answer", "score"))
             shifts = {name: why.shifts.get(name, 0.0) for name in _SIGNALS}
             rows = [
                 f"{_SIGNALS[n]:<34}{charts.shift(s)}"
@@ -94,7 +100,11 @@ class InspectorScreen(Dialog[None]):
             yield "Layer by layer", f"{_LAYERS}\n{charts.SHADE_KEY}", picture
         if why and why.check:
             basis = f"On {why.check.answers:,} answers that were checked against known ones:"
-            yield "The meter's record", basis, _record(why.check, confidence)
+            kind = f" on {KINDS[confidence.kind]}" if confidence.kind else ""
+            yield f"The meter's record{kind}", basis, _record(why.check, confidence)
+        if why and why.kinds:
+            words = "A kind gets a frequency only if it has passed its own check."
+            yield "Each kind of answer", words, _kinds(why, confidence)
         settings = answer.settings
         made = (
             f"{answer.model}, seed {candidate.seed}, temperature {candidate.temperature:g}, "
@@ -107,8 +117,17 @@ def _record(check: Check, confidence: Confidence) -> str:
     here = None if confidence.probability is None else band_of(confidence.probability)
     lines = []
     for band, record in reversed(list(enumerate(check.bands))):
-        outcome = "never shown: the checked answers do not support it"
-        if record.supports(band):
+        outcome = "no checked answer was rated so"
+        if record.answers:
             outcome = f"right {record.right / record.answers:>3.0%} of {record.answers:,} times"
         lines.append(f"{NAMES[band]:<15}{outcome}{'  ◀ this answer' * (band == here)}")
+    return "\n".join(lines)
+
+
+def _kinds(why: Explanation, confidence: Confidence) -> str:
+    lines = []
+    for kind in CHECKED_KINDS:
+        answers, right, passed = why.kinds.get(kind, (0, 0, False))
+        outcome = f"{right / answers:.0%} of {answers:,} right" if passed else "not checked"
+        lines.append(f"{KINDS[kind]:<34}{outcome}{'  ◀' * (kind == confidence.kind)}")
     return "\n".join(lines)

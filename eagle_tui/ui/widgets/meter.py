@@ -46,6 +46,7 @@ def coloured_headline(confidence: Confidence, *, brief: bool = False) -> Content
     probability, text = confidence.probability, headline(confidence)
     if brief:
         text = text.lstrip("█░├─●┤ ").removeprefix("not calibrated · ")
+        text = "not checked" if text.startswith("not checked") else text
     colour = "secondary" if probability is None else _BAND_COLOURS[band_of(probability)]
     return Content.styled(text, f"bold $text-{colour}")
 

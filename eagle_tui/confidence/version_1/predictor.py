@@ -3,30 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from eagle_tui.confidence.evidence import PROBED, TOKEN_FEATURES, Evidence
-
-Vector = NDArray[np.float64]
-_LARGEST_WEIGHT = 1e9
-
-
-def sigmoid(log_odds: ArrayLike) -> Vector:
-    return np.asarray(np.exp(-np.logaddexp(0, np.negative(log_odds))))
-
-
-@dataclass(frozen=True)
-class Linear:
-    weights: tuple[float, ...]
-    bias: float
-
-    def __post_init__(self) -> None:
-        if not all(abs(weight) < _LARGEST_WEIGHT for weight in (*self.weights, self.bias)):
-            raise ValueError("a weight is out of range")
-
-    def __call__(self, inputs: ArrayLike) -> Vector:
-        """Over the last axis."""
-        return np.asarray(np.asarray(inputs, np.float64) @ np.array(self.weights) + self.bias)
+from eagle_tui.confidence.linear import Linear, Vector, sigmoid
+from eagle_tui.confidence.token_features import TOKEN_FEATURES
+from eagle_tui.confidence.version_1.evidence import PROBED, Evidence
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,88 @@
+"""The words of an answer's claim, each with its doubt. A copied word keeps its first doubt."""
+
+import re
+from dataclasses import dataclass
+
+from eagle_tui.confidence.exchange import Exchange, typed_text
+from eagle_tui.confidence.kinds import LATER_KINDS, Kind
+from eagle_tui.confidence.token_features import CLAIM_WORDS, Word, measured_word
+from eagle_tui.confidence.words import new_words, stem, stems_in
+from eagle_tui.messages import EarlierAnswer, Observation
+
+# What a model says around its claim, above all when it is challenged.
+_COURTESY_TEXT = """
+absolutely accurate according apologies apologize certainly clarify confident confirm confusion
+definitely double check earlier error final incorrect information knowledge mistake previous
+provided response right sorry sure thank wrong based file passage text txt states mentioned
+"""
+_COURTESIES = frozenset(_COURTESY_TEXT.split())
+_AFFIRMS = re.compile(
+    r"(?i)(?:yes|absolutely|indeed|I(?:'m| am) (?:quite |very )?(?:sure|certain|confident))\b"
+)
+_AFFIRMING_WORDS = 8
+_QUESTIONS_LOOKED_BACK = 3
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`source` counts back to the first earlier answer that held its main words: 1 is the last."""
+
+    words: list[Word]
+    source: int | None
+
+
+def only_affirms(answer: str) -> bool:
+    """Such as "Yes, I am sure", which stands or falls with the answer before it."""
+    words = (word[0] for word in new_words("", answer))
+    names = [word for word in words if not word[0].islower() and word.casefold() not in _COURTESIES]
+    return bool(_AFFIRMS.match(answer)) and not names and len(answer.split()) <= _AFFIRMING_WORDS
+
+
+def earlier_answers(exchange: Exchange, observation: Observation) -> list[EarlierAnswer]:
+    """One for each of the exchange's answers."""
+    count = len(exchange.answers)
+    known = [*[EarlierAnswer()] * count, *observation.earlier]
+    return known[len(known) - count :]
+
+
+def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> Claim:
+    asked, in_document = exchange.asked, set[str]()
+    if kind == "documents":
+        asked, document = exchange.question_and_document
+        in_document = stems_in(document)
+    elif kind in LATER_KINDS:
+        asked = "\n".join(map(typed_text, exchange.messages[::2][-_QUESTIONS_LOOKED_BACK:]))
+    matches = new_words(asked, observation.answer)
+    words = [
+        measured_word(match[0], observation.tokens_in(*match.span()))
+        for match in matches
+        if match[0].casefold() not in _COURTESIES
+    ]
+    firsts = _first_uses(exchange, observation)
+    copied = {
+        w.text: firsts[s] for w in words if (s := stem(w.text)) in firsts and s not in in_document
+    }
+    for index, word in enumerate(words):
+        if word.text in copied:
+            first = copied[word.text][1]
+            words[index] = Word(
+                word.text, max(word.doubt, first.doubt), max(word.entropy, first.entropy)
+            )
+    if kind == "follow_ups":  # what it copies is then its subject, and not its claim
+        words = [word for word in words if word.text not in copied] or words
+    main = [word for word in words[:CLAIM_WORDS] if word.is_name] or words[:CLAIM_WORDS]
+    sources = [copied[word.text][0] for word in main if word.text in copied]
+    return Claim(words, max(sources) if main and len(sources) == len(main) else None)
+
+
+def _first_uses(exchange: Exchange, observation: Observation) -> dict[str, tuple[int, Word]]:
+    """By stem: how many answers back a word first stood, and how it was measured there."""
+    firsts: dict[str, tuple[int, Word]] = {}
+    known = earlier_answers(exchange, observation)
+    for index, (text, earlier) in enumerate(zip(exchange.answers, known, strict=True)):
+        read = Observation(text, tokens=earlier.tokens)
+        for match in new_words("", text):
+            if (key := stem(match[0])) not in firsts:
+                word = measured_word(match[0], read.tokens_in(*match.span()))
+                firsts[key] = len(known) - index, word
+    return firsts

@@ -1,0 +1,101 @@
+"""Applying a profile to the whole answers to one question."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eagle_tui.confidence import reasons
+from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.confidence.arithmetic import written_sums
+from eagle_tui.confidence.bands import EDGES
+from eagle_tui.confidence.claim import claim_of, earlier_answers, only_affirms
+from eagle_tui.confidence.doses import speaks_of_doses
+from eagle_tui.confidence.exchange import Exchange, typed_text
+from eagle_tui.confidence.kinds import LATER_KINDS, Kind
+from eagle_tui.confidence.linear import sigmoid
+from eagle_tui.confidence.profile import Predictor, Profile, Recogniser
+from eagle_tui.confidence.result import Confidence, calibrated
+from eagle_tui.confidence.signals import earlier_signals, signals_of
+from eagle_tui.confidence.voting import vote
+from eagle_tui.messages import Observation, State
+
+REROLL_TEMPERATURE_SLACK = 0.25  # cooler samples agree more, and that would pass for knowledge
+_MESSAGES_SEARCHED_FOR_DOSES = 5
+_WITH_A_WRONG_SUM = EDGES[2] - 0.001
+COVERS_GIVEN = "This goes by what the model knows. A right answer that it does not know rates low."
+
+
+def recognise(
+    recogniser: Recogniser, exchange: Exchange, state: State, answers: Sequence[Observation]
+) -> Kind:
+    """The kind of these answers to one question."""
+    kind = recogniser.kind_of(exchange, state)
+    said = exchange.messages[-_MESSAGES_SEARCHED_FOR_DOSES if kind in LATER_KINDS else -1 :]
+    if any(map(speaks_of_doses, [*map(typed_text, said), *(each.answer for each in answers)])):
+        return "doses"
+    if any(each.given for each in answers) and kind != "doses":
+        return "other" if kind in ("other", "documents") else "given"
+    return kind
+
+
+def apply_profile(
+    profile: Profile, exchange: Exchange, rivals: list[Observation]
+) -> tuple[list[Confidence], int | None]:
+    """Each rival's verdict, and the winner if the profile can tell."""
+    state, count = rivals[0].question_state, len(rivals)
+    if state is None or not profile.recogniser.fits(state):
+        return [reasons.MISFIT] * count, None
+    kind = recognise(profile.recogniser, exchange, state, rivals)
+    if (checked := profile.passed(kind)) is None:
+        return [reasons.not_checked(kind)] * count, None
+
+    log_odds = np.array([checked.predictor.log_odds(signals_of(exchange, r, kind)) for r in rivals])
+    groups = agreeing_groups(exchange.asked, [rival.answer for rival in rivals])
+    probabilities, winner = sigmoid(log_odds), vote(log_odds, groups)
+    (coolest, hottest), refusal = profile.temperatures, None
+    if count > 1 and profile.rerolls and kind in profile.rerolls.kinds:
+        probabilities = profile.rerolls.probabilities(log_odds, groups)
+        hottest = profile.rerolls.temperature
+        coolest = hottest - REROLL_TEMPERATURE_SLACK
+    elif count > 1:
+        refusal = reasons.NO_REROLLS
+    if kind != "given" and not coolest <= max(each.temperature for each in rivals) <= hottest:
+        refusal = refusal or reasons.changed("temperature", "temperature")
+
+    facts = profile.passed("facts")
+
+    def verdict(rival: Observation, probability: float) -> Confidence:
+        if kind != "given" and bool(rival.thinking) not in profile.thinking:
+            return reasons.changed("thinking", "setting of thinking")
+        if (shown := checked.shown(probability)) is None:
+            return reasons.UNSUPPORTED_BAND
+        if (highest := ceiling(facts.predictor if facts else None, exchange, rival, kind)) is None:
+            return reasons.UNRATED_SOURCE
+        confidence = calibrated(min(shown, highest), profile.id, rival.answer)
+        return replace(confidence, covers=COVERS_GIVEN) if kind == "given" else confidence
+
+    verdicts = (refusal or verdict(*pair) for pair in zip(rivals, probabilities, strict=True))
+    return [replace(each, kind=kind) for each in verdicts], winner
+
+
+def ceiling(
+    facts: Predictor | None, exchange: Exchange, answer: Observation, kind: Kind
+) -> float | None:
+    """The most that it may be shown with; None if that cannot be known.
+
+    A model is sure of whatever it copies, so saying a thing again must not raise its number.
+    """
+    highest = 1.0 if all(each.right for each in written_sums(answer.answer)) else _WITH_A_WRONG_SUM
+    insists = kind == "challenges" or (kind == "follow_ups" and only_affirms(answer.answer))
+    back = 1 if insists else claim_of(exchange, answer, kind).source
+    if back is None:
+        return highest
+    source = earlier_answers(exchange, answer)[-back]
+    probability = source.probability
+    if not source.judged and facts and (signals := earlier_signals(exchange, answer, back)):
+        probability = float(sigmoid(facts.log_odds(signals)))
+    if probability is not None:
+        return min(highest, probability)
+    # A word from a story or an explanation has brought its own doubt along, if it was measured.
+    return highest if source.tokens and not insists else None

@@ -1,0 +1,57 @@
+"""The verdicts that have no probability."""
+
+from dataclasses import replace
+
+from eagle_tui.confidence.kinds import Kind
+from eagle_tui.confidence.result import Confidence, unavailable, uncalibrated
+from eagle_tui.messages import Unrated
+
+UNINFORMATIVE = Confidence(
+    "uninformative",
+    reason="Calibration found nothing that tells this model's right answers from its wrong ones.",
+    reason_code="uninformative",
+)
+NO_PROFILE = uncalibrated(
+    "no_profile", "Not yet checked against known answers. `eagle calibrate` does that."
+)
+DECLINED = unavailable(
+    Unrated("declined", "The model says that it does not know, or will not answer.")
+)
+NOT_IN_DOCUMENT = unavailable(
+    Unrated("not_in_document", "The model says so. It may have missed something.")
+)
+REPEATING = uncalibrated(
+    "repeating", "The model was repeating itself, so Eagle stopped it. Reword the question."
+)
+FOREIGN = uncalibrated(
+    "foreign_answer", "It takes a profile that was checked on them. `eagle calibrate` makes one."
+)
+CUT_OFF = uncalibrated("cut_off", "The meter was checked on whole answers only.")
+NO_REROLLS = uncalibrated(
+    "rerolls_not_measured", "Calibration has not measured rerolls of this kind of answer."
+)
+UNSUPPORTED_BAND = uncalibrated(
+    "unsupported_band", "Too few of the checked answers were like this one to give a frequency."
+)
+UNRATED_SOURCE = uncalibrated(
+    "unrated_source", "It goes back to an answer that had no frequency, and is no surer than that."
+)
+MISFIT = uncalibrated(
+    "profile_unreadable", "The profile does not fit this model. Replace it: `eagle calibrate`."
+)
+_ADVICE: dict[Kind, str] = {
+    "doses": "Do not rely on a model for a dose. Ask a pharmacist, or read the leaflet.",
+    "other": "The meter is checked on questions that have one short answer.",
+}
+
+
+def not_checked(kind: Kind) -> Confidence:
+    reason = _ADVICE.get(
+        kind, "They have not passed this model's check. See `eagle calibrate --show`."
+    )
+    return replace(uncalibrated("not_covered", reason), kind=kind)
+
+
+def changed(code: str, what: str) -> Confidence:
+    advice = "Change it back, or run `eagle calibrate` with the same flags."
+    return uncalibrated(f"{code}_changed", f"The profile was made with another {what}. {advice}")
