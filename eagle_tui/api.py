@@ -117,7 +117,9 @@ class Model:
     def score(self, question: str, answer: str, *, system: str = DEFAULT_SYSTEM) -> Confidence:
         """How far to trust an answer from anywhere, by what this model knows."""
         settings = AnswerSettings(_plain(system))
-        request = score_request(_plain(question), _plain(answer), settings, self._scoring)
+        request = score_request(
+            _plain(question), _plain(answer), settings, self._scoring, compares=True
+        )
         return self._run(request, Job()).best.confidence
 
     def close(self) -> None:

@@ -83,7 +83,9 @@ class Assistant:
         known = self._recall.earlier(messages) if earlier is None else list(earlier)
         unknown = [back for back, each in enumerate(known[::-1][:_MOST_MEASURED], 1) if not each]
         measured = max(unknown, default=0) if meter.looks_back and request.scoring.enabled else 0
-        request = replace(request, measured_answers=measured, compares=meter.rates_given)
+        request = replace(
+            request, measured_answers=measured, compares=request.compares and meter.rates_given
+        )
         written_at, meter_s = time.perf_counter(), None
 
         def judge(observations: Sequence[Observation]) -> tuple[tuple[Candidate, ...], int]:

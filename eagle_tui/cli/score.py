@@ -31,7 +31,11 @@ def score(file: Path | None, question: str | None, answer: str | None, **given: 
         all_scored = score_file(file, given)
     elif file is None and question is not None and answer is not None:
         request = score_request(
-            question, answer, AnswerSettings(given["system"]), options.score_settings(given)
+            question,
+            answer,
+            AnswerSettings(given["system"]),
+            options.score_settings(given),
+            compares=True,
         )
         reply = run_request(request, given, lambda reply: show(describe(reply.best.confidence)))
         all_scored = reply.best.confidence.eagle is not None

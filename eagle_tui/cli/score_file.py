@@ -67,7 +67,10 @@ def score_file(path: Path, given: options.Given) -> bool:
         meter = assistant.meter(settings.system, scoring)
         say(COVERS_GIVEN if meter.rates_given else _NO_PROBABILITY)
         print_ready()
-        requests = [replace(request, compares=meter.rates_given) for request in requests]
+        requests = [
+            replace(request, messages=pairs[row].messages, compares=meter.rates_given)
+            for row, request in zip(rows, requests, strict=True)
+        ]
         assistant.answer_each(requests, meter, take, Job(cancelled=cancelled))
     if unscored := failed + len(pairs) - len(requests):
         say(f"{unscored:,} of {len(pairs):,} got no score. Their lines say why.")

@@ -10,11 +10,15 @@ _NUMBER = r"[$€£]?(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,12})?"
 _OPERATOR = r" ?(?:[-+*/×÷\u2212]|\\times|\\cdot|\\div) ?| x "
 _TERM = rf"\({{0,3}}{_NUMBER}\){{0,3}}"
 _SUM = re.compile(
-    # Not the end of a longer formula, and not followed by more of one.
-    rf"(?<![\w.,)^%/*+×÷$€£=!-])(?<![-+*/×÷^x\d)=\u2212] )(?<!times )(?<!cdot )(?<!div )(?<!of )"
-    rf"(?P<left>{_TERM}(?:(?:{_OPERATOR}){_TERM}){{1,30}}) ?= ?(?P<right>-?{_NUMBER})"
-    rf"(?![\d%^(a-zA-Z]|[.,:]\d|(?:{_OPERATOR})[$€£(\d]| \d| ?(?:R\b|rem|with|%|\\%|[mb]illion))"
+    rf"(?<![\d\\])(?P<left>{_TERM}(?:(?:{_OPERATOR}){_TERM}){{1,30}}) ?= ?(?P<right>-?{_NUMBER})"
+    # The result is not the start of another formula, a share, or a mixed number.
+    rf"(?![\d%^(a-zA-Z]|[.,:]\d|(?:{_OPERATOR})[$€£(\d]| \d"
+    r"| ?(?:R\b|rem|with|%|\\%|[mb]illion|in base|\(?mod))"
 )
+# What comes before the end of a longer formula. A dash that opens a line is a list's.
+_FORMULA_SO_FAR = re.compile(rf"(?:[\w.,)^%!]|[\d)] |\bof |\S(?:{_OPERATOR}| ?\^ ?)|-)\Z")
+_LOOK_BACK = 12
+_LARGEST_VALUE = 10**60
 _PIECE = re.compile(r"[\d,.]+|[-+*/()]")
 _SPELLINGS = {
     "\\times": "*",
@@ -39,6 +43,8 @@ class WrittenSum(NamedTuple):
 def written_sums(text: str) -> Iterator[WrittenSum]:
     """A result counts as right if it is the value, rounded either way at its last digit."""
     for match in _SUM.finditer(text):
+        if _FORMULA_SO_FAR.search(text, max(match.start() - _LOOK_BACK, 0), match.start()):
+            continue
         formula = match["left"]
         for spelling, operator in _SPELLINGS.items():
             formula = formula.replace(spelling, operator)
@@ -47,10 +53,23 @@ def written_sums(text: str) -> Iterator[WrittenSum]:
             value = _sum(pieces)
         except (ZeroDivisionError, IndexError):  # the second for a bracket that is never closed
             continue
-        if not pieces:
+        if not pieces and abs(value) < _LARGEST_VALUE:
             stated = re.sub(r"[$€£,]", "", match["right"])
             step = Fraction(1, 10 ** len(stated.partition(".")[2]))
             yield WrittenSum(*match.span("right"), value, abs(Fraction(stated) - value) < step)
+
+
+def correction(text: str) -> str | None:
+    """What is wrong with the first wrong sum."""
+    for each in written_sums(text):
+        if not each.right:
+            value = (
+                f"{each.value.numerator:,}"
+                if each.value.denominator == 1
+                else f"about {float(each.value):,.6g}"
+            )
+            return f"A sum in it is wrong: {text[each.start : each.end]} should be {value}."
+    return None
 
 
 def _sum(pieces: list[str]) -> Fraction:

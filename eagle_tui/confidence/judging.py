@@ -7,7 +7,7 @@ import numpy as np
 
 from eagle_tui.confidence import reasons
 from eagle_tui.confidence.agreement import agreeing_groups
-from eagle_tui.confidence.arithmetic import written_sums
+from eagle_tui.confidence.arithmetic import correction
 from eagle_tui.confidence.bands import EDGES
 from eagle_tui.confidence.claim import claim_of, earlier_answers, only_affirms
 from eagle_tui.confidence.doses import speaks_of_doses
@@ -73,7 +73,8 @@ def apply_profile(
         if (highest := ceiling(facts.predictor if facts else None, exchange, rival, kind)) is None:
             return reasons.UNRATED_SOURCE
         confidence = calibrated(min(shown, highest), profile.id, rival.answer)
-        return replace(confidence, covers=COVERS_GIVEN) if kind == "given" else confidence
+        limit = correction(rival.answer) or (COVERS_GIVEN if kind == "given" else None)
+        return replace(confidence, covers=limit or confidence.covers)
 
     verdicts = (refusal or verdict(*pair) for pair in zip(rivals, probabilities, strict=True))
     return [replace(each, kind=kind) for each in verdicts], winner
@@ -86,7 +87,7 @@ def ceiling(
 
     A model is sure of whatever it copies, so saying a thing again must not raise its number.
     """
-    highest = 1.0 if all(each.right for each in written_sums(answer.answer)) else _WITH_A_WRONG_SUM
+    highest = _WITH_A_WRONG_SUM if correction(answer.answer) else 1.0
     insists = kind == "challenges" or (kind == "follow_ups" and only_affirms(answer.answer))
     back = 1 if insists else claim_of(exchange, answer, kind).source
     if back is None:

@@ -111,28 +111,29 @@ class Meter:
         k = self.layer_count(len(rating.layer_logits))
         return eagle_score(rating.layer_logits, k, rating.maximum, rating.prompt)
 
+    def _does_without_rating(self, observation: Observation) -> bool:
+        if observation.rating == RATING_SKIPPED:
+            return not (self.profile and self.needs_self_rating)
+        # A given answer that was cancelled may have been read only in part.
+        unrated = (RATING_PENDING,) if observation.given else (RATING_PENDING, CANCELLED)
+        is_read = observation.finish == "stop" and observation.rating in unrated
+        return is_read and bool(observation.tokens) and not self.needs_self_rating
+
     def _standing(self, exchange: Exchange, observation: Observation) -> tuple[int, Confidence]:
         """No score lifts an answer above one of higher standing. The verdict is the profile's to
         improve on, for a whole answer.
         """
         rating, whole = observation.rating, observation.finish == "stop"
-        if isinstance(rating, Unrated):
-            waits = self.needs_self_rating and not (rating == RATING_SKIPPED and not self.profile)
-            unread = not whole or (observation.given and rating == CANCELLED)
-            if waits or (
-                rating != RATING_SKIPPED and (unread or rating not in (RATING_PENDING, CANCELLED))
-            ):
-                why = (
-                    replace(reasons.REPEATING, status="unavailable") if observation.looped else None
-                )
-                return _UNSCORED, why or unavailable(rating)
+        if isinstance(rating, Unrated) and not self._does_without_rating(observation):
+            why = replace(reasons.REPEATING, status="unavailable") if observation.looped else None
+            return _UNSCORED, why or unavailable(rating)
         if observation.looped:
             return _PARTIAL, reasons.REPEATING
         if exchange.may_hold_document and says_document_lacks_it(observation.answer):
             return _DECLINING, reasons.NOT_IN_DOCUMENT
         if declines(observation.answer):
             return _DECLINING, reasons.DECLINED
-        if observation.given and not self.rates_given:
+        if observation.given and not (self.rates_given and observation.own):
             return _PARTIAL, reasons.FOREIGN
         verdict = reasons.CUT_OFF
         if self.profile is None or not self.profile.informative:

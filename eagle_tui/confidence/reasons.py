@@ -24,7 +24,7 @@ REPEATING = uncalibrated(
     "repeating", "The model was repeating itself, so Eagle stopped it. Reword the question."
 )
 FOREIGN = uncalibrated(
-    "foreign_answer", "It takes a profile that was checked on them. `eagle calibrate` makes one."
+    "foreign_answer", "The model has no profile for an answer that it did not write."
 )
 CUT_OFF = uncalibrated("cut_off", "The meter was checked on whole answers only.")
 NO_REROLLS = uncalibrated(

@@ -43,11 +43,16 @@ def headline(confidence: Confidence) -> str:
     if confidence.status == "uninformative":
         return "no meter for this model"
     eagle, what = confidence.eagle, _NOT_CHECKED_ON.get(confidence.reason_code or "")
-    rating = f" · self-rating {eagle.score:.1f} / {eagle.max}" if eagle else ""
+    rating = f" · {self_rating(confidence)}" if eagle else ""
     if what and confidence.status == "uncalibrated":
         kind = confidence.kind if confidence.reason_code == "not_covered" else None
         return f"not checked on {KINDS[kind] if kind else what}{rating}"
     return f"{scale(eagle)} not calibrated{rating}" if eagle else "no score"
+
+
+def self_rating(confidence: Confidence) -> str:
+    eagle = confidence.eagle
+    return f"self-rating {eagle.score:.1f} / {eagle.max}" if eagle else "no score"
 
 
 def remark(confidence: Confidence) -> str:

@@ -63,10 +63,16 @@ class Request:
 
 
 def score_request(
-    question: str, answer: str, settings: AnswerSettings, scoring: ScoreSettings
+    question: str,
+    answer: str,
+    settings: AnswerSettings,
+    scoring: ScoreSettings,
+    *,
+    compares: bool = False,
 ) -> Request:
     """For an answer from anywhere, as if the model had given it in a first turn."""
-    return Request((from_user(question),), settings, replace(scoring, enabled=True), given=answer)
+    scoring = replace(scoring, enabled=True)
+    return Request((from_user(question),), settings, scoring, given=answer, compares=compares)
 
 
 class Planned(Struct, frozen=True):

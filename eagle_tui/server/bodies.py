@@ -137,7 +137,7 @@ class Defaults:
 
     def score_request(self, body: ScoreBody) -> Request:
         settings = self.answer if body.system is None else replace(self.answer, system=body.system)
-        return score_request(body.question, body.answer, settings, self.scoring)
+        return score_request(body.question, body.answer, settings, self.scoring, compares=True)
 
     def answer_request(self, body: ChatBody) -> Request:
         system, turns = _conversation(body.messages)

@@ -110,7 +110,7 @@ def test_a_band_without_support_is_never_shown():
         (asked(200, bias=8), "nearly all answers were right"),
         (asked(200, bias=-6), "nearly all answers were wrong"),
         ([replace(each, answers=[]) for each in asked(200)], "only 0 of the 200"),
-        (asked(40) * 5, "only 40 of the 40"),
+        (asked(40) * 5, "of the 40 answers"),
         (asked(100, seed=5, strength=0.1), "few to say"),
     ],
     ids=range(5),

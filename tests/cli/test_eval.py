@@ -181,7 +181,7 @@ def test_an_unknown_method_is_refused_with_the_known_ones(quiz, tiny_model, tmp_
 def test_passages_histories_and_given_answers_are_asked_and_kept(smollm, tmp_path):
     path, out = tmp_path / "q.jsonl", tmp_path / "run"
     rows = [
-        {"question": "What is the code?", "passage": "The code is 4471.", "answers": ["4471"]},
+        {"question": "What colour is the door?", "passage": "The door is teal.", "answer": "teal"},
         {"question": "Sure?", "history": ["What is the capital of France?"], "answers": ["Paris"]},
         {"question": "Capital of Peru?", "given": "Cusco", "system": "Hi.", "answers": ["Lima"]},
     ]

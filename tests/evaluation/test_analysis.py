@@ -117,6 +117,7 @@ def test_each_rule_picks_its_own_sample():
     rules = summarize_selection([group], {"q": make_record(correct=False)})
     assert {name: rule.accuracy.value for name, rule in rules.items()} == {
         "meter": 1,
+        "first": 0,
         "one_sample": 0.5,
         "greedy": 0,
         "majority": 1,

@@ -72,7 +72,7 @@ def folder(tmp_path):
 
 
 def test_the_setup_and_the_digest_that_names_a_calibration_are_those_of_version_1(folder):
-    assert json.loads((folder / "run.json").read_text()) == {"version": 1, **VERSION_1_SETUP}
+    assert json.loads((folder / "run.json").read_text()) == {"version": 2, **VERSION_1_SETUP}
     assert SETUP.digest == digest(VERSION_1_SETUP)
     assert UNTHINKING.digest == digest(VERSION_1_SETUP | {"thinking": False})
 
@@ -115,7 +115,7 @@ def measured(method, *values):
     [
         ("run.json", manifest(seed=5), "differs in: seed"),
         ("run.json", manifest(thinking=False), "differs in: thinking"),
-        ("run.json", '{"version": 2}', "newer Eagle"),
+        ("run.json", '{"version": 3}', "newer Eagle"),
         ("run.json", "{", "run.json is damaged.*begin again"),
         ("run.json", "[" * 100_000, "run.json is damaged"),
         ("run.json", manifest(sampling=None), "run.json is damaged.*sampling"),

@@ -88,7 +88,9 @@ def profile_by_kind(passed=CHECKED_KINDS, **changes):
         temperatures=(0.0, 1.0),
         thinking=(False,),
         k=None,
-        recogniser=Recogniser({kind: Linear(tuple(state_of(kind)), 0.0) for kind in KINDS}, 0.35),
+        recogniser=Recogniser(
+            {kind: Linear(tuple(state_of(kind).tolist()), 0.0) for kind in KINDS}, 0.35
+        ),
         kinds={
             kind: checked if kind in passed else replace(checked, failure="it failed")
             for kind in CHECKED_KINDS

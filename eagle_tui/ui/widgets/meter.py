@@ -6,7 +6,7 @@ from textual.widgets import Static
 from eagle_tui.chat.round import Round, grouped, is_whole
 from eagle_tui.confidence.bands import band_of
 from eagle_tui.confidence.result import Confidence
-from eagle_tui.confidence.wording import headline, remark
+from eagle_tui.confidence.wording import headline, remark, self_rating
 from eagle_tui.history.tree import ChatAnswer, Turn
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
@@ -34,7 +34,7 @@ class MeterLine(Static):
         if answer.candidate.was_cut_off:
             parts.append(("\nThe answer was cut off at the length limit.", "$text-warning"))
         for claim in answer.claims:
-            parts += [printable(f"\n“{claim.text}”\n  on its own: "), headline(claim.confidence)]
+            parts += [printable(f"\n“{claim.text}”\n  on its own: "), self_rating(claim.confidence)]
         self._show(Content.assemble(*parts))
 
     def _show(self, content: Content) -> None:
