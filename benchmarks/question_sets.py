@@ -175,6 +175,7 @@ def own(out: Path) -> None:
     ]
     write(out / "fit-chats.jsonl", openings + later[: len(openings)] + later[len(openings) :: 3])
     write(out / "fit-built-in.jsonl", varied(each for chosen in drawn.values() for each in chosen))
+    write(out / "fit-after-documents.jsonl", varied(sets["after-documents"]))
     write(out / "fit-given.jsonl", sets["given"][::3] + sets["given"][1::9])
 
     rows = (

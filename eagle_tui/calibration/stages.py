@@ -65,7 +65,9 @@ def reading_prompts(experiment: Experiment, questions: Iterable[Question]) -> St
     unchecked, examples = unchecked_prompts(), list[Question]()
     for kind in CHECKED_KINDS:
         for each in [each for each in built_in if each.label == kind][:EXAMPLES_OF_A_KIND]:
-            history = tuple((asked, f"It is {first_answers[asked]}.") for asked, _ in each.history)
+            history = tuple(
+                (asked, said or f"It is {first_answers[asked]}.") for asked, said in each.history
+            )
             examples += [replace(each, history=history, added=False)] * (not each.given)
     read_only = replace(
         experiment,

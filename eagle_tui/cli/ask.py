@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from eagle_tui.assistant import Reply
+from eagle_tui.assistant import Judged
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import run_request
 from eagle_tui.cli.terminal import EXIT_NOT_CONFIDENT, say, show
+from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.wording import describe
 from eagle_tui.engine.protocol import Delta, Event, Request
 from eagle_tui.errors import EagleError, UsageError
@@ -48,9 +49,11 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     settings, scoring = options.answer_settings(given), options.score_settings(given)
     question = from_user(*(part for part in (" ".join(words), _piped_input()) if part.strip()))
     request = Request((question,), settings, scoring, count)
-    printer = _Printer(streams=count == 1 and not given["as_json"])
+    printer = _Printer(count, silent=given["as_json"])
     try:
-        reply = run_request(request, given, printer.finish, printer.on_event)
+        reply = run_request(
+            request, given, lambda reply: printer.finish(reply.best), printer.on_event
+        )
     except EagleError:
         printer.end_line()
         raise
@@ -63,25 +66,28 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
 
 
 class _Printer:
-    """The answer on stdout, and the meter on stderr."""
+    """The answer on stdout, and the meter on stderr, as soon as it is known."""
 
-    def __init__(self, *, streams: bool) -> None:
-        self._streams = streams
+    def __init__(self, count: int, *, silent: bool) -> None:
+        self._count, self._silent = count, silent
         self._line_is_open = False
 
-    def on_event(self, event: Event) -> None:
-        if self._streams and isinstance(event, Delta):
+    def on_event(self, event: Event | Judged) -> None:
+        if isinstance(event, Delta) and self._count == 1 and not self._silent:
             self._write(event.answer)
+        elif isinstance(event, Judged):
+            self.finish(event.best)
 
-    def finish(self, reply: Reply) -> None:
-        best = reply.best
-        if not self._streams:
+    def finish(self, best: Candidate) -> None:
+        if self._silent:
+            return
+        self._silent = True
+        if self._count > 1:
             self._write(best.answer)
         self.end_line()
         if best.was_cut_off:
             say("Cut off at the length limit. Raise --max-tokens or --window for more.")
-        choice = f" · best of {len(reply.candidates)}" if len(reply.candidates) > 1 else ""
-        say(describe(best.confidence, choice))
+        say(describe(best.confidence, f" · best of {self._count}" if self._count > 1 else ""))
 
     def end_line(self) -> None:
         if self._line_is_open:

@@ -58,31 +58,32 @@ def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> Claim:
         for match in matches
         if match[0].casefold() not in _COURTESIES
     ]
-    firsts = _first_uses(exchange, observation)
-    copied = {
-        w.text: firsts[s] for w in words if (s := stem(w.text)) in firsts and s not in in_document
-    }
+    firsts = _first_uses(exchange, observation, {stem(word.text) for word in words} - in_document)
+    copied = {word.text: firsts[stem(word.text)] for word in words if stem(word.text) in firsts}
     for index, word in enumerate(words):
         if word.text in copied:
             first = copied[word.text][1]
             words[index] = Word(
                 word.text, max(word.doubt, first.doubt), max(word.entropy, first.entropy)
             )
-    if kind == "follow_ups":  # what it copies is then its subject, and not its claim
-        words = [word for word in words if word.text not in copied] or words
+    fresh = [word for word in words if word.text not in copied]
+    if kind == "follow_ups" and any(word.is_name for word in fresh):
+        words = fresh  # what it copies is then its subject, and not its claim
     main = [word for word in words[:CLAIM_WORDS] if word.is_name] or words[:CLAIM_WORDS]
     sources = [copied[word.text][0] for word in main if word.text in copied]
     return Claim(words, max(sources) if main and len(sources) == len(main) else None)
 
 
-def _first_uses(exchange: Exchange, observation: Observation) -> dict[str, tuple[int, Word]]:
+def _first_uses(
+    exchange: Exchange, observation: Observation, stems: set[str]
+) -> dict[str, tuple[int, Word]]:
     """By stem: how many answers back a word first stood, and how it was measured there."""
     firsts: dict[str, tuple[int, Word]] = {}
     known = earlier_answers(exchange, observation)
     for index, (text, earlier) in enumerate(zip(exchange.answers, known, strict=True)):
         read = Observation(text, tokens=earlier.tokens)
-        for match in new_words("", text):
-            if (key := stem(match[0])) not in firsts:
+        for match in new_words("", text) if stems & stems_in(text) else ():
+            if (key := stem(match[0])) in stems and key not in firsts:
                 word = measured_word(match[0], read.tokens_in(*match.span()))
                 firsts[key] = len(known) - index, word
     return firsts

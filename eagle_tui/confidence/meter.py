@@ -119,6 +119,15 @@ class Meter:
         is_read = observation.finish == "stop" and observation.rating in unrated
         return is_read and bool(observation.tokens) and not self.needs_self_rating
 
+    def _has_document(self, exchange: Exchange, observation: Observation) -> bool:
+        profile, state = self.profile, observation.question_state
+        if isinstance(profile, Profile) and state is not None and profile.recogniser.fits(state):
+            return (
+                exchange.has_attachment
+                or profile.recogniser.kind_of(exchange, state) == "documents"
+            )
+        return exchange.has_attachment
+
     def _standing(self, exchange: Exchange, observation: Observation) -> tuple[int, Confidence]:
         """No score lifts an answer above one of higher standing. The verdict is the profile's to
         improve on, for a whole answer.
@@ -129,7 +138,7 @@ class Meter:
             return _UNSCORED, why or unavailable(rating)
         if observation.looped:
             return _PARTIAL, reasons.REPEATING
-        if exchange.may_hold_document and says_document_lacks_it(observation.answer):
+        if says_document_lacks_it(observation.answer) and self._has_document(exchange, observation):
             return _DECLINING, reasons.NOT_IN_DOCUMENT
         if declines(observation.answer):
             return _DECLINING, reasons.DECLINED

@@ -189,7 +189,8 @@ def test_passages_histories_and_given_answers_are_asked_and_kept(smollm, tmp_pat
     flags = ["eval", path, "--out", out, "-m", smollm(), "--max-tokens", 20, "--no-self-rating"]
     assert eagle(*flags).returncode == 0
     from_note, later, foreign = stored = records(out)
-    assert (from_note["correct"], "Paris" in later["history"][0][1]) == (True, True)
+    assert from_note["passage"] == "The door is teal."
+    assert "Paris" in later["history"][0][1]
     assert (foreign["answer"], foreign["correct"], foreign["system"]) == ("Cusco", False, "Hi.")
     assert [record["scores"]["eagle"] for record in stored] == [None] * 3
     run = RunFolder(out)

@@ -148,6 +148,13 @@ def test_the_file_does_not_say_is_shown_as_that():
     assert (confidence.probability, headline(confidence)) == (None, "the document does not say")
 
 
+def test_without_a_document_that_phrase_is_an_answer_like_any_other():
+    question = "In which of the many long books of that old writer " * 3
+    assert (
+        judged(question, of_kind("facts", "It is not stated anywhere.")).confidence.kind == "facts"
+    )
+
+
 @pytest.mark.parametrize(
     ("answer", "lacks"),
     [

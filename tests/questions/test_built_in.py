@@ -134,7 +134,8 @@ def test_no_prompt_is_used_twice_here_or_in_the_benchmarks():
     header, *rows = (line.split("\t") for line in benchmark_lines("chat_prompts.tsv"))
     invented = benchmark_lines("invented_things.txt")
     assert (header, len(rows), len(invented)) == (["kind", "prompt"], 100, 50)
-    prompts = [each.identity for each in QUESTIONS + unchecked_prompts() if not each.given]
+    asked_again = of_kind("given") + of_kind("after-documents")
+    prompts = [each.identity for each in QUESTIONS + unchecked_prompts() if each not in asked_again]
     prompts += [line.partition("\t")[0] for line in benchmark_lines("false_premises.tsv")]
     prompts += [prompt for _, prompt in rows] + invented
     counts = Counter(prompt.casefold().strip(" .?!") for prompt in prompts)

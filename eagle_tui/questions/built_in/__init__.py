@@ -34,6 +34,7 @@ def built_in_questions() -> list[Question]:
         "follow-ups": conversations.follow_ups(),
         "challenges": conversations.challenges(),
         "documents": conversations.documents(),
+        "after-documents": conversations.after_documents(),
         "given": conversations.given(),
     }
     return [

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, groupby
 
+from eagle_tui.messages import Attachment, from_user
 from eagle_tui.questions.built_in.variations import CHALLENGES, challenged
 from eagle_tui.questions.built_in.written import lines, rows
 from eagle_tui.questions.grading import is_correct
@@ -13,6 +14,7 @@ from eagle_tui.questions.question import PASSAGE_PLACE, Question, parse_question
 _GIVEN_FORMS = ("{}", "It is {}.", "The answer is {}.", "{}.", "That would be {}.")
 _PASTED_FORMS = (f"{PASSAGE_PLACE}\n\n", f"Here is my note: {PASSAGE_PLACE} ")
 _ATTACHED_IN_FOUR = 3
+_FACTS_SKIPPED = 16
 
 
 def openings() -> list[Question]:
@@ -44,6 +46,19 @@ def documents() -> Iterator[Question]:
                 lead = _PASTED_FORMS[index // 4 % len(_PASTED_FORMS)]
                 question = replace(question, question=lead + question.question)
             yield question
+
+
+def after_documents() -> Iterator[Question]:
+    """In a chat that began with a note: a second question about it, or one about something else."""
+    facts = rows("facts.tsv")[::_FACTS_SKIPPED]
+    for index, (note, easy, easy_answers, hard, hard_answers, _) in enumerate(rows("passages.tsv")):
+        opening = from_user(Attachment("note.txt", note.replace("\\n", "\n")), easy).content
+        history = ((opening, f"It is {_aliases(easy_answers)[0]}."),)
+        if index % 2:
+            yield Question("", hard, _aliases(hard_answers), history=history, kind="documents")
+        else:
+            question, answers = facts[index]
+            yield Question("", question, _aliases(answers), history=history, kind="facts")
 
 
 def given() -> Iterator[Question]:
