@@ -107,20 +107,22 @@ class Bench:
             scoring = ScoreSettings(load_score_prompt(name))
             asked = [replace(request(question, 64), scoring=scoring) for question in QUESTIONS * 2]
             answers = [self.ask(each) for each in asked]
-            self._report_meter(f"Last token to meter, `{name}`", answers)
+            self._report_meter(f"with `{name}`", answers)
 
     def best_of(self) -> None:
         def whole(size: int) -> float:
             """Seeds are tried until every answer has the full length."""
             while True:
                 self.ask(request("Hello", 1))  # so that each reads its question
-                ours = self.ask(replace(request(STORY, ANSWER_TOKENS, next(seeds)), count=size))
+                story = request(STORY, ANSWER_TOKENS, next(seeds))
+                # The winner's probability does not wait for the self-rating.
+                ours = self.ask(replace(story, count=size, scoring=ScoreSettings(enabled=False)))
                 if ours.reply.timing.answer_tokens == size * ANSWER_TOKENS:
-                    return ours.meter
+                    return ours.whole
 
         seeds = count(0, 5)
         pairs = [(whole(5), whole(1)) for _ in self.rounds]
-        report("Best of 5, with scoring", "s", pairs, "one answer")
+        report("Best of 5, to the meter's verdict", "s", pairs, "one answer")
 
     def follow_up(self) -> None:
         pairs, answers = [], []
@@ -135,7 +137,7 @@ class Bench:
                 answers.append(ours)
         read = f"{max(each.tokens_read for each in answers)} of {ours.reply.timing.prompt_tokens:,}"
         report(f"A follow-up's first token (read at most {read})", "s", pairs, "`llama-server`")
-        self._report_meter("Last token to meter, in that chat", answers)
+        self._report_meter("in that chat", answers)
 
     def reopening(self) -> None:
         pairs = []
@@ -161,7 +163,7 @@ class Bench:
                 started = time.perf_counter()
                 engine.run_batch(batch, Job())
                 together = time.perf_counter() - started
-                alone = sum(self.ask(each).meter for each in batch)
+                alone = sum(self.ask(each).whole for each in batch)
                 pairs.append((60 * len(batch) / together, 60 * len(batch) / alone))
         report("Calibration's questions", "a minute", pairs, "one by one")
 
@@ -172,10 +174,19 @@ class Bench:
             pairs.append((ours.tokens_per_second, peer(story, ours)))
         report("Generation", "tok/s", pairs, name)
 
-    def _report_meter(self, name: str, answers: list[Timed]) -> None:
+    def _report_meter(self, where: str, answers: list[Timed]) -> None:
         long_enough = [each for each in answers if len(each.tokens) > 4]
-        pairs = [(each.meter - each.tokens[-1], 1 / each.tokens_per_second) for each in long_enough]
-        report(name, "s", pairs, "one token")
+        for name, ends in (
+            ("probability", [each.probability for each in long_enough]),
+            ("self-rating", [each.whole for each in long_enough]),
+        ):
+            pairs = [
+                (end - each.tokens[-1], 1 / each.tokens_per_second)
+                for each, end in zip(long_enough, ends, strict=True)
+                if end is not None
+            ]
+            if pairs:
+                report(f"Last token to the {name}, {where}", "s", pairs, "one token")
 
 
 def _evict(folder: Path) -> None:

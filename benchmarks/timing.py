@@ -3,18 +3,19 @@
 import time
 from dataclasses import dataclass
 
-from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.assistant import Assistant, Judged, Reply
 from eagle_tui.engine.protocol import Delta, Request
 from eagle_tui.jobs import Job
 
 
 @dataclass(frozen=True)
 class Timed:
-    """Seconds from the request to each token, and to the meter."""
+    """Seconds from the request to each token, to any probability, and to the end."""
 
     reply: Reply
     tokens: list[float]
-    meter: float
+    probability: float | None
+    whole: float
 
     @property
     def tokens_per_second(self) -> float:
@@ -28,11 +29,14 @@ class Timed:
 def timed(assistant: Assistant, request: Request) -> Timed:
     assistant.engine.load(Job())
     assistant.meter(request.settings.system, request.scoring)
-    started, tokens = time.perf_counter(), []
+    started, tokens, probability = time.perf_counter(), [], None
 
     def note(event: object) -> None:
+        nonlocal probability
         if isinstance(event, Delta) and event.token:
             tokens.append(time.perf_counter() - started)
+        elif isinstance(event, Judged):
+            probability = time.perf_counter() - started
 
     reply = assistant.answer(request, Job(note))
-    return Timed(reply, tokens, time.perf_counter() - started)
+    return Timed(reply, tokens, probability, time.perf_counter() - started)
