@@ -22,7 +22,7 @@ def test_a_file_gets_the_scores_that_its_pairs_get_alone(tiny_model, tmp_path):
     done, lines = scored(path, tiny_model)
     assert [(line["question"], line["answer"]) for line in lines] == pairs
     assert {line["confidence"]["reason_code"] for line in lines} == {"foreign_answer"}
-    assert "a profile does not apply" in done.stderr
+    assert "self-ratings, not probabilities" in done.stderr
     assert (done.returncode, "21 of 21 scored" in done.stderr) == (0, True)
     for (question, answer), line in zip(PAIRS, lines[-3:], strict=True):
         alone = eagle(

@@ -158,7 +158,10 @@ def install_fixture(version):
 def test_a_database_of_each_version_opens_whole(version):
     expected = json.loads(install_fixture(version).read_text())
     conversation = History().open(History().find("Canberra")[0].id)
-    assert json.loads(export.as_json(conversation))["messages"] == expected["messages"]
+    exported = json.loads(export.as_json(conversation))["messages"]
+    # Later releases add this field, and an answer that was stored without it has none.
+    assert {each["confidence"].pop("kind") for each in exported if "confidence" in each} == {None}
+    assert exported == expected["messages"]
     saved(chain(("New", "A")))
     assert len(titles("")) == 2
 

@@ -25,7 +25,9 @@ def test_a_signal_during_an_answer_loses_nothing_and_restores_the_terminal(
     tmp_path, home, how, code
 ):
     model = write_tiny_model(tmp_path / "endless.gguf", keys={"context_length": 65536})
-    with on_terminal("-m", model, "--window", 65536, "--max-tokens", 60000) as terminal:
+    # Hot, so that it never repeats itself and is stopped for that.
+    flags = "--window", 65536, "--max-tokens", 60000, "--temperature", 2
+    with on_terminal("-m", model, *flags) as terminal:
         terminal.sees("anything")
         terminal.type("Hello\rnext question")
         terminal.until(lambda: (answer := saved_answer()) and answer.answer)
