@@ -58,7 +58,7 @@ def test_the_first_request_waits_for_the_model_and_gets_what_ask_gives(create, s
 
 
 def test_a_stream_of_several_choices_adds_up_to_the_whole(create):
-    options = {"n": 2, "seed": -7, "max_tokens": 10}
+    options = {"n": 2, "seed": -7, "max_tokens": 10, "temperature": 1}
     create(LONG_STORY, **options)  # so that both find the same in the cache, and round alike
     whole = create(LONG_STORY, **options)
     *chunks, last = create(

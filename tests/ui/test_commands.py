@@ -162,12 +162,18 @@ async def test_automatic_rerolls_never_act_on_a_self_rating(tiny_model):
         assert len(chat.turns[0].answers) == 1
 
 
-async def test_automatic_rerolls_spend_their_budget_and_say_that_none_is_good_enough(smollm):
-    settings = {"reroll_below": 1.0, "reroll_budget": 5}
+@pytest.mark.parametrize(
+    ("budget", "ending", "temperatures"),
+    [(1, "None of the 2 answers is good enough", [0.3, 1]), (5, "3 answers agree", [0.3, 1, 1])],
+)
+async def test_automatic_rerolls_end_with_their_budget_or_on_agreement(
+    smollm, budget, ending, temperatures
+):
+    settings = {"reroll_below": 1.0, "reroll_budget": budget}
     async with running(smollm(), size=(120, 40), max_tokens=80, chat=settings) as chat:
         await chat.sees("Not calibrated · F2")
         meter = Meter(profile(scope=Linear((0.0,) * 576, 1.0)))
         chat.session.model.assistant.meter = lambda *_setup: meter
         await chat.send("What is the capital of France?")
-        await chat.sees("None of the 6 answers is good enough")
-        assert [a.candidate.temperature for a in chat.turns[0].answers] == [0.3, 1, 1, 1, 1, 1]
+        await chat.sees(ending)
+        assert [a.candidate.temperature for a in chat.turns[0].answers] == temperatures
