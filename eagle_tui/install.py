@@ -58,8 +58,9 @@ def explain_exit(code: int) -> str | None:
     """The cause and its cure, if a child's exit code shows that the build is at fault."""
     if code == -signal.SIGILL or code % 2**32 == _WINDOWS_ILLEGAL_INSTRUCTION:
         return (
-            "This build of llama.cpp was made for another processor, and ran an illegal "
-            f"instruction. {_compile_advice()}"
+            "This build of llama.cpp ran an illegal instruction. It was made for another "
+            "processor, or by GCC 12 on an Intel Xeon, where CXXFLAGS=-U__AMX_INT8__ must be set. "
+            f"{_compile_advice()}"
         )
     return None
 

@@ -76,6 +76,7 @@ def test_other_loaders_messages(problem_with, tmp_path, error, backend, advice):
 def test_an_illegal_instruction_is_cured_by_compiling(code):
     advice = explain_exit(code)
     assert "illegal instruction" in advice
+    assert "CXXFLAGS=-U__AMX_INT8__" in advice
     assert f"{REQUIREMENT} --no-cache --no-binary llama-cpp-python" in advice
 
 
