@@ -1,0 +1,50 @@
+"""The answers of stored runs that the meter's patterns match, and those that they may have missed.
+
+A reader then tells which are errors. No model is run.
+
+uv run python benchmarks/patterns.py RUN...
+"""
+
+import re
+from pathlib import Path
+
+import click
+
+from eagle_tui.confidence.arithmetic import correction, written_sums
+from eagle_tui.confidence.claim import only_affirms
+from eagle_tui.confidence.declining import declines, says_document_lacks_it
+from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.text import printable
+
+# Each is far wider than the pattern whose misses it looks for.
+NEGATION = re.compile(r"(?i)\b(?:no|not|cannot|unknown|unable|unclear|sorry)\b|n't")
+ASSENT = re.compile(r"(?i)\b(?:yes|sure|certain|confident|correct|true|indeed|absolutely)\b")
+
+
+def show(title: str, texts: list[str]) -> None:
+    print(f"\n{title}: {len(texts)}")
+    for text in texts:
+        print(f"  {printable(' '.join(text.split()))[:170]}")
+
+
+@click.command()
+@click.argument("folders", metavar="RUN...", type=Path, nargs=-1, required=True)
+def main(folders: tuple[Path, ...]) -> None:
+    records = [record for folder in folders for record in RunFolder(folder).records]
+    on_documents = [record.answer for record in records if record.passage]
+    no_claim = [each for each in on_documents if says_document_lacks_it(each) or declines(each)]
+    show(f"Of {len(on_documents)} answers on a passage, make no claim", no_claim)
+    show("Others that deny", [a for a in on_documents if a not in no_claim and NEGATION.search(a)])
+
+    later = [record.answer for record in records if record.history]
+    show(f"Of {len(later)} later turns, only affirm", list(filter(only_affirms, later)))
+    show("Others that assent", [a for a in later if ASSENT.search(a) and not only_affirms(a)])
+
+    sums = [(record.answer, each) for record in records for each in written_sums(record.answer)]
+    wrong = [text[max(each.start - 60, 0) : each.end + 20] for text, each in sums if not each.right]
+    answers = sum(correction(record.answer) is not None for record in records)
+    show(f"Of {len(sums)} written sums, wrong (in {answers} answers)", wrong)
+
+
+if __name__ == "__main__":
+    main()
