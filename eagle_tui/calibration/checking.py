@@ -4,6 +4,7 @@ import numpy as np
 
 from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND
 from eagle_tui.confidence.bands import EDGES, NAMES, BandRecord, band_records
+from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Vector
 from eagle_tui.confidence.metrics import Labels, auroc, brier, chance_ece, ece, estimate
 from eagle_tui.confidence.profile import CheckedKind, Predictor
@@ -14,6 +15,8 @@ _FEWEST_RIGHT_OR_WRONG = 8
 _FEWEST_IN_AN_OUTER_BAND = 10
 _STANDARD_ERRORS = 2.0
 _JUST_BELOW = 1e-3
+_LIKELY = EDGES[NAMES.index("likely")]
+_MOST_CLAIMED_FOR_A_FICTION, _MOST_FICTIONS_LIKELY = 0.2, 0.05
 
 
 def check_of(probabilities: Vector, correct: Labels) -> Check:
@@ -34,7 +37,11 @@ def is_true(probabilities: Vector, correct: Labels) -> bool:
 
 
 def check_kind(
-    predictor: Predictor, probabilities: Vector, correct: Labels, pooled: tuple[BandRecord, ...]
+    kind: Kind,
+    predictor: Predictor,
+    probabilities: Vector,
+    correct: Labels,
+    pooled: tuple[BandRecord, ...],
 ) -> CheckedKind:
     """`pooled` is the record of all kinds together, since one alone has few answers in a band."""
     bounds, bands = _supported(probabilities, correct, pooled)
@@ -48,7 +55,15 @@ def check_kind(
         failure = "it did not tell right from wrong"
     elif not bands or not is_true(claimed, correct):
         failure = "its frequencies were not true"
+    elif kind == "premises" and not _exposes(claimed[~correct]):
+        failure = "false premises were rated too high"
     return CheckedKind(predictor, check, failure, bounds, bands)
+
+
+def _exposes(wrong: Vector) -> bool:
+    """A frequency that is true on average would rest on the share of false premises in the fit."""
+    likely = (wrong >= _LIKELY).mean()
+    return bool(wrong.mean() < _MOST_CLAIMED_FOR_A_FICTION and likely <= _MOST_FICTIONS_LIKELY)
 
 
 def _supported(

@@ -106,7 +106,7 @@ def make_profile(
     for kind in CHECKED_KINDS:
         probabilities, correct = _columns([each for each in held_out if each.kind == kind])
         if len(set(correct)) > 1:
-            kinds[kind] = check_kind(predictors[kind], probabilities, correct, pooled)
+            kinds[kind] = check_kind(kind, predictors[kind], probabilities, correct, pooled)
     shown = [
         each._replace(probability=float(np.clip(each.probability, *kinds[each.kind].bounds)))
         for each in held_out

@@ -52,6 +52,15 @@ def test_a_kind_that_has_not_passed_gets_no_frequency(fitted, kind):
     assert len(shown(fitted, asked(200, seed=6, kind=kind))[0]) <= 2
 
 
+@pytest.mark.parametrize(("strength", "bias", "passes"), [(1.5, 0, False), (8, -9, True)])
+def test_premises_pass_only_if_the_wrong_answers_are_rated_low(strength, bias, passes):
+    answers = {"strength": strength, "bias": bias}
+    profile = fit(asked(400, **answers) + asked(400, 1, kind="premises", **answers))
+    assert profile.passed("facts")
+    failure = None if passes else "false premises were rated too high"
+    assert profile.kinds["premises"].failure == failure
+
+
 def test_the_verdict_gives_each_kinds_record(fitted):
     lines = {line[:34].strip(): line[34:] for line in verdict(fitted).splitlines()}
     assert "did not tell right from wrong" in lines["multiple choice"]
