@@ -142,6 +142,8 @@ def public(data: Path, out: Path) -> None:
     passages[::5] = map(pasted, passages[::5])
     sums = (replace(each, kind="sums") for each in shuffled(data / "gsm8k_train.jsonl")[:300])
     write(out / "fit-trivia.jsonl", facts + challenges)
+    # The built-in facts are easy. Unless hard ones outnumber them, the meter claims too much.
+    write(out / "fit-facts.jsonl", varied(trivia[500:1200]))
     write(out / "fit-rerolls.jsonl", varied(trivia[300:500]))
     write(out / "fit-passages.jsonl", varied(passages, in_chats=20))
     write(out / "fit-gsm8k.jsonl", varied(sums, in_chats=20))
