@@ -131,6 +131,7 @@ def check_map(text, page):
         "* * * * * backup.sh",
         "* 5 * * * backup.sh",
         "    return a **b** c",
+        "#!/bin/bash\n\n# Rename the files\n\nNOW=`date` # Today.\n\n## The **end**",
         "x / y\n~~~~~~^^^",
         "|x| = 3\n|y| = 4",
         "It costs $5, and $10.",
@@ -160,6 +161,7 @@ def test_what_is_not_plainly_formatting_is_shown_as_written(text, step):
         ),
         ("```py x=1\n# a\n\n\t*b*\n```\nC", ["py x=1", "  # a", "", "      *b*", "", "C"]),
         ("````\n```\n````", ["  ```"]),
+        ("#!/bin/sh\n```\nls\n```\n**Done**", ["#!/bin/sh", "", "  ls", "", "Done"]),
         ("* **A:** *b c* done\n* `x`", ["• A: b c done", "• x"]),
         ("| A || | B |\n|-|-|\n| || |\n||c|", ["A || │ B", "─────┼──", "||", "     │ c"]),
         ("$5 or **$6**", ["$5 or $6"]),
@@ -370,3 +372,8 @@ def test_sentences(text, offered):
 )
 def test_code_blocks(text, codes):
     assert code_blocks(text) == codes
+
+
+def test_a_script_without_a_fence_is_copied_with_its_indentation():
+    script = "#!/usr/bin/env python3\n\nif True:\n    print(1)\n"
+    assert code_blocks(f"Here it is:\n{script}") == [script]

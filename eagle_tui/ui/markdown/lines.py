@@ -25,6 +25,7 @@ _QUOTES = re.compile(r"(?:[ \t]*+>(?= |$))*+")
 _ITEM = re.compile(r"[ \t]*+(?:([-+*•]|\d{1,9}[.)])[ \t]++(?=\S))?")
 _FENCE = re.compile(r"(`{3,9})[^`]*|(~~~) ?\w*\s*")
 _HEADING = re.compile(r"(#{1,6}) +(?=\S)")
+_SHEBANG = re.compile(r"#! ?/")
 _TABLE_RULE = re.compile(r":?-+:?")
 _NO_DIVIDER = re.compile(r"\\\||(?<= )\|{2,}")
 _FIRST_WORD = re.compile(r"[*`\"'(\u201c]{0,3}([^\W\d_]++)(?![-(\d^_]|\s*[-+=/<>^]|\s+\* )")
@@ -69,6 +70,7 @@ class State:
     outer_pipes: bool = False
     quoted: bool = False
     listed: bool = False
+    script: bool = False
 
 
 @dataclass
@@ -93,7 +95,8 @@ def read(text: str, start: int = 0, state: State | None = None) -> Iterator[Line
     state = state or State()
     for source, following in pairwise([*text.split("\n"), ""]):
         line = Line(source.rstrip("\r"), start, state)
-        state = _in_fence(line) or _in_table(line) or _in_maths(line) or _other(line, following)
+        inside = _in_fence(line) or _in_script(line) or _in_table(line) or _in_maths(line)
+        state = inside or _other(line, following)
         if state.previous is not line.kind:
             state = replace(state, previous=line.kind)
         yield line
@@ -125,6 +128,17 @@ def _in_fence(line: Line) -> State | None:
         [line.piece(quotes.end())],
     )
     return line.before
+
+
+def _in_script(line: Line) -> State | None:
+    """Nothing marks the end of a script that has no fence, so it runs on to the next one."""
+    if not (line.before.script or _SHEBANG.match(line.text)) or _FENCE.fullmatch(line.text.strip()):
+        return None
+    if line.text.strip():
+        line.kind, line.body = LineKind.INDENTED, [line.piece(0)]
+    else:
+        line.kind = LineKind.BLANK
+    return State(script=True)
 
 
 def _in_table(line: Line) -> State | None:

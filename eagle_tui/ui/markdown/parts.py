@@ -19,7 +19,7 @@ def code_blocks(text: str) -> list[str]:
         elif line.kind is LineKind.INDENTED:
             blocks[-1] += [
                 *[""] * (blanks if indented else 0),
-                re.sub(r"^(\t|    )", "", line.text),
+                line.text if line.before.script else re.sub(r"^(\t|    )", "", line.text),
             ]
         if line.kind is LineKind.BLANK:
             blanks += 1
