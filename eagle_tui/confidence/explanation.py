@@ -63,7 +63,10 @@ def explain(
 
 def _shifts(signals: Signals, kind: Kind, checked: CheckedKind) -> dict[str, float]:
     """A kind's own signals are summed under its name."""
-    shifts: dict[str, float] = {}
+    # The mean of log-odds is not the log-odds of the mean. The tokens make most of that gap.
+    shifts = {
+        "tokens": checked.predictor.usual - logit(checked.check.right / checked.check.answers)
+    }
     for weight in checked.predictor.weights:
         name = "tokens" if weight.signal in SHARED_SIGNALS else kind
         shifts[name] = shifts.get(name, 0) + weight.shift(signals)

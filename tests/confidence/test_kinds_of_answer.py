@@ -220,6 +220,14 @@ def test_the_explanation_leads_to_the_number_shown_and_lists_the_kinds():
     assert (why.kinds["facts"], why.kinds["sums"]) == ((500, 250, True), (500, 250, False))
 
 
+def test_the_explanation_blames_no_limit_where_none_applied():
+    fitted = profile_by_kind(["facts"])
+    facts = fitted.kinds["facts"]
+    fitted.kinds["facts"] = replace(facts, check=replace(facts.check, right=400))
+    why = explain([from_user("Q")], judged("Q", of_kind("facts", doubt=2.0)), fitted)
+    assert why.shifts["rest"] == pytest.approx(0)
+
+
 def test_a_profile_holds_under_any_prompt_but_not_another_template():
     install_profile(profile_by_kind())
     assert find_meter(replace(SETUP, system="Arr", score_prompt="x"), None).profile.version == 2
