@@ -52,7 +52,7 @@ def test_what_the_profile_never_saw_gets_no_frequency(calibrated, smollm, questi
 
 
 def test_another_system_prompt_keeps_the_probability(calibrated, smollm):
-    reading = confidence(smollm(), KNOWN, "--system", "You answer questions on geography.")
+    reading = confidence(smollm(), KNOWN, "--system", "Answer in one sentence.")
     assert (reading["status"], reading["kind"]) == ("calibrated", "facts")
 
 

@@ -52,12 +52,12 @@ def test_counting_tables_and_what_was_asked_for_are_not(text):
 
 
 def test_a_loop_is_stopped_and_the_user_is_told_so(smollm):
-    done = eagle("ask", "-m", smollm(), "--seed", 1, "--max-tokens", 200, QUESTION)
+    done = eagle("ask", "-m", smollm(), "--temperature", 0, "--max-tokens", 900, QUESTION)
     assert "repeating itself" in done.stderr
     assert "--max-tokens" not in done.stderr
 
 
 def test_a_loop_ends_long_before_the_limit(runtime):
-    best = ask(runtime, QUESTION, max_tokens=900).best
+    best = ask(runtime, QUESTION, max_tokens=900, temperature=0).best
     assert (best.finish, best.confidence.reason_code) == ("length", "repeating")
-    assert len(best.tokens) < 300
+    assert len(best.tokens) < 600

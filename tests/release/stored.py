@@ -31,7 +31,8 @@ def furnish(home, *names, weights=None):
 
 def unpack(name, folder):
     with tarfile.open(FIXTURES / f"{name}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        archive.extractall(folder)
     return folder
 
 
