@@ -3,7 +3,7 @@
 import numpy as np
 
 from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND
-from eagle_tui.confidence.bands import EDGES, NAMES, BandRecord, band_records
+from eagle_tui.confidence.bands import EDGES, LIKELY_FROM, NAMES, BandRecord, band_records
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Vector
 from eagle_tui.confidence.metrics import Labels, auroc, brier, chance_ece, ece, estimate
@@ -15,7 +15,6 @@ _FEWEST_RIGHT_OR_WRONG = 8
 _FEWEST_IN_AN_OUTER_BAND = 10
 _STANDARD_ERRORS = 2.0
 _JUST_BELOW = 1e-3
-_LIKELY = EDGES[NAMES.index("likely")]
 _MOST_CLAIMED_FOR_A_FICTION, _MOST_FICTIONS_LIKELY = 0.2, 0.05
 
 
@@ -62,7 +61,7 @@ def check_kind(
 
 def _exposes(wrong: Vector) -> bool:
     """A frequency that is true on average would rest on the share of false premises in the fit."""
-    likely = (wrong >= _LIKELY).mean()
+    likely = (wrong >= LIKELY_FROM).mean()
     return bool(wrong.mean() < _MOST_CLAIMED_FOR_A_FICTION and likely <= _MOST_FICTIONS_LIKELY)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eagle_tui.confidence.bands import EDGES, NAMES, BandRecord, band_records
+from eagle_tui.confidence.bands import LIKELY_FROM, NAMES, BandRecord, band_records
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import Estimate, Labels, Scores, auroc, brier, ece, estimate
 from eagle_tui.evaluation.methods.layers import LayerMaps
@@ -15,7 +15,6 @@ from eagle_tui.questions.run_format import Record
 
 _MOST_PARTS = 20
 _NO_CLAIM = ("declined", "not_in_document")
-_LIKELY = EDGES[NAMES.index("likely")]
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ def _summarize_part(records: list[Record]) -> PartSummary:
         estimate(auroc, meter, correct),
         estimate(ece, meter, correct),
         float(wrong.mean()) if len(wrong) else None,
-        float((wrong >= _LIKELY).mean()) if len(wrong) else None,
+        float((wrong >= LIKELY_FROM).mean()) if len(wrong) else None,
     )
 
 
