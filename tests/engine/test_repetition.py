@@ -60,4 +60,4 @@ def test_a_loop_is_stopped_and_the_user_is_told_so(smollm):
 def test_a_loop_ends_long_before_the_limit(runtime):
     best = ask(runtime, QUESTION, max_tokens=900, temperature=0).best
     assert (best.finish, best.confidence.reason_code) == ("length", "repeating")
-    assert len(best.tokens) < 600
+    assert len(best.tokens) < 300
