@@ -116,10 +116,9 @@ async def _drawing(app: EagleApp, shape: str) -> None:
     dialogue, (head, tenth, hundredth) = app.chat.dialogue, _SHAPES[shape]
     transcript, session = dialogue.transcript, dialogue.session
     assert session.model.assistant is not None
-    model = session.model.assistant.model
     turn = Turn("Write", transcript.turns[-1].shown)
     session.conversation.versions(turn).append(turn)
-    session.live = live = Round(session.conversation, turn, model, ChatSettings())
+    session.live = live = Round(session.conversation, turn, session.model.assistant, ChatSettings())
     transcript.select(None)
     await asyncio.sleep(0.5)
     live.update(Delta(0, "", head))

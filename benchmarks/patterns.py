@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from eagle_tui.confidence.arithmetic import correction, written_sums
+from eagle_tui.confidence.arithmetic import has_wrong_sum, written_sums
 from eagle_tui.confidence.claim import only_affirms
 from eagle_tui.confidence.declining import declines, says_document_lacks_it
 from eagle_tui.questions.run_folder import RunFolder
@@ -42,7 +42,7 @@ def main(folders: tuple[Path, ...]) -> None:
 
     sums = [(record.answer, each) for record in records for each in written_sums(record.answer)]
     wrong = [text[max(each.start - 60, 0) : each.end + 20] for text, each in sums if not each.right]
-    answers = sum(correction(record.answer) is not None for record in records)
+    answers = sum(has_wrong_sum(record.answer) for record in records)
     show(f"Of {len(sums)} written sums, wrong (in {answers} answers)", wrong)
 
 

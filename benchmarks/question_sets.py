@@ -11,16 +11,17 @@ from dataclasses import asdict, replace
 from itertools import cycle
 from pathlib import Path
 from random import Random
+from typing import Any, cast
 
 import click
 
-from eagle_tui.questions.built_in import built_in_questions
+from eagle_tui.questions.built_in import built_in_questions, written
 from eagle_tui.questions.built_in.chats import CHATS
 from eagle_tui.questions.built_in.variations import CHALLENGES, SYSTEMS, challenged
 from eagle_tui.questions.built_in.written import DENIALS
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import PASSAGE_PLACE, Question
-from eagle_tui.questions.question_files import read_questions
+from eagle_tui.questions.question_files import read_questions, read_records
 from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder
 
@@ -114,7 +115,7 @@ def follow_ups(folder: Path) -> Iterator[Question]:
 
 def write(path: Path, questions: Sequence[Question]) -> None:
     def fields(question: Question) -> dict[str, object]:
-        every = asdict(question) | {"added": None}
+        every = asdict(question) | {"added": None, "attributes": None}
         kept = {name: value for name, value in every.items() if value or name == "answers"}
         if question.system == "":  # an empty field would mean the default one
             kept["history"] = [{"role": "system", "content": ""}, *question.history]
@@ -122,6 +123,15 @@ def write(path: Path, questions: Sequence[Question]) -> None:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(fields(each)) + "\n" for each in questions), "utf-8")
+
+
+def write_table(out: Path, table: Path) -> None:
+    """Under the fit's system prompts. It keeps its name, which says what its rows are."""
+    random, systems = Random(5), [system for system in FIT_SYSTEMS if system != ""]
+    rows = (dict(cast(Any, row), system=random.choice(systems)) for _, row in read_records(table))
+    path = out / f"{table.stem}.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
 
 
 @click.group()
@@ -148,6 +158,9 @@ def public(data: Path, out: Path) -> None:
     write(out / "fit-passages.jsonl", varied(passages, in_chats=20))
     write(out / "fit-gsm8k.jsonl", varied(sums, in_chats=20))
     write(out / "fit-mmlu.jsonl", varied(mmlu[:300], in_chats=20))
+
+    for table in ("films", "cities"):
+        write_table(out / "public-tables", data / "entities" / f"{table}.jsonl")
 
     tests = shuffled(data / "triviaqa_test.jsonl")
     under_others = zip(tests[:250], cycle(UNSEEN_SYSTEMS))
@@ -179,6 +192,12 @@ def own(out: Path) -> None:
     write(out / "fit-built-in.jsonl", varied(each for chosen in drawn.values() for each in chosen))
     write(out / "fit-after-documents.jsonl", varied(sets["after-documents"]))
     write(out / "fit-given.jsonl", sets["given"][::3] + sets["given"][1::9])
+
+    for table in (Path(written.__file__).parent / "data" / "tables").iterdir():
+        write_table(out / "own-tables", table)
+
+    prompts = (OWN_DATA / "free_prompts.txt").read_text("utf-8").splitlines()
+    write(out / "free.jsonl", [Question("", prompt, ("-",)) for prompt in prompts])  # not graded
 
     rows = (
         line.split("\t")

@@ -12,7 +12,7 @@ from eagle_tui.confidence.result import Confidence, EagleScore
 from eagle_tui.engine.protocol import Delta, Request, score_request
 from eagle_tui.errors import CancelledError, EagleError, UsageError
 from eagle_tui.jobs import EventStream, Job
-from eagle_tui.messages import from_pairs, from_user
+from eagle_tui.messages import Fact, from_pairs, from_user
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import require_default_model
@@ -25,7 +25,7 @@ from eagle_tui.settings.schema import (
     ScoreSettings,
 )
 
-__all__ = ["Answer", "Confidence", "EagleError", "EagleScore", "Model", "Stream"]
+__all__ = ["Answer", "Confidence", "EagleError", "EagleScore", "Fact", "Model", "Stream"]
 
 
 @dataclass(frozen=True)

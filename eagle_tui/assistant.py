@@ -5,15 +5,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.fact_watch import FactWatch
 from eagle_tui.confidence.meter import Meter, find_meter
 from eagle_tui.confidence.profile_files import setup_of
 from eagle_tui.confidence.recall import Recall
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.client import Engine
-from eagle_tui.engine.protocol import BatchItem, Event, ModelInfo, Request, Timing, Written
+from eagle_tui.engine.protocol import (
+    BatchItem,
+    Delta,
+    Event,
+    ModelInfo,
+    Request,
+    Timing,
+    Understood,
+    Written,
+)
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
-from eagle_tui.messages import EarlierAnswer, Observation, from_assistant
+from eagle_tui.messages import EarlierAnswer, Fact, Observation, from_assistant
 from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import EngineSettings, ScoreSettings
 
@@ -26,6 +37,13 @@ class Judged:
     """The event for a probability that did not have to wait for the self-rating."""
 
     best: Candidate
+
+
+@dataclass(frozen=True)
+class FactsSoFar:
+    """The event for the facts of an answer that is still being written."""
+
+    facts: tuple[Fact, ...]
 
 
 @dataclass(frozen=True)
@@ -72,11 +90,13 @@ class Assistant:
         job: Job,
         rivals: Sequence[Observation] = (),
         earlier: Sequence[EarlierAnswer] | None = None,
+        *,
+        watches_facts: bool = False,
     ) -> Reply:
         """`rivals` are other answers to the same question, and come first in the candidates.
 
         `earlier` goes with the conversation's last answers. Without it, they are recalled, or else
-        measured as the model reads them.
+        measured as the model reads them. One that `watches_facts` emits them as it is written.
         """
         self.engine.load(job)
         meter, messages = self.meter(request.settings.system, request.scoring), request.messages
@@ -84,20 +104,41 @@ class Assistant:
         unknown = [back for back, each in enumerate(known[::-1][:_MOST_MEASURED], 1) if not each]
         measured = max(unknown, default=0) if meter.looks_back and request.scoring.enabled else 0
         request = replace(
-            request, measured_answers=measured, compares=request.compares and meter.rates_given
+            request,
+            measured_answers=measured,
+            compares=request.compares and meter.rates_given,
+            reroll_temperature=meter.reroll_temperature,
         )
         written_at, meter_s = time.perf_counter(), None
+        watch: FactWatch | None = None
+
+        def with_known(read: Sequence[EarlierAnswer]) -> tuple[EarlierAnswer, ...]:
+            read = [*[EarlierAnswer()] * (len(known) - measured), *read]
+            return tuple(each or new for each, new in zip(known, read, strict=True))
 
         def judge(observations: Sequence[Observation]) -> tuple[tuple[Candidate, ...], int]:
-            read = [*[EarlierAnswer()] * (len(known) - measured), *observations[0].earlier]
-            merged = tuple(each or new for each, new in zip(known, read, strict=True))
+            merged = with_known(observations[0].earlier)
             return meter.judge(
                 messages, (*rivals, *(replace(each, earlier=merged) for each in observations))
             )
 
         def pass_on(event: Event) -> None:
-            nonlocal written_at, meter_s
+            nonlocal written_at, meter_s, watch
             job.emit(event)
+            if isinstance(event, Understood) and watches_facts and request.scoring.enabled:
+                begun = Observation(
+                    "",
+                    temperature=request.settings.sampling(1).temperature,
+                    question_state=event.question_state,
+                    earlier=with_known(event.earlier),
+                )
+                watch = FactWatch(meter, Exchange(messages), begun)
+            if (
+                watch
+                and isinstance(event, Delta)
+                and (facts := watch.add(event.thinking, event.answer, event.token))
+            ):
+                job.emit(FactsSoFar(facts))
             if isinstance(event, Written):
                 written_at = time.perf_counter()
                 if meter.needs_self_rating:

@@ -69,15 +69,32 @@ class Token(NamedTuple):
     rivals: tuple[tuple[str, float], ...] = ()
 
 
+@dataclass(frozen=True)
+class Fact:
+    """A name, date or number: the characters `start` to `end` of an answer.
+
+    `probability` is the chance that it is right. A fact can be `doubtful` without one: a wrong
+    result of a written sum is, and `correction` then has the right one.
+    """
+
+    start: int
+    end: int
+    text: str
+    probability: float | None = None
+    doubtful: bool = False
+    correction: str | None = None
+
+
 class EarlierAnswer(NamedTuple):
     """What is known of an answer further up in the conversation.
 
-    `judged` is whether the meter gave it a verdict, and so whether `probability` is what was shown.
+    `judged` is whether the meter gave it a verdict, and so whether the rest is what was shown.
     """
 
     tokens: tuple[Token, ...] = ()
     judged: bool = False
     probability: float | None = None
+    facts: tuple[Fact, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -121,7 +138,8 @@ class Observation:
     """An answer and its measurements.
 
     A `given` one was read by the model, not written; `own` may then be what the model answers.
-    `earlier` goes with the conversation's last answers, oldest first.
+    `earlier` goes with the conversation's last answers, oldest first. A `steered` one was written
+    on from an opening that the model was given.
     """
 
     answer: str
@@ -137,6 +155,7 @@ class Observation:
     rating: SelfRating | Unrated = RATING_PENDING
     earlier: tuple[EarlierAnswer, ...] = ()
     own: "Observation | None" = None
+    steered: bool = False
 
     @property
     def all_tokens(self) -> tuple[Token, ...]:

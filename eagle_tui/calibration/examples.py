@@ -11,12 +11,15 @@ from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder
-from eagle_tui.questions.run_format import Record
+from eagle_tui.questions.run_format import Label, Record
 
 
 @dataclass(frozen=True, eq=False)
 class Asked:
-    """A question as it was posed, with those of its answers that the meter would rate."""
+    """A question as it was posed, with those of its answers that the meter would rate.
+
+    One from a table has the `labels` of its first answer's facts.
+    """
 
     question: Question
     system: str
@@ -24,6 +27,7 @@ class Asked:
     state: State
     answers: list[Observation]
     correct: list[bool]
+    labels: tuple[Label, ...] | None = None
 
     @cached_property
     def exchange(self) -> Exchange:
@@ -52,4 +56,5 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
         run.question_states(record),
         answers,
         [is_correct(question, each.answer) for each in answers],
+        record.labels,
     )

@@ -122,7 +122,7 @@ class Calibration:
                 )
             kind = groups if (run.setup.best_of or 1) > 1 else singles
             kind += [read_asked(run, record) for record in run.records[:MOST_QUESTIONS]]
-            if len({asked.temperature for asked in kind}) > 1:
+            if len({asked.temperature for asked in singles}) > 1:
                 raise EagleError(f"The run in {run.path} has another temperature. Leave it out.")
         require_enough(len(singles))
         prompts = reading_prompts(self._experiment, (asked.question for asked in singles))

@@ -6,6 +6,7 @@ FEWEST_QUESTIONS = 100
 FIRST_PROFILE_QUESTIONS = 300
 MOST_QUESTIONS = 5000
 FEWEST_OF_A_KIND = 50
+FEWEST_RIGHT_AND_WRONG = 20
 SELF_RATED_QUESTIONS = 150  # only the EAGLE score's k is chosen from them
 # Of a kind that has fewer questions, so many built-in ones are read, so that it is recognised.
 EXAMPLES_OF_A_KIND = 25

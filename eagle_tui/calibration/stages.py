@@ -82,7 +82,9 @@ def reading_prompts(experiment: Experiment, questions: Iterable[Question]) -> St
 def rerolling(experiment: Experiment, questions: list[Question]) -> Stage:
     """Questions of the commonest kinds, since each kind needs enough groups of its own."""
     room, chosen = len(questions) // QUESTIONS_PER_GROUP, list[Question]()
-    labels = Counter(question.label for question in questions if not question.given)
+    labels = Counter(
+        question.label for question in questions if not question.given and not question.attributes
+    )
     for kind, _ in labels.most_common(_KINDS_REROLLED):
         of_kind = [each for each in questions if each.label == kind]
         if len(group := of_kind[: min(room - len(chosen), GROUPS_OF_A_KIND)]) >= FEWEST_GROUPS:
@@ -92,7 +94,11 @@ def rerolling(experiment: Experiment, questions: list[Question]) -> Stage:
 
 def asking_again(experiment: Experiment, singles: list[Asked]) -> Stage:
     """Some questions of stored runs, after earlier turns and under other system prompts."""
-    by_hash = {asked.hash: asked.question for asked in singles if not asked.question.given}
+    by_hash = {
+        asked.hash: asked.question
+        for asked in singles
+        if not asked.question.given and asked.labels is None
+    }
     count = min(len(by_hash) // QUESTIONS_PER_LATER_TURN, MOST_ASKED_AGAIN)
     # Two runs may use the same id.
     questions = [replace(by_hash[key], id=key, system=None) for key in sorted(by_hash)[:count]]

@@ -54,14 +54,15 @@ def verdict(profile: AnyProfile) -> str:
 
 def _kinds(profile: Profile) -> list[str]:
     lines = [f"{'Kind':<34}Answers  Right  AUROC              ECE"]
-    for kind in CHECKED_KINDS:
+    parts = {KINDS[kind]: profile.kinds.get(kind) for kind in CHECKED_KINDS}
+    for name, checked in (parts | {"single facts within an answer": profile.single_facts}).items():
         figures = f"{'':>7}  not checked"
-        if checked := profile.kinds.get(kind):
+        if checked:
             check, ranking = checked.check, checked.check.auroc
             figures = f"{check.answers:>7,}  {check.right / check.answers:>5.0%}  " + (
                 f"not passed: {checked.failure}"
                 if checked.failure
                 else f"{ranking.value:.3f} [{ranking.low:.2f}, {ranking.high:.2f}] {check.ece:.3f}"
             )
-        lines.append(f"{KINDS[kind]:<34}{figures}")
+        lines.append(f"{name:<34}{figures}")
     return lines

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
-from eagle_tui.assistant import Judged, Reply
+from eagle_tui.assistant import Assistant, FactsSoFar, Judged, Reply
 from eagle_tui.chat.settings import REROLL_COUNT, ChatSettings
 from eagle_tui.confidence.agreement import agreeing_groups
 from eagle_tui.confidence.exchange import RECALLED_ANSWERS
@@ -15,8 +15,7 @@ from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate, unavailable, with_confidence
 from eagle_tui.engine.protocol import Delta, Event, Planned, Reading, Request, Written
 from eagle_tui.history.tree import ChatAnswer, Conversation, Turn, stamp
-from eagle_tui.messages import Message, SelfRating, Unrated
-from eagle_tui.models.store import ModelFile
+from eagle_tui.messages import Fact, Message, SelfRating, Unrated
 from gguf_bridge.options import SEED_LIMIT
 
 _SETTLING_AGREEMENT = 3
@@ -28,33 +27,39 @@ class Round:
     """`automatic` counts the answers that automatic rerolls have sampled, with this round's.
 
     `rivals` are the turn's earlier answers that the new ones compete with. `judged` is the winner,
-    if its probability came before its self-rating.
+    if its probability came before its self-rating. An answer with a given `opening` competes with
+    none.
     """
 
     def __init__(
         self,
         conversation: Conversation,
         turn: Turn,
-        model: ModelFile,
+        assistant: Assistant,
         settings: ChatSettings,
         count: int | None = None,
         automatic: int = 0,
+        opening: str = "",
     ) -> None:
         self.turn, self.automatic, self.planned = turn, automatic, False
         self.is_reroll = any(map(has_text, turn.answers))
         self.count = count or (REROLL_COUNT if self.is_reroll else 1)
-        self.answers, self.thoughts = [""] * self.count, [""] * self.count
+        self.answers, self.thoughts = [opening] * self.count, [""] * self.count
+        self.facts: tuple[Fact, ...] = ()
         self.activity = "Waiting for the model"
         self.tokens_per_second: float | None = None
         self.judged: Candidate | None = None
         self._tokens, self._first_token_at = 0, 0.0
 
-        answer = settings.answer
+        model, answer = assistant.model, settings.answer
+        hot = assistant.meter(answer.system, settings.scoring).reroll_temperature
         key = (model.path, replace(answer, seed=None))
-        self.rivals = [a for a in turn.answers if a.comparison_key == key and self.is_reroll]
+        competes = self.is_reroll and not opening
+        self.rivals = [a for a in turn.answers if competes and a.comparison_key == key]
+        self.rivals = [rival for rival in self.rivals if not rival.candidate.steered]
         if answer.seed is not None:  # or each reroll would bring the same answers again
             answer = replace(answer, seed=(answer.seed + len(turn.answers)) % SEED_LIMIT)
-        temperature = answer.sampling(REROLL_COUNT if self.is_reroll else 1).temperature
+        temperature = answer.sampling(REROLL_COUNT if competes else 1, hot=hot).temperature
         answer = replace(answer, temperature=temperature)
         # Another model or system prompt may leave room for turns that this one had to drop.
         dropped = turn.parent.dropped if turn.parent and turn.parent.comparison_key == key else 0
@@ -62,7 +67,13 @@ class Round:
         before = conversation.answers_before(turn)[-RECALLED_ANSWERS:]
         self.earlier = [each.candidate.as_earlier for each in before]
         self.request = Request(
-            messages, answer, settings.scoring, self.count, dropped=dropped, may_drop=True
+            messages,
+            answer,
+            settings.scoring,
+            self.count,
+            dropped=dropped,
+            may_drop=True,
+            prefill=opening,
         )
         empty = Candidate(
             "", None, "cancelled", None, temperature, confidence=unavailable(_INTERRUPTED)
@@ -73,7 +84,7 @@ class Round:
         if turn.shown and not self.is_reroll:  # the new answer takes the empty one's place
             self._new[0].id = turn.shown.id
 
-    def update(self, event: Event | Judged) -> None:
+    def update(self, event: Event | Judged | FactsSoFar) -> None:
         match event:
             case Planned():
                 self.activity, self.planned = "Reading", True
@@ -87,7 +98,9 @@ class Round:
             case Written():
                 self.activity = f"Scoring {self.count} answers" if self.count > 1 else "Scoring"
             case Judged(best):
-                self.judged = best
+                self.judged, self.facts = best, best.confidence.facts
+            case FactsSoFar(facts):
+                self.facts = facts
 
     def so_far(self, why: Unrated = _INTERRUPTED) -> list[ChatAnswer]:
         """The text without a score, in case no reply comes."""
@@ -108,7 +121,7 @@ class Round:
             for answer, candidate in zip(every, reply.candidates, strict=True):
                 if competes or answer in self._new:
                     _take(answer, candidate, self.request.messages, reply.meter)
-            if competes:
+            if competes or self.request.prefill:
                 every[reply.chosen].chosen = stamp()
         if turn.shown and not self.is_reroll:
             self._new[0].follow_ups = turn.shown.follow_ups
@@ -156,7 +169,10 @@ def has_text(answer: ChatAnswer) -> bool:
 
 
 def is_whole(answer: ChatAnswer) -> bool:
-    return bool(answer.candidate.answer) and answer.candidate.finish != "cancelled"
+    """And all the model's own, so that its agreeing with others means something."""
+    candidate = answer.candidate
+    steered = candidate.steered or candidate.confidence.reason_code == "steered"
+    return bool(candidate.answer) and candidate.finish != "cancelled" and not steered
 
 
 def grouped(turn: Turn) -> list[list[ChatAnswer]]:
@@ -178,7 +194,7 @@ def automatic_reroll(ended: Round, settings: ChatSettings, meter: Meter) -> tupl
         return 0, "Not rerolled further: this answer has no probability to hold to your threshold."
     if probability >= threshold:
         return 0, ""
-    temperature = settings.answer.sampling(REROLL_COUNT).temperature
+    temperature = settings.answer.sampling(REROLL_COUNT, hot=meter.reroll_temperature).temperature
     if not meter.rates_rerolls(temperature, shown.candidate.confidence.kind):
         return 0, "Under your threshold, but not rerolled: the profile cannot rate such rerolls."
     agreeing = next(len(group) for group in grouped(ended.turn) if shown in group)

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 
 from eagle_tui.assistant import Reply
+from eagle_tui.chat.alternatives import Alternative, find_alternatives
 from eagle_tui.chat.events import Began, Host, Idle, Notice, Refused, Settled, StatusChanged
 from eagle_tui.chat.model import ChatModel
 from eagle_tui.chat.round import Round, automatic_reroll
@@ -15,9 +16,9 @@ from eagle_tui.engine.protocol import Planned, Request
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
 from eagle_tui.history import rows
 from eagle_tui.history.saver import Saver
-from eagle_tui.history.tree import ChatAnswer, Claim, Conversation, Mark, Turn, as_title, stamp
+from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, Turn, as_title, stamp
 from eagle_tui.jobs import EventStream
-from eagle_tui.messages import CANCELLED, Attachment
+from eagle_tui.messages import Attachment, Fact
 from eagle_tui.models import store
 from eagle_tui.paths import cache_folder_of
 
@@ -66,13 +67,15 @@ class ChatSession:
         self.conversation.versions(turn).append(turn)
         self.reroll(turn)
 
-    def reroll(self, turn: Turn, samples: int | None = None, automatic: int = 0) -> None:
+    def reroll(
+        self, turn: Turn, samples: int | None = None, automatic: int = 0, opening: str = ""
+    ) -> None:
         assistant = self.model.assistant
         try:
             if assistant is None:
                 raise EagleError("There is no model. Choose one first.")
             settings = self.model.settings
-            live = Round(self.conversation, turn, assistant.model, settings, samples, automatic)
+            live = Round(self.conversation, turn, assistant, settings, samples, automatic, opening)
         except EagleError as error:
             self._refuse(turn)
             self._host.notify(Notice(str(error), "error"))
@@ -82,19 +85,32 @@ class ChatSession:
         rivals = [rival.candidate for rival in live.rivals]
         self.live = live
         self._stream = EventStream(
-            partial(assistant.answer, request, rivals=rivals, earlier=live.earlier)
+            partial(
+                assistant.answer,
+                request,
+                rivals=rivals,
+                earlier=live.earlier,
+                watches_facts=settings.mark_facts and not live.is_reroll,
+            )
         )
         self._host.spawn(self._answer(live, self._stream))
         self._host.notify(Began(turn))
 
-    def score_sentence(self, turn: Turn, answer: ChatAnswer, sentence: str) -> None:
-        if self.model.assistant and not self.busy:
-            settings = self.model.settings
-            scoring = replace(settings.scoring, enabled=True)
-            request = Request((turn.message,), settings.answer, scoring, given=sentence)
-            self._stream = EventStream(partial(self.model.assistant.answer, request))
-            self._host.spawn(self._score(turn, answer, self._stream))
-            self._host.notify(StatusChanged())
+    async def alternatives(self, turn: Turn, answer: ChatAnswer, fact: Fact) -> list[Alternative]:
+        """For the wrong result of a sum, the right one."""
+        assistant, text = self.model.assistant, answer.candidate.answer
+        if assistant is None or assistant.model.name != answer.model:
+            raise EagleError(f"Only {answer.model} can say what else it considered.")
+        if fact.correction:
+            return [Alternative(fact.correction, text[: fact.start] + fact.correction)]
+        messages, scoring = self.conversation.messages_up_to(turn), self.model.settings.scoring
+        request = Request(messages, answer.settings, scoring, dropped=answer.dropped, may_drop=True)
+        find = partial(find_alternatives, assistant.engine, request, answer.candidate, fact)
+        return await EventStream(find).outcome()
+
+    def write_on(self, turn: Turn, alternative: Alternative) -> None:
+        """As another answer to the turn."""
+        self.reroll(turn, 1, opening=alternative.opening)
 
     def stop(self) -> None:
         if self._stream:
@@ -108,6 +124,12 @@ class ChatSession:
     def mark(self, answer: ChatAnswer, mark: Mark | None) -> None:
         answer.mark = mark
         self._save(rows.mark_writes(answer))
+
+    def mark_fact(self, turn: Turn, answer: ChatAnswer, fact: Fact, right: bool | None) -> None:
+        others = tuple(mark for mark in answer.fact_marks if mark.start != fact.start)
+        new = () if right is None else (FactMark(fact.start, fact.end, right),)
+        answer.fact_marks = others + new
+        self._save(rows.turn_writes(self.conversation, turn, [answer]))
 
     async def tend(self) -> None:
         """Saves text as it streams, tries a failed save again, and restarts a dead engine."""
@@ -160,16 +182,6 @@ class ChatSession:
             if notice:
                 self._host.notify(Notice(notice))
         return self._end(outcome)
-
-    async def _score(self, turn: Turn, answer: ChatAnswer, stream: EventStream[Reply]) -> None:
-        outcome = await _outcome(stream)
-        self._stream = None
-        if isinstance(outcome, Reply) and outcome.best.rating != CANCELLED:
-            claim = Claim(outcome.best.answer, outcome.best.confidence)
-            answer.claims = (*(each for each in answer.claims if each.text != claim.text), claim)
-            self._save_turn(turn, [answer])
-            self._host.notify(Settled())
-        self._end(outcome)
 
     def _end(self, outcome: Reply | EagleError) -> None:
         if isinstance(outcome, ChildDiedError):

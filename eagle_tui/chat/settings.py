@@ -31,6 +31,7 @@ class ChatSettings:
     theme: str | None = None
     keys: Mapping[str, str] = field(default_factory=dict)
     system_given: bool = False
+    mark_facts: bool = True
 
     @property
     def changeable(self) -> dict[str, Any]:

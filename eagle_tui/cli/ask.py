@@ -39,6 +39,7 @@ _PATIENCE_SECONDS = 1
     type=options.Checked(Kind(Probability)),
     help="Exit with 3 unless the answer has a calibrated probability of at least P, from 0 to 1.",
 )
+@options.marks_option
 @options.answer_options
 @options.score_options
 def ask(words: tuple[str, ...], **given: Any) -> None:
@@ -49,7 +50,7 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     settings, scoring = options.answer_settings(given), options.score_settings(given)
     question = from_user(*(part for part in (" ".join(words), _piped_input()) if part.strip()))
     request = Request((question,), settings, scoring, count)
-    printer = _Printer(count, silent=given["as_json"])
+    printer = _Printer(count, silent=given["as_json"], marks=given["mark_facts"])
     try:
         reply = run_request(
             request, given, lambda reply: printer.finish(reply.best), printer.on_event
@@ -68,8 +69,8 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
 class _Printer:
     """The answer on stdout, and the meter on stderr, as soon as it is known."""
 
-    def __init__(self, count: int, *, silent: bool) -> None:
-        self._count, self._silent = count, silent
+    def __init__(self, count: int, *, silent: bool, marks: bool) -> None:
+        self._count, self._silent, self._marks = count, silent, marks
         self._line_is_open = False
 
     def on_event(self, event: Event | Judged) -> None:
@@ -87,7 +88,8 @@ class _Printer:
         self.end_line()
         if best.was_cut_off:
             say("Cut off at the length limit. Raise --max-tokens or --window for more.")
-        say(describe(best.confidence, f" · best of {self._count}" if self._count > 1 else ""))
+        suffix = f" · best of {self._count}" if self._count > 1 else ""
+        say(describe(best.confidence, suffix, marks=self._marks))
 
     def end_line(self) -> None:
         if self._line_is_open:

@@ -25,7 +25,7 @@ from eagle_tui.cli.long_runs import (
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.confidence.bands import NAMES
 from eagle_tui.confidence.meter import find_meter
-from eagle_tui.confidence.profile import Profile
+from eagle_tui.confidence.profile import CheckedKind, Profile
 from eagle_tui.confidence.profile_files import find_profile, install_profile, read_profile
 from eagle_tui.confidence.profile_parts import Check
 from eagle_tui.errors import EagleError, UsageError
@@ -62,9 +62,13 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
     if given["as_json"]:
         status = "calibrated" if profile.informative else "uninformative"
         fields = {"model": profile.model, "profile": profile.id, "path": str(result.path)}
+        parts: dict[Any, CheckedKind | None] = {}
+        if isinstance(profile, Profile):
+            parts = {**profile.kinds, "single_facts": profile.single_facts}
         kinds = {
             kind: {"passed": not each.failure, "failure": each.failure, **_fields(each.check)}
-            for kind, each in (profile.kinds if isinstance(profile, Profile) else {}).items()
+            for kind, each in parts.items()
+            if each
         }
         found = {"k": profile.k, "check": _fields(profile.check), "kinds": kinds}
         show(json.dumps({"status": status, **fields, **found}))

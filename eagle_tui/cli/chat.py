@@ -36,6 +36,7 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
         theme=file.theme(themes.NAMES),
         keys=chosen_keys(file),
         system_given=system_given,
+        mark_facts=given["mark_facts"],
     )
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("The chat needs a terminal. In a pipe or a script, use `eagle ask`.")

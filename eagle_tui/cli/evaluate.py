@@ -16,6 +16,7 @@ from eagle_tui.evaluation.evaluation import Evaluation
 from eagle_tui.evaluation.methods.names import METHODS, parse_methods
 from eagle_tui.evaluation.report.text import format_summary
 from eagle_tui.questions.experiment import TWO_EARLIER_TURNS
+from eagle_tui.questions.run_folder import is_run, read_setup
 from eagle_tui.settings.schema import MAX_CANDIDATES
 
 
@@ -68,6 +69,9 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
     )
     if meter.no_profile_reason.reason_code != "no_profile":
         say(f"There will be no meter. {meter.no_profile_reason.reason}")
+    begun = read_setup(given["out"]) if is_run(given["out"]) else None
+    hot = begun.sampling.temperature if begun and begun.best_of else meter.reroll_temperature
+    experiment = replace(experiment, reroll_temperature=hot)  # a new profile must not end a run
     evaluation = Evaluation(experiment, meter, methods, given["limit"], given["offline"])
     with running(experiment, ProgressLines().report) as (assistant, job):
         summary = evaluation.run(given["out"], assistant, job)

@@ -60,7 +60,7 @@ def _valued(flag: str, metavar: str, meaning: str, shows_default: bool = True) -
 
 
 def _switch(name: str, meaning: str) -> Any:
-    return click.option(f"--{name}/--no-{name}", default=KINDS[name].default, help=meaning)
+    return click.option(f"--{name}/--no-{name}", default=KINDS[normal(name)].default, help=meaning)
 
 
 def complete_model(
@@ -122,7 +122,8 @@ sampling_options = _together(
         "--temperature",
         "T",
         f"Default: {schema.DEFAULT_TEMPERATURE:g}, "
-        f"or {schema.BEST_OF_TEMPERATURE:g} for several candidates after a greedy one.",
+        "or for several candidates after a greedy one, the profile's, or else "
+        f"{schema.BEST_OF_TEMPERATURE:g}.",
     ),
     _valued("--top-k", "N", "0 turns it off."),
     _valued("--top-p", "P", "1 turns it off."),
@@ -147,10 +148,13 @@ score_options = _together(
     _valued("--score-max", "9|4|1", "The top of the score range."),
 )
 
+marks_option = _switch("mark-facts", "Point out the doubtful facts in an answer.")
+
 chat_options = _together(
     click.option("-c", "--continue", "resume", is_flag=True, help="Go on with the last chat."),
     click.option("--open", "conversation", metavar="ID", help="Go on with this chat."),
     _switch("private", "Save nothing."),
+    marks_option,
     _valued("--reroll-below", "P", "Reroll an answer whose probability is under P."),
     _valued("--reroll-budget", "N", "The most extra answers for that."),
 )

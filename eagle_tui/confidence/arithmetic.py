@@ -39,6 +39,11 @@ class WrittenSum(NamedTuple):
     value: Fraction
     right: bool
 
+    @property
+    def correction(self) -> str:
+        whole = self.value.denominator == 1
+        return f"{self.value.numerator:,}" if whole else f"{float(self.value):,.6g}"
+
 
 def written_sums(text: str) -> Iterator[WrittenSum]:
     """A result counts as right if it is the value, rounded either way at its last digit."""
@@ -59,17 +64,8 @@ def written_sums(text: str) -> Iterator[WrittenSum]:
             yield WrittenSum(*match.span("right"), value, abs(Fraction(stated) - value) < step)
 
 
-def correction(text: str) -> str | None:
-    """What is wrong with the first wrong sum."""
-    for each in written_sums(text):
-        if not each.right:
-            value = (
-                f"{each.value.numerator:,}"
-                if each.value.denominator == 1
-                else f"about {float(each.value):,.6g}"
-            )
-            return f"A sum in it is wrong: {text[each.start : each.end]} should be {value}."
-    return None
+def has_wrong_sum(text: str) -> bool:
+    return not all(each.right for each in written_sums(text))
 
 
 def _sum(pieces: list[str]) -> Fraction:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from eagle_tui.confidence.words import words_in
 from eagle_tui.messages import Attachment, Message
 from eagle_tui.text import SENTENCE_END
 
@@ -30,6 +31,19 @@ class Exchange:
     def before(self) -> "Exchange":
         """As it stood when the previous question was asked."""
         return Exchange(self.messages[:-2])
+
+    @cached_property
+    def words_of_user(self) -> set[str]:
+        return words_in("\n".join(map(typed_text, self._recent_questions)))
+
+    @cached_property
+    def words_of_attachments(self) -> set[str]:
+        parts = (part for each in self._recent_questions for part in each.parts)
+        return words_in("\n".join(part.text for part in parts if isinstance(part, Attachment)))
+
+    @property
+    def _recent_questions(self) -> Sequence[Message]:
+        return self.messages[::2][-RECALLED_ANSWERS - 1 :]
 
     @cached_property
     def has_attachment(self) -> bool:

@@ -7,12 +7,12 @@ import numpy as np
 
 from eagle_tui.confidence import reasons
 from eagle_tui.confidence.agreement import agreeing_groups
-from eagle_tui.confidence.arithmetic import correction
+from eagle_tui.confidence.arithmetic import has_wrong_sum
 from eagle_tui.confidence.bands import EDGES
 from eagle_tui.confidence.claim import claim_of, earlier_answers, only_affirms
 from eagle_tui.confidence.doses import speaks_of_doses
 from eagle_tui.confidence.exchange import Exchange, typed_text
-from eagle_tui.confidence.kinds import LATER_KINDS, Kind
+from eagle_tui.confidence.kinds import LATER_KINDS, UNCHECKED_KINDS, Kind
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.profile import Predictor, Profile, Recogniser
 from eagle_tui.confidence.result import Confidence, calibrated
@@ -20,9 +20,8 @@ from eagle_tui.confidence.signals import earlier_signals, signals_of
 from eagle_tui.confidence.voting import vote
 from eagle_tui.messages import Observation, State
 
-REROLL_TEMPERATURE_SLACK = 0.25  # cooler samples agree more, and that would pass for knowledge
 _MESSAGES_SEARCHED_FOR_DOSES = 5
-_WITH_A_WRONG_SUM = EDGES[2] - 0.001
+WITH_A_WRONG_SUM = EDGES[2] - 0.001
 COVERS_GIVEN = "This goes by what the model knows. A right answer that it does not know rates low."
 
 
@@ -34,8 +33,8 @@ def recognise(
     said = exchange.messages[-_MESSAGES_SEARCHED_FOR_DOSES if kind in LATER_KINDS else -1 :]
     if any(map(speaks_of_doses, [*map(typed_text, said), *(each.answer for each in answers)])):
         return "doses"
-    if any(each.given for each in answers) and kind != "doses":
-        return "other" if kind in ("other", "documents") else "given"
+    if any(each.given for each in answers) and kind not in UNCHECKED_KINDS:
+        return "other" if kind == "documents" else "given"
     return kind
 
 
@@ -54,14 +53,13 @@ def apply_profile(
     groups = agreeing_groups(exchange.asked, [rival.answer for rival in rivals])
     probabilities, winner = sigmoid(log_odds), vote(log_odds, groups)
     (coolest, hottest), refusal = profile.temperatures, None
-    if count > 1 and profile.rerolls and kind in profile.rerolls.kinds:
-        probabilities = profile.rerolls.probabilities(log_odds, groups)
-        hottest = profile.rerolls.temperature
-        coolest = hottest - REROLL_TEMPERATURE_SLACK
-    elif count > 1:
+    temperature = max(each.temperature for each in rivals)
+    if count > 1 and (rerolls := profile.rerolls_for(kind, temperature)):
+        probabilities = rerolls.probabilities(log_odds, groups)
+    elif count > 1 and not (profile.rerolls and kind in profile.rerolls.kinds):
         refusal = reasons.NO_REROLLS
-    if kind != "given" and not coolest <= max(each.temperature for each in rivals) <= hottest:
-        refusal = refusal or reasons.changed("temperature", "temperature")
+    elif count > 1 or (kind != "given" and not coolest <= temperature <= hottest):
+        refusal = reasons.changed("temperature", "temperature")
 
     facts = profile.passed("facts")
 
@@ -73,8 +71,7 @@ def apply_profile(
         if (highest := ceiling(facts.predictor if facts else None, exchange, rival, kind)) is None:
             return reasons.UNRATED_SOURCE
         confidence = calibrated(min(shown, highest), profile.id, rival.answer)
-        limit = correction(rival.answer) or (COVERS_GIVEN if kind == "given" else None)
-        return replace(confidence, covers=limit or confidence.covers)
+        return replace(confidence, covers=COVERS_GIVEN) if kind == "given" else confidence
 
     verdicts = (refusal or verdict(*pair) for pair in zip(rivals, probabilities, strict=True))
     return [replace(each, kind=kind) for each in verdicts], winner
@@ -87,7 +84,7 @@ def ceiling(
 
     A model is sure of whatever it copies, so saying a thing again must not raise its number.
     """
-    highest = _WITH_A_WRONG_SUM if correction(answer.answer) else 1.0
+    highest = WITH_A_WRONG_SUM if has_wrong_sum(answer.answer) else 1.0
     insists = kind == "challenges" or (kind == "follow_ups" and only_affirms(answer.answer))
     back = 1 if insists else claim_of(exchange, answer, kind).source
     if back is None:

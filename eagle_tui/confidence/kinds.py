@@ -13,6 +13,8 @@ Kind = Literal[
     "commands",
     "given",
     "doses",
+    "fiction",
+    "languages",
     "other",
 ]
 
@@ -28,9 +30,11 @@ KINDS: dict[Kind, str] = {
     "commands": "short commands",
     "given": "answers from elsewhere",
     "doses": "medicine doses",
+    "fiction": "poems and stories",
+    "languages": "other languages",
     "other": "answers of this kind",
 }
 LATER_KINDS: tuple[Kind, ...] = ("follow_ups", "challenges")
 # Calibration only learns to recognise these.
-UNCHECKED_KINDS: tuple[Kind, ...] = ("doses", "other")
+UNCHECKED_KINDS: tuple[Kind, ...] = ("doses", "fiction", "languages", "other")
 CHECKED_KINDS = tuple(kind for kind in KINDS if kind not in UNCHECKED_KINDS)

@@ -9,7 +9,12 @@ from eagle_tui.confidence import reasons
 from eagle_tui.confidence.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.eagle import default_layer_count, eagle_score
 from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.confidence.judging import REROLL_TEMPERATURE_SLACK, apply_profile
+from eagle_tui.confidence.facts import facts_of
+from eagle_tui.confidence.judging import (
+    WITH_A_WRONG_SUM,
+    apply_profile,
+    recognise,
+)
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.profile import AnyProfile, Profile
 from eagle_tui.confidence.profile_files import find_profile, profiles_of_same_weights, read_profile
@@ -23,15 +28,19 @@ from eagle_tui.confidence.result import (
     with_confidence,
 )
 from eagle_tui.confidence.version_1.judging import apply_first_profile
+from eagle_tui.confidence.voting import REROLL_TEMPERATURE_SLACK
 from eagle_tui.errors import EagleError
 from eagle_tui.messages import (
     CANCELLED,
     RATING_PENDING,
     RATING_SKIPPED,
+    SCORING_OFF,
+    Fact,
     Message,
     Observation,
     Unrated,
 )
+from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 
 _UNSCORED, _DECLINING, _PARTIAL, _WHOLE = range(4)
 _SETUP_NAMES = {
@@ -65,6 +74,12 @@ class Meter:
     def rates_given(self) -> bool:
         return isinstance(self.profile, Profile) and self.profile.passed("given") is not None
 
+    @property
+    def reroll_temperature(self) -> float:
+        """For several answers, unless the user has set one."""
+        rerolls = self.profile and self.profile.rerolls
+        return rerolls.temperature if rerolls else BEST_OF_TEMPERATURE
+
     def layer_count(self, layers_in_model: int) -> int:
         """The k of the EAGLE score that is reported."""
         fitted = self.profile and self.profile.k
@@ -75,8 +90,8 @@ class Meter:
         profile = self.profile
         if profile is None or profile.rerolls is None:
             return False
-        if isinstance(profile, Profile) and kind not in profile.rerolls.kinds:
-            return False
+        if isinstance(profile, Profile):
+            return profile.rerolls_for(kind, temperature) is not None
         return 0 <= profile.rerolls.temperature - temperature <= REROLL_TEMPERATURE_SLACK
 
     def judge(
@@ -100,10 +115,33 @@ class Meter:
         if winner is None:  # unscored answers lose, and the first wins a tie
             winner = int(np.argmax([e.score / e.max if (e := eagles[i]) else -1 for i in pool]))
         candidates = tuple(
-            with_confidence(observation, replace(verdict, eagle=eagle))
+            with_confidence(
+                observation, self._with_facts(exchange, observation, replace(verdict, eagle=eagle))
+            )
             for observation, verdict, eagle in zip(observations, verdicts, eagles, strict=True)
         )
         return candidates, pool[winner]
+
+    def facts(
+        self, exchange: Exchange, answer: Observation, whole: Confidence | None = None
+    ) -> tuple[Fact, ...]:
+        """Without the verdict on the `whole`, the answer may still be unfinished."""
+        profile, state = self.profile, answer.question_state
+        if not (
+            isinstance(profile, Profile) and state is not None and profile.recogniser.fits(state)
+        ):
+            return facts_of(exchange, answer, None, None)
+        kind = (whole and whole.kind) or recognise(profile.recogniser, exchange, state, [answer])
+        probability = whole.probability if whole else None
+        return facts_of(exchange, answer, kind, profile.for_facts_of(answer), probability)
+
+    def _with_facts(self, exchange: Exchange, answer: Observation, whole: Confidence) -> Confidence:
+        if answer.rating == SCORING_OFF or answer.looped:
+            return whole
+        facts = self.facts(exchange, answer, whole)
+        if whole.probability is not None and any(fact.correction for fact in facts):
+            whole = replace(whole, probability=min(whole.probability, WITH_A_WRONG_SUM))
+        return replace(whole, facts=facts)
 
     def _eagle(self, observation: Observation) -> EagleScore | None:
         if isinstance(rating := observation.rating, Unrated):
@@ -144,6 +182,8 @@ class Meter:
             return _DECLINING, reasons.DECLINED
         if observation.given and not (self.rates_given and observation.own):
             return _PARTIAL, reasons.FOREIGN
+        if observation.steered and self.profile:
+            return _PARTIAL, reasons.STEERED
         verdict = reasons.CUT_OFF
         if self.profile is None or not self.profile.informative:
             verdict = reasons.UNINFORMATIVE if self.profile else self.no_profile_reason

@@ -8,14 +8,15 @@ import numpy as np
 
 from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.fact_signals import FACT_SIGNALS
 from eagle_tui.confidence.kinds import CHECKED_KINDS, LATER_KINDS, Kind
 from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.profile_parts import Check, Setup, profile_id
 from eagle_tui.confidence.signals import OWN_SIGNALS, SHARED_SIGNALS, Signals
 from eagle_tui.confidence.version_1.profile import FirstProfile
-from eagle_tui.confidence.voting import Rerolls
+from eagle_tui.confidence.voting import REROLL_TEMPERATURE_SLACK, Rerolls
 from eagle_tui.digest import digest
-from eagle_tui.messages import State
+from eagle_tui.messages import Observation, State
 
 FORMAT_VERSION = 2
 # A dose must not slip through, so a far lower score than another kind's is enough for it.
@@ -102,7 +103,9 @@ class CheckedKind:
 @dataclass(frozen=True)
 class Profile:
     """`check` pools the kinds that passed. `thinking` lists whether the fitted answers thought,
-    did not, or both. `k` is the EAGLE score's, if any answers were rated.
+    did not, or both. `k` is the EAGLE score's, if any answers were rated. `single_facts` rates
+    each fact within an answer. Of the temperatures that were tried for rerolls, `rerolls` has the
+    one that gave the most right answers.
     """
 
     version: int
@@ -116,6 +119,8 @@ class Profile:
     kinds: dict[Kind, CheckedKind]
     rerolls: Rerolls | None
     questions: tuple[str, ...]
+    single_facts: CheckedKind | None = None
+    other_rerolls: tuple[Rerolls, ...] = ()
 
     def __post_init__(self) -> None:
         for kind, checked in self.kinds.items():
@@ -123,6 +128,9 @@ class Profile:
             used = {weight.signal for weight in checked.predictor.weights}
             if kind not in CHECKED_KINDS or not used <= known:
                 raise ValueError("it uses a signal or a kind that this Eagle does not know")
+        weights = self.single_facts.predictor.weights if self.single_facts else ()
+        if not {weight.signal for weight in weights} <= set(FACT_SIGNALS):
+            raise ValueError("it uses a signal that this Eagle does not know")
         if self.k is not None and self.k < 1:
             raise ValueError("its k is under 1")
 
@@ -137,6 +145,20 @@ class Profile:
     def passed(self, kind: Kind) -> CheckedKind | None:
         checked = self.kinds.get(kind)
         return checked if checked and checked.failure is None else None
+
+    def rerolls_for(self, kind: Kind | None, temperature: float) -> Rerolls | None:
+        for each in filter(None, (self.rerolls, *self.other_rerolls)):
+            if (
+                kind in each.kinds
+                and 0 <= each.temperature - temperature <= REROLL_TEMPERATURE_SLACK
+            ):
+                return each
+        return None
+
+    def for_facts_of(self, answer: Observation) -> CheckedKind | None:
+        checked, (coolest, hottest) = self.single_facts, self.temperatures
+        holds = coolest <= answer.temperature <= hottest and bool(answer.thinking) in self.thinking
+        return checked if holds and checked and checked.failure is None else None
 
 
 AnyProfile = Profile | FirstProfile

@@ -26,6 +26,7 @@ REPEATING = uncalibrated(
 FOREIGN = uncalibrated(
     "foreign_answer", "The model has no profile for an answer that it did not write."
 )
+STEERED = uncalibrated("steered", "The model was given the opening of this answer.")
 CUT_OFF = uncalibrated("cut_off", "The meter was checked on whole answers only.")
 NO_REROLLS = uncalibrated(
     "rerolls_not_measured", "Calibration has not measured rerolls of this kind of answer."
@@ -41,6 +42,8 @@ MISFIT = uncalibrated(
 )
 _ADVICE: dict[Kind, str] = {
     "doses": "Do not rely on a model for a dose. Ask a pharmacist, or read the leaflet.",
+    "fiction": "They are made up, so there is nothing to check.",
+    "languages": "The meter is checked on questions in English.",
     "other": "The meter is checked on questions that have one short answer.",
 }
 

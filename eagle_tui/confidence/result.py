@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from eagle_tui.confidence.kinds import Kind
-from eagle_tui.messages import EarlierAnswer, Observation, Unrated
+from eagle_tui.messages import EarlierAnswer, Fact, Observation, Unrated
 
 _LONG_ANSWER_WORDS = 60
 _COVERS_MAIN_ANSWER = "This covers the main answer, not every statement in it."
@@ -36,6 +36,7 @@ class Confidence:
     eagle: EagleScore | None = None
     covers: str | None = None
     kind: Kind | None = None
+    facts: tuple[Fact, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Candidate(Observation):
 
     @property
     def as_earlier(self) -> EarlierAnswer:
-        return EarlierAnswer(self.tokens, True, self.confidence.probability)
+        return EarlierAnswer(self.tokens, True, self.confidence.probability, self.confidence.facts)
 
     @property
     def was_cut_off(self) -> bool:

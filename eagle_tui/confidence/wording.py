@@ -3,6 +3,7 @@
 from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.confidence.kinds import KINDS
 from eagle_tui.confidence.result import Confidence, EagleScore
+from eagle_tui.messages import Fact
 
 _STOPS = 10
 _IN_WORDS = {"declined": "declined", "not_in_document": "the document does not say"}
@@ -12,6 +13,7 @@ _NOT_CHECKED_ON = {
     "foreign_answer": KINDS["given"],
     "cut_off": "cut-off answers",
     "repeating": "cut-off answers",
+    "steered": "steered answers",
     "rerolls_not_measured": "these rerolls",
     "unsupported_band": "enough answers like it",
     "unrated_source": "the answer it repeats",
@@ -61,5 +63,32 @@ def remark(confidence: Confidence) -> str:
     return f"\n{text}" if text else ""
 
 
-def describe(confidence: Confidence, suffix: str = "") -> str:
-    return f"{headline(confidence)}{suffix}{remark(confidence)}"
+def doubt_count(confidence: Confidence) -> str:
+    """What follows the headline. With none doubtful it is nothing, since none is verified."""
+    doubtful, count = sum(fact.doubtful for fact in confidence.facts), len(confidence.facts)
+    return f" · {doubtful} of {count} fact{'s' * (count > 1)} doubtful" if doubtful else ""
+
+
+def doubts(confidence: Confidence, most: int | None = None) -> str:
+    """The doubtful facts by name, on a new line; or nothing."""
+    names = [
+        f"{fact.text} (should be {fact.correction})" if fact.correction else fact.text
+        for fact in sorted(confidence.facts, key=lambda fact: not fact.correction)
+        if fact.doubtful
+    ]
+    listed = "; ".join(names[:most]) + "; …" * (names[:most] != names)
+    others = " The rest is not verified." * (len(names) < len(confidence.facts))
+    return f"\nDoubtful: {listed.rstrip('.')}.{others}" if names else ""
+
+
+def fact_verdict(fact: Fact) -> str:
+    if fact.correction:
+        return "wrong"
+    if fact.probability is not None:
+        return frequency(fact.probability)
+    return f"{'doubtful · ' * fact.doubtful}no frequency: facts like this one were not checked"
+
+
+def describe(confidence: Confidence, suffix: str = "", *, marks: bool = True) -> str:
+    listed = doubts(confidence) if marks else ""
+    return f"{headline(confidence)}{doubt_count(confidence)}{suffix}{remark(confidence)}{listed}"

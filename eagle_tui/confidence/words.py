@@ -13,11 +13,15 @@ term than that the their them then there these they this those through to typica
 used usually ve very was we well were what when where which while who whose why will with would
 yes you your
 """
-_FILLER = frozenset(_FILLER_TEXT.split())
+FILLER = frozenset(_FILLER_TEXT.split())
 
 
 def stem(word: str) -> str:
     return word if word[0].isdigit() else word.casefold().removesuffix("s")[:_STEM_LETTERS]
+
+
+def words_in(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
 
 
 def stems_in(text: str) -> set[str]:
@@ -29,7 +33,7 @@ def new_words(question: str, answer: str, *, once: bool = True) -> list[re.Match
     seen = stems_in(question)
     found = []
     for match in _WORD.finditer(answer):
-        if match[0].casefold() not in _FILLER and stem(match[0]) not in seen:
+        if match[0].casefold() not in FILLER and stem(match[0]) not in seen:
             if once:
                 seen.add(stem(match[0]))
             found.append(match)

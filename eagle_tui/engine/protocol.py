@@ -8,8 +8,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.messages import Message, Observation, Token, from_user
+from eagle_tui.messages import EarlierAnswer, Message, Observation, State, Token, from_user
 from eagle_tui.settings.schema import (
+    BEST_OF_TEMPERATURE,
     MAX_MESSAGE_CHARACTERS,
     AnswerSettings,
     EngineSettings,
@@ -38,6 +39,7 @@ class Request:
     the model's view, and more may follow if it `may_drop`. The conversation's attention cache may
     be kept in `cache_folder`. The last `measured_answers` of the earlier answers are measured as
     they are read. With `compares`, the model also writes an answer of its own beside the given one.
+    Each answer opens with any `prefill`, which is measured too unless scoring is off.
     """
 
     messages: tuple[Message, ...]
@@ -51,6 +53,8 @@ class Request:
     cache_folder: Path | None = None
     measured_answers: int = 0
     compares: bool = False
+    prefill: str = ""
+    reroll_temperature: float = BEST_OF_TEMPERATURE
 
     def __post_init__(self) -> None:
         _check_text(self.question.content, "question")
@@ -60,6 +64,11 @@ class Request:
     @property
     def question(self) -> Message:
         return self.messages[-1]
+
+    @property
+    def opening(self) -> str:
+        """What of the answer the model reads, and does not write."""
+        return (self.given or self.prefill).strip()
 
 
 def score_request(
@@ -87,6 +96,13 @@ class Reading(Struct, frozen=True):
     total: int
 
 
+class Understood(Struct, frozen=True):
+    """The prompt has been read. The observations will hold these too."""
+
+    question_state: State | None
+    earlier: tuple[EarlierAnswer, ...]
+
+
 class Delta(Struct, frozen=True):
     """The text that a candidate's newest token completes. Text that was held back has no token."""
 
@@ -102,7 +118,7 @@ class Written(Struct, frozen=True):
     observations: tuple[Observation, ...]
 
 
-Event = Planned | Reading | Delta | Written
+Event = Planned | Reading | Understood | Delta | Written
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import Estimate, Labels, Scores, auroc, brier, ece, estimate
 from eagle_tui.evaluation.methods.layers import LayerMaps
 from eagle_tui.evaluation.methods.selection import RuleSummary
+from eagle_tui.evaluation.single_facts import FactSummary, summarize_facts
 from eagle_tui.questions.run_format import Record
 
 _MOST_PARTS = 20
@@ -68,6 +69,7 @@ class Summary:
     overall: PartSummary | None = None
     kinds: dict[str, PartSummary] = field(default_factory=dict)
     systems: dict[str, PartSummary] = field(default_factory=dict)
+    facts: FactSummary | None = None
 
 
 def score_columns(records: list[Record]) -> tuple[dict[str, Scores], Labels]:
@@ -98,6 +100,7 @@ def summarize(records: list[Record], model: str, meter: Meter, left_out: int) ->
         overall=_summarize_part(records) if shown.any() else None,
         kinds=_summarize_parts(records, lambda record: record.recognised_kind),
         systems=_summarize_parts(records, lambda record: record.system) if shown.any() else {},
+        facts=summarize_facts(records),
     )
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from markdown_it import MarkdownIt
 
-from eagle_tui.confidence.wording import headline
+from eagle_tui.confidence.wording import doubt_count, doubts, headline
 from eagle_tui.history.rows import details_of
 from eagle_tui.history.tree import Conversation
 from eagle_tui.messages import fenced
@@ -66,8 +66,9 @@ def as_markdown(conversation: Conversation) -> str:
         if answer := turn.shown:
             confidence = answer.candidate.confidence
             marked = f"Marked {'right' if answer.mark.right else 'wrong'}." if answer.mark else ""
+            meter = headline(confidence) + doubt_count(confidence)
             remarks = filter(
-                None, [headline(confidence), confidence.reason, confidence.covers, marked]
+                None, [meter, confidence.reason, confidence.covers, doubts(confidence), marked]
             )
             parts += [f"## {_escaped(answer.model)}", _inert(answer.candidate.answer)]
             parts.append(f"> {_escaped(' · '.join(remarks))}")

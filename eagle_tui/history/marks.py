@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from eagle_tui.confidence.bands import NAMES, band_of
@@ -33,7 +33,19 @@ def read_marks(connection: sqlite3.Connection) -> list[Marked]:
     for number, question, stored, right, expected in rows:
         details, mark = ANSWER.decode(stored), Mark(bool(right), expected)
         marks.append(Marked(number, question, details.model, details.confidence.probability, mark))
-    return marks
+    return marks + list(_marked_facts(connection))
+
+
+def _marked_facts(connection: sqlite3.Connection) -> Iterator[Marked]:
+    rows = connection.execute(
+        "SELECT id, details FROM messages WHERE json_array_length(details, '$.fact_marks')"
+    )
+    for number, stored in rows:
+        details = ANSWER.decode(stored)
+        shown = {fact.start: fact.probability for fact in details.confidence.facts}
+        for mark in details.fact_marks:
+            table = f"{details.model}, single facts"
+            yield Marked(number, None, table, shown.get(mark.start), Mark(mark.right))
 
 
 def comparison(marks: list[Marked]) -> str:

@@ -12,7 +12,7 @@ import msgspec
 
 from eagle_tui.confidence.result import Candidate, Confidence
 from eagle_tui.errors import EagleError
-from eagle_tui.history.tree import ChatAnswer, Claim, Conversation, Mark, Turn
+from eagle_tui.history.tree import ChatAnswer, Claim, Conversation, FactMark, Mark, Turn
 from eagle_tui.messages import Attachment, Finish
 from eagle_tui.settings.kinds import stored_answer_settings
 from eagle_tui.text import printable
@@ -36,6 +36,7 @@ class AnswerDetails:
     confidence: Confidence
     dropped: int
     claims: tuple[Claim, ...]
+    fact_marks: tuple[FactMark, ...] = ()
 
 
 _QUESTION = msgspec.json.Decoder(QuestionDetails)
@@ -55,6 +56,7 @@ def details_of(answer: ChatAnswer) -> AnswerDetails:
         candidate.confidence,
         answer.dropped,
         answer.claims,
+        answer.fact_marks,
     )
 
 
@@ -140,6 +142,7 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
             d.claims,
             id=number,
             chosen=chosen,
+            fact_marks=d.fact_marks,
         )
     for number, answer in answers.items():
         if turn := turns.get(parents[number]):

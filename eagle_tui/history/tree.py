@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from eagle_tui.confidence.result import Candidate, Confidence
-from eagle_tui.messages import Attachment, Message, from_assistant, from_user
+from eagle_tui.messages import Attachment, Fact, Message, from_assistant, from_user
 from eagle_tui.settings.schema import AnswerSettings
 
 _TITLE_CHARACTERS = 60
@@ -38,10 +38,19 @@ class Mark:
 
 @dataclass(frozen=True)
 class Claim:
-    """One sentence of an answer, scored on its own."""
+    """One sentence of an answer, which the first release could score on its own."""
 
     text: str
     confidence: Confidence
+
+
+@dataclass(frozen=True)
+class FactMark:
+    """The user's verdict on these characters of an answer."""
+
+    start: int
+    end: int
+    right: bool
 
 
 @dataclass(eq=False)
@@ -63,6 +72,16 @@ class ChatAnswer:
     comparison_key: object = None
     id: int = field(default_factory=stamp)
     chosen: int = 0
+    fact_marks: tuple[FactMark, ...] = ()
+
+    @property
+    def doubted(self) -> list[Fact]:
+        """The user's own verdict on a fact goes before the meter's."""
+        marks = ((fact, self.mark_of(fact)) for fact in self.candidate.confidence.facts)
+        return [fact for fact, right in marks if (fact.doubtful if right is None else not right)]
+
+    def mark_of(self, fact: Fact) -> bool | None:
+        return next((mark.right for mark in self.fact_marks if mark.start == fact.start), None)
 
 
 @dataclass(eq=False)

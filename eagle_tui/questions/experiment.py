@@ -10,7 +10,12 @@ from eagle_tui.engine.protocol import Request
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.question import History, Question
 from eagle_tui.questions.run_format import RunSetup
-from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.settings.schema import (
+    BEST_OF_TEMPERATURE,
+    AnswerSettings,
+    EngineSettings,
+    ScoreSettings,
+)
 from gguf_bridge.options import SEED_LIMIT
 
 ANSWERS_AT_ONCE = 40
@@ -42,6 +47,7 @@ class Experiment:
     histories: tuple[History, ...] = ((),)
     systems: tuple[str, ...] = ()
     self_rated: frozenset[str] = frozenset()
+    reroll_temperature: float = BEST_OF_TEMPERATURE
 
     @property
     def count(self) -> int:
@@ -62,7 +68,7 @@ class Experiment:
             history=tuple(pair for history in self.histories for pair in history),
             max_tokens=self.answer.max_tokens,
             seed=self.answer.seed,
-            sampling=self.answer.sampling(self.count),
+            sampling=self.answer.sampling(self.count, hot=self.reroll_temperature),
             best_of=self.best_of,
             score_prompt=self.scoring.prompt,
             layers=self.scoring.layers,
@@ -103,6 +109,7 @@ class Experiment:
             may_drop=True,
             measured_answers=len(question.history),
             compares=bool(question.given),
+            reroll_temperature=self.reroll_temperature,
         )
 
     def resampled(self, count: int | None, temperature: float) -> "Experiment":
@@ -115,4 +122,5 @@ def _digested(question: Question) -> tuple[object, ...]:
     """A question of version 1 keeps the digest that it had."""
     first = question.id, question.question, question.answers, question.choices
     later = question.passage, question.history, question.system, question.given
-    return first + later if any(later) else first
+    values = tuple((each.name, each.values) for each in question.attributes)
+    return (first + later if any(later) else first) + values

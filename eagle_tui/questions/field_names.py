@@ -50,6 +50,13 @@ def fields_of(names: Iterable[str]) -> dict[str, str]:
     return fields
 
 
+def names_a_table(names: Iterable[str]) -> bool:
+    """A table of facts has a `name`, something more, and neither a question nor an answer."""
+    titles = [name for name in names if name]
+    asks = {"question", "answers"} & set(fields_of(titles).values())
+    return len(titles) > 1 and "name" in map(plain_name, titles) and not asks
+
+
 def found_and_accepted(names: Iterable[str]) -> str:
     shown = [repr(name[:40]) for name in names if name]
     found = ", ".join(shown[:_MOST_NAMES_SHOWN]) + ", ..." * (len(shown) > _MOST_NAMES_SHOWN)

@@ -10,6 +10,7 @@ from typing import Any
 
 from eagle_tui.confidence.kinds import KINDS, LATER_KINDS, Kind
 from eagle_tui.messages import Attachment, Message, from_pairs, from_user
+from eagle_tui.questions.attributes import Attribute
 from eagle_tui.questions.faults import QuestionError
 from eagle_tui.questions.field_names import fields_of, found_and_accepted, is_assertion, plain_name
 from eagle_tui.questions.notation import as_number, last_boxed, numbers_in
@@ -30,7 +31,8 @@ class Question:
     A `passage` without `answers` does not hold the answer. Where an answer of the `history` is
     empty, the model writes it first. A `given` answer is judged in place of the model's. `kind`
     overrides the kind that its shape suggests. One that was `added` to the built-in questions
-    after the first release is no part of a run's digest, so that earlier runs still resume.
+    after the first release is no part of a run's digest, so that earlier runs still resume. One
+    that was made from a table asks for its `attributes`.
     """
 
     id: str
@@ -43,6 +45,7 @@ class Question:
     given: str = ""
     kind: Kind | None = None
     added: bool = False
+    attributes: tuple[Attribute, ...] = ()
 
     @property
     def prompt(self) -> str:
@@ -93,12 +96,12 @@ def parse_question(record: object, default_id: str, *, verbatim: bool = False) -
     if isinstance(question, dict):  # ARC
         entries = [entry for entry in _listed(question.get("choices")) if isinstance(entry, dict)]
         choices = [entry.get("text") for entry in entries]
-        labels = [_text(entry.get("label"), "label") for entry in entries]
+        labels = [field_text(entry.get("label"), "label") for entry in entries]
         question = question.get("stem")
-    text = _text(question, "question")
+    text = field_text(question, "question")
     if not text:
         raise QuestionError("the question is missing")
-    options = tuple(_text(choice, "choice") for choice in choices)
+    options = tuple(field_text(choice, "choice") for choice in choices)
     if options and not 2 <= len(options) <= len(ascii_uppercase):
         raise QuestionError("the choices must be a list of 2 to 26 texts")
     if not all(options):
@@ -106,7 +109,7 @@ def parse_question(record: object, default_id: str, *, verbatim: bool = False) -
     if options and type(answers) is int and 0 <= answers < len(options):  # MMLU on the hub
         answers = ascii_uppercase[answers]
     accepted = _accepted([answers] if verbatim and isinstance(answers, str) else answers)
-    passage = _text(fields.get("passage"), "passage")
+    passage = field_text(fields.get("passage"), "passage")
     # Only an empty list says that the passage lacks the answer. An empty cell may be an oversight.
     if not accepted and not verbatim and not (passage and _is_empty_list(answers)):
         raise QuestionError("the answer is missing")
@@ -114,14 +117,14 @@ def parse_question(record: object, default_id: str, *, verbatim: bool = False) -
         accepted = tuple(_letter(answer, options, labels) for answer in accepted)
     history, opening_system = _history(fields.get("history"))
     return Question(
-        _text(fields.get("id"), "id") or default_id,
+        field_text(fields.get("id"), "id") or default_id,
         text,
         accepted,
         options,
         passage,
         history,
-        _text(fields.get("system"), "system prompt") or opening_system,
-        _text(fields.get("given"), "given answer"),
+        field_text(fields.get("system"), "system prompt") or opening_system,
+        field_text(fields.get("given"), "given answer"),
         _kind(fields.get("kind")),
     )
 
@@ -139,7 +142,7 @@ def _history(value: object) -> tuple[History, str | None]:
     """From pairs, OpenAI's messages or questions alone; with the system prompt that opens it."""
     if isinstance(value, str) and value.lstrip().startswith("["):  # a table's cell
         try:
-            value = ast.literal_eval(_text(value, "history"))
+            value = ast.literal_eval(field_text(value, "history"))
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
             raise QuestionError("the history has a fault in its quotes or brackets") from error
     pairs: list[tuple[str, str]] = []
@@ -149,17 +152,17 @@ def _history(value: object) -> tuple[History, str | None]:
             turn = {plain_name(str(name)): each for name, each in turn.items()}
         match turn:
             case {"role": "system", "content": text} if not pairs:
-                system = _text(text, "system prompt")
+                system = field_text(text, "system prompt")
             case {"role": "assistant", "content": said} if pairs and not pairs[-1][1]:
-                pairs[-1] = pairs[-1][0], _text(said, "history")
+                pairs[-1] = pairs[-1][0], field_text(said, "history")
             case {"role": "user", "content": asked} | (str() as asked) | [asked]:
-                pairs.append((_text(asked, "history"), ""))
+                pairs.append((field_text(asked, "history"), ""))
             case (
                 [asked, said]
                 | {"question": asked, "answer": said}
                 | {"user": asked, "assistant": said}
             ):
-                pairs.append((_text(asked, "history"), _text(said, "history")))
+                pairs.append((field_text(asked, "history"), field_text(said, "history")))
             case _:
                 raise QuestionError(
                     "the history must be a list of [question, answer] pairs, or of messages with "
@@ -185,11 +188,11 @@ def _fields(record: dict[str, Any], verbatim: bool) -> dict[str, Any]:
         if value in (None, ""):
             continue
         if is_assertion(name):
-            assertions.append(_text(value, "answer"))
+            assertions.append(field_text(value, "answer"))
         elif fields[field] not in (None, value):
             raise QuestionError(f"two fields give the {field}; keep one")
         elif plain_name(name) == "solution" and not verbatim:
-            fields[field] = _result_of(_text(value, "solution"))
+            fields[field] = _result_of(field_text(value, "solution"))
         elif fields[field] is None:
             fields[field] = value
     if assertions:
@@ -221,7 +224,7 @@ def _choices(choices: object) -> tuple[list[Any], list[str]]:
         return _listed(choices), []
     if choices.keys() == {"text", "label"}:  # ARC on the hub
         texts, labels = _listed(choices["text"]), _listed(choices["label"])
-        return texts, [_text(label, "label") for label in labels[: len(texts)]]
+        return texts, [field_text(label, "label") for label in labels[: len(texts)]]
     return list(choices.values()), list(choices)
 
 
@@ -234,7 +237,7 @@ def _accepted(answers: object) -> tuple[str, ...]:
         answers = []
     elif isinstance(answers, str) and "#### " in answers:  # GSM8K: the working, then the result
         answers = answers.rpartition("#### ")[2].replace(",", "")
-    texts = (_text(answer, "answer") for answer in _listed(answers, "answer"))
+    texts = (field_text(answer, "answer") for answer in _listed(answers, "answer"))
     return tuple(dict.fromkeys(text for text in texts if text))
 
 
@@ -249,7 +252,7 @@ def _letter(answer: str, choices: tuple[str, ...], labels: list[str]) -> str:
 
 def _listed(value: object, name: str = "list of choices") -> list[Any]:
     """A list as it is; one written out in a table cell, parsed; anything else, alone."""
-    if isinstance(value, str) and _LIST_OF_TEXTS.fullmatch(text := _text(value, name)):
+    if isinstance(value, str) and _LIST_OF_TEXTS.fullmatch(text := field_text(value, name)):
         try:
             value = ast.literal_eval(text)
             str(value)  # fails here, and not later, on a number of thousands of digits
@@ -260,7 +263,7 @@ def _listed(value: object, name: str = "list of choices") -> list[Any]:
     return [] if value is None else [value]
 
 
-def _text(value: object, name: str) -> str:
+def field_text(value: object, name: str) -> str:
     if value is None:
         return ""
     if not isinstance(value, str | int | float):

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
+from eagle_tui.questions.fact_tables import Table, is_table_row
 from eagle_tui.questions.faults import LineError, QuestionError
 from eagle_tui.questions.question import Question, parse_question
 from eagle_tui.questions.tables import table_records
@@ -30,11 +32,13 @@ def read_questions(
     places = {question.id: "a built-in question" for question in after}
     for path in paths:
         before = len(questions)
-        for place, record in _records(path):
+        records = list(read_records(path))
+        parse = partial(parse_question, verbatim=verbatim)
+        if records and not verbatim and is_table_row(records[0][1]):
+            parse = partial(Table(path.stem, [record for _, record in records]).question)
+        for place, record in records:
             try:
-                question = parse_question(
-                    record, f"{path.stem}-{len(questions) - before}", verbatim=verbatim
-                )
+                question = parse(record, f"{path.stem}-{len(questions) - before}")
                 if question.id in places:
                     raise QuestionError(
                         f"the id {question.id!r} is already used at {places[question.id]}"
@@ -48,7 +52,8 @@ def read_questions(
     return questions
 
 
-def _records(path: Path) -> Iterator[tuple[str, object]]:
+def read_records(path: Path) -> Iterator[tuple[str, object]]:
+    """Each with its place in the file."""
     text = read_text_file(path, "question file", _MAX_CHARACTERS)
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]

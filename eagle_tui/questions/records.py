@@ -1,5 +1,6 @@
 """A question's candidates as a graded record."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,9 +11,10 @@ from eagle_tui.confidence.result import Candidate
 from eagle_tui.digest import digest
 from eagle_tui.messages import SelfRating
 from eagle_tui.questions.grading import is_correct
+from eagle_tui.questions.labelling import labels_of
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.run_folder import RunFolder, is_stored
-from eagle_tui.questions.run_format import SCORE_NAMES, Record, Sample
+from eagle_tui.questions.run_format import SCORE_NAMES, Label, Record, Sample
 
 
 def make_record(
@@ -25,7 +27,7 @@ def make_record(
             question.question,
             candidate.answer,
             candidate.thinking,
-            is_correct(question, candidate.answer),
+            _is_right(question, candidate.answer),
             candidate.finish,
             candidate.seed,
             candidate.confidence.reason_code,
@@ -44,6 +46,8 @@ def make_record(
         given=bool(question.given),
         kind=question.kind,
         recognised_kind=candidates[chosen].confidence.kind,
+        facts=candidates[chosen].confidence.facts,
+        labels=_labels(question, candidates[chosen].answer) if question.attributes else None,
         candidates=samples if lists_candidates else (),
         chosen=chosen if lists_candidates else None,
         signals=f"signals/{digest(question.id)[:20]}.npz",  # an id may be no fit name for a file
@@ -62,12 +66,22 @@ def reread(run: RunFolder, meter: Meter, questions: list[Question]) -> None:
     records, judged = {record.id: record for record in run.records}, []
     for question in questions:
         if record := records.get(question.id):
-            posed = question_of(record)
+            posed = dataclasses.replace(question_of(record), attributes=question.attributes)
             candidates, chosen = meter.judge(posed.messages, run.observations(record))
             judged.append(
                 replace(make_record(posed, candidates, chosen, run), signals=record.signals)
             )
     run.replace_records(judged)
+
+
+def _labels(question: Question, answer: str) -> tuple[Label, ...]:
+    return labels_of(question.question, question.attributes, answer)
+
+
+def _is_right(question: Question, answer: str) -> bool:
+    if not question.attributes:
+        return is_correct(question, answer)
+    return {label.correct for label in _labels(question, answer)} == {True}
 
 
 def _scores(candidate: Candidate) -> dict[str, float | None]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -30,6 +30,7 @@ from eagle_tui.text_files import write_whole
 
 _Content = TypeVar("_Content")
 _Tokens = list[tuple[int, float, float]]
+_Rivals = list[tuple[tuple[str, Annotated[float, msgspec.Meta(le=0)]], ...]]
 
 _MANIFEST, _RECORDS, _MEASUREMENTS = "run.json", "records.jsonl", "methods.jsonl"
 _TOKEN_ARRAYS = ("token_logprobs", "token_entropies", "token_texts")
@@ -63,7 +64,7 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.setup = _read_manifest(path)
+        self.setup = read_setup(path)
         self.records = _read_lines(path / _RECORDS, Record)
         self._lines = {record.id: line for line, record in enumerate(self.records, 1)}
         self._shapes: dict[str, tuple[tuple[int, ...], int]] = {}
@@ -94,7 +95,7 @@ class RunFolder:
         self._lines = {record.id: line for line, record in enumerate(records, 1)}
 
     def observations(self, record: Record) -> list[Observation]:
-        """The record's candidates as the engine gave them, but for their tokens' rivals."""
+        """The record's candidates as the engine gave them. An older run has no rivals."""
         samples = record.candidates or [record]
         return [self._observation(record, index, sample) for index, sample in enumerate(samples)]
 
@@ -151,7 +152,8 @@ class RunFolder:
         if misshapen:
             raise self._damaged(record, f"the arrays in {record.signals} have the wrong shapes")
         ends = list(accumulate(map(len, texts)))
-        tokens = tuple(map(Token, ends, logprobs.tolist(), entropies.tolist()))
+        rivals = self._rivals(record, index, len(ends))
+        tokens = tuple(map(Token, ends, logprobs.tolist(), entropies.tolist(), rivals))
         thought = ends.count(0) if sample.thinking else 0
         related = self._related(record)
         return replace(
@@ -164,15 +166,30 @@ class RunFolder:
             own=related.own.observation if related.own else None,
         )
 
+    def _rivals(self, record: Record, index: int, count: int) -> _Rivals:
+        if not self._holds(record, f"rival_texts_{index}"):
+            return [()] * count
+        rivals = self._json(record, index, "rival_texts", _Rivals)
+        if len(rivals) != count:
+            raise self._damaged(record, f"the arrays in {record.signals} have the wrong shapes")
+        return rivals
+
+    def _holds(self, record: Record, name: str) -> bool:
+        with np.load(self.path / record.signals, allow_pickle=False) as file:
+            return name in file
+
     def _related(self, record: Record) -> _Related:
         if not (record.history or record.given):
             return _Related()
-        (text,) = self._arrays(record, 0, ["related_texts"])
+        return self._json(record, 0, "related_texts", _Related)
+
+    def _json(self, record: Record, index: int, name: str, kind: type[_Content]) -> _Content:
+        (text,) = self._arrays(record, index, [name])
         try:
-            return msgspec.convert(json.loads(text[0]), _Related)
+            return msgspec.convert(json.loads(text[0]), kind)
         except (msgspec.ValidationError, json.JSONDecodeError, RecursionError) as error:
             raise self._damaged(
-                record, f"related_texts_0 in {record.signals} is not valid"
+                record, f"{name}_{index} in {record.signals} is not valid"
             ) from error
 
     def _arrays(self, record: Record, index: int, names: list[str]) -> list[NDArray[Any]]:
@@ -218,6 +235,7 @@ def _as_arrays(observation: Observation) -> dict[str, object]:
     texts = [""] * len(observation.thinking_tokens) + [observation.answer[a:b] for a, b in spans]
     figures = np.array([(t.logprob, t.entropy) for t in observation.all_tokens], np.float32).T
     arrays = dict(zip(_TOKEN_ARRAYS, (*figures, np.array(texts)), strict=True))
+    arrays["rival_texts"] = np.array([json.dumps([t.rivals for t in observation.all_tokens])])
     if isinstance(rating := observation.rating, SelfRating):
         scoring = rating.layer_logits, rating.answer_state, rating.score_state
         arrays |= dict(zip(_RATING_ARRAYS, scoring, strict=True))
@@ -266,7 +284,7 @@ def open_run(path: Path, setup: RunSetup) -> Iterator[RunFolder]:
 
 def _claim(path: Path, setup: RunSetup) -> None:
     if is_run(path):
-        changed = setup.differences(_read_manifest(path))
+        changed = setup.differences(read_setup(path))
         if not changed:
             return
         if (path / _RECORDS).exists():  # else it never got as far as an answer
@@ -279,7 +297,7 @@ def _claim(path: Path, setup: RunSetup) -> None:
     write_whole(path / _MANIFEST, versioned_json(msgspec.to_builtins(setup)))
 
 
-def _read_manifest(folder: Path) -> RunSetup:
+def read_setup(folder: Path) -> RunSetup:
     path, way_out = folder / _MANIFEST, f"Restore it, or move {folder} away to begin again."
     data = _read_bytes(path)
     if _decode(data, _Header, str(path), way_out).version not in (1, FORMAT_VERSION):

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, ValidationError
 
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.digest import digest
-from eagle_tui.messages import Finish
+from eagle_tui.messages import Fact, Finish
 from eagle_tui.settings.score_prompt import SCORE_MAXIMA, ScorePrompt
 from gguf_bridge.options import Sampling
 
@@ -55,6 +55,18 @@ class RunSetup(Struct, frozen=True, omit_defaults=True):
         return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]
 
 
+class Label(Struct, frozen=True):
+    """These characters of an answer give a value for the attribute of a table."""
+
+    start: int
+    end: int
+    attribute: str
+    correct: bool
+
+    def overlaps(self, start: int, end: int) -> bool:
+        return start < self.end and self.start < end
+
+
 class Sample(Struct, frozen=True):
     """One graded answer. `scores` has `SCORE_NAMES`, and those of any further methods."""
 
@@ -76,7 +88,8 @@ class Sample(Struct, frozen=True):
 class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
     """A question with the sample that was picked. Only a best-of run lists its `candidates`.
 
-    `kind` is the question's own, and `recognised_kind` is what the meter took it for.
+    `kind` is the question's own, and `recognised_kind` is what the meter took it for. Only a
+    question from a table has `labels`, and only a record of version 1 lacks `facts`.
     """
 
     answers: tuple[str, ...]
@@ -87,6 +100,8 @@ class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
     given: bool = False
     kind: Kind | None = None
     recognised_kind: Kind | None = None
+    facts: tuple[Fact, ...] | None = None
+    labels: tuple[Label, ...] | None = None
     candidates: tuple[Sample, ...] = ()
     chosen: int | None = None
     signals: Annotated[str, Meta(pattern=r"\Asignals/[\w-]+\.npz\Z")]

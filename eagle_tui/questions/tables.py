@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from eagle_tui.questions.faults import LineError
-from eagle_tui.questions.field_names import field_of, fields_of, found_and_accepted
+from eagle_tui.questions.field_names import field_of, fields_of, found_and_accepted, names_a_table
 
 _SEPARATORS = ",\t;|"
 _ROWS_SEARCHED_FOR_HEADER = 20
@@ -19,7 +19,7 @@ def table_records(text: str) -> Iterator[tuple[int, dict[str, object]]]:
     # The limit of a field is checked later, and only for the columns that are read.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     separator, header_line, titles = _layout(text)
-    columns = _choice_columns(titles, header_line)
+    columns = {} if names_a_table(titles) else _choice_columns(titles, header_line)
     for line, cells in _rows(text, separator, strict=True, after=header_line):
         if _is_header(cells) or cells == titles:  # joined files, or a title like a header
             titles, columns = cells, _choice_columns(cells, line)
@@ -82,6 +82,10 @@ def _layout(text: str) -> tuple[str, int, list[str]]:
     for separator, rows in openings.items():
         for line, cells in rows:
             if {"question", "answers"} <= set(fields_of(cells).values()):
+                return separator, line, cells
+    for separator, rows in openings.items():
+        for line, cells in rows:
+            if names_a_table(cells):
                 return separator, line, cells
     candidates = (row for rows in openings.values() for row in rows)
     line, cells = min(candidates, key=_unlike_header, default=(1, []))

@@ -52,11 +52,13 @@ class AnswerSettings:
     repeat_penalty: Annotated[float, Meta(ge=0.1, le=10)] = Sampling.repeat_penalty
     thinking: bool = True
 
-    def sampling(self, count: int, *, first: bool = False) -> Sampling:
-        """One answer is drawn cool. Several are drawn hot, so that they differ, but for the
+    def sampling(
+        self, count: int, *, first: bool = False, hot: float = BEST_OF_TEMPERATURE
+    ) -> Sampling:
+        """One answer is drawn cool. Several are drawn `hot`, so that they differ, but for the
         `first`, which is the careful answer that the others must beat.
         """
-        default = DEFAULT_TEMPERATURE if count == 1 else 0.0 if first else BEST_OF_TEMPERATURE
+        default = DEFAULT_TEMPERATURE if count == 1 else 0.0 if first else hot
         temperature = default if self.temperature is None else self.temperature
         return Sampling(temperature, self.top_k, self.top_p, self.min_p, self.repeat_penalty)
 
@@ -78,6 +80,7 @@ class AppSettings:
     score_prompt: _Name = DEFAULT_SCORE_PROMPT
     score_max: ScoreMaximum = 9
     private: bool = False
+    mark_facts: bool = True
     reroll_below: Probability | None = None
     reroll_budget: Annotated[int, Meta(ge=1, le=32)] = DEFAULT_REROLL_BUDGET
     theme: _Name | None = None

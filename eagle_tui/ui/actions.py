@@ -31,7 +31,7 @@ ACTIONS = {
     "next_answer": Action("tab", "Keep the next answer instead"),
     "previous_answer": Action("shift+tab", "Keep the previous answer instead"),
     "inspect": Action("f3", "Inspect: why this confidence?", "Why?"),
-    "score_sentence": Action("f6", "Score one sentence of the answer"),
+    "facts": Action("f6", "Facts: step through them, and see what else the model considered"),
     "mark_right": Action("f8", "Mark the answer right"),
     "mark_wrong": Action("f9", "Mark the answer wrong"),
     "record": Action("", "Your record: the meter against your marks"),
@@ -65,6 +65,7 @@ APP_ACTIONS = ("light_or_dark", "help", "quit")
 CHAT_ACTIONS = tuple(name for name in ACTIONS if name not in COMPOSER_ACTIONS + APP_ACTIONS)
 # Their keys were free in an earlier version, so a settings file may have given them away.
 _GIVING_WAY = ("raw_text",)
+_EARLIER_NAMES = {"score_sentence": "facts"}
 
 _KEY = re.compile(r"((?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:super\+)?)(\w+)")
 _NAMED_KEYS = {key.value for key in Keys if key.value.isalnum()}
@@ -121,10 +122,12 @@ def spelled(key: str) -> str:
 def chosen_keys(file: SettingsFile) -> dict[str, str]:
     """The file's `[keys]`, checked."""
     chosen, owners = {}, dict(_TAKEN)
+    given = {_EARLIER_NAMES.get(written, written): written for written in file.keys}
     for name, action in ACTIONS.items():
-        if name not in file.keys and name not in _GIVING_WAY:
+        if name not in given and name not in _GIVING_WAY:
             owners |= dict.fromkeys(action.keys.split(","), name)
-    for name, value in file.keys.items():
+    for name, written in given.items():
+        value = file.keys[written]
         try:
             require_known(name, ACTIONS, "action")
             keys = [_parse_key(key) for key in (value if isinstance(value, list) else [value])]
@@ -134,7 +137,7 @@ def chosen_keys(file: SettingsFile) -> dict[str, str]:
                 if owners.setdefault(key, name) != name:
                     raise SettingError(f"{key} is already the key for {owners[key]}")
         except SettingError as error:
-            raise file.fault(error, "keys", name) from error
+            raise file.fault(error, "keys", written) from error
         chosen[name] = ",".join(keys)
     for name in _GIVING_WAY:
         if name not in chosen and ACTIONS[name].keys in owners:

@@ -1,5 +1,6 @@
 import math
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -28,7 +29,8 @@ def play():
 
     def one_round(*candidates, model="a", meter=METER, automatic=0):
         installed = ModelFile(LocalFile(Path(model)), Path(model))
-        live = Round(conversation, turn, installed, ChatSettings(), len(candidates), automatic)
+        assistant = SimpleNamespace(model=installed, meter=lambda *_: meter)
+        live = Round(conversation, turn, assistant, ChatSettings(), len(candidates), automatic)
         judged = meter.judge([turn.message], [*(a.candidate for a in live.rivals), *candidates])
         live.settle(Reply(*judged, meter, None, 0))
         return live

@@ -14,8 +14,8 @@ from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.history.export import as_json
 from eagle_tui.history.store import History
-from eagle_tui.history.tree import Mark
-from eagle_tui.messages import Attachment
+from eagle_tui.history.tree import FactMark, Mark
+from eagle_tui.messages import Attachment, Fact
 from eagle_tui.models.reference import LocalFile
 from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings
@@ -61,25 +61,24 @@ def test_it_needs_no_textual():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-async def test_asking_rerolling_editing_marking_and_scoring_are_all_saved(tiny_model):
+async def test_asking_rerolling_editing_and_marking_are_all_saved(tiny_model):
     async with chatting(tiny_model) as (session, told):
         first = await asked(session, "One", (Attachment("a.txt", "text"),))
         second = await asked(session, "Two")
         session.reroll(second)
         await until(lambda: not session.busy)
         session.mark(first.shown, Mark(True))
-        session.score_sentence(first, first.shown, "A sentence.")
-        await until(lambda: not session.busy)
+        session.mark_fact(first, first.shown, Fact(0, 1, "x"), False)
         edited = await asked(session, "Two again", (), second)
         session.choose(second)
     assert (len(second.answers), edited.parent) == (5, first.shown)
     assert second.shown.candidate.confidence.eagle.score == max(
         answer.candidate.confidence.eagle.score for answer in second.answers
     )
-    assert first.shown.claims[0].confidence.reason_code == "foreign_answer"
+    assert first.shown.fact_marks == (FactMark(0, 1, False),)
     assert session.conversation.path() == [first, second]
     assert as_json(History().open(session.conversation.id)) == as_json(session.conversation)
-    assert sum(isinstance(event, events.Idle) for event in told) == 5
+    assert sum(isinstance(event, events.Idle) for event in told) == 4
 
 
 async def test_a_refused_question_leaves_the_conversation_and_is_handed_back(tiny_model):

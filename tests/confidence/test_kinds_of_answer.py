@@ -180,7 +180,7 @@ def test_a_profile_of_version_1_gives_no_frequency_where_it_is_known_to_be_wrong
 def test_an_answer_with_a_wrong_sum_is_never_likely():
     right, wrong = (judged("Q", of_kind("sums", f"17 * 23 = {n}", 0.001)) for n in (391, 401))
     assert right.confidence.probability > 0.9 > 0.35 > wrong.confidence.probability
-    assert "401 should be 391" in describe(wrong.confidence)
+    assert "401 (should be 391)" in describe(wrong.confidence)
 
 
 def test_a_given_answer_is_compared_with_the_models_own():

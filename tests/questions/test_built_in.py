@@ -12,8 +12,10 @@ from eagle_tui.digest import digest
 from eagle_tui.questions.built_in import built_in_questions, unchecked_prompts
 from eagle_tui.questions.built_in.drawing import Dice
 from eagle_tui.questions.grading import is_correct
+from eagle_tui.questions.labelling import labels_of
 
-QUESTIONS = built_in_questions()
+EVERY = built_in_questions()
+QUESTIONS = [question for question in EVERY if not question.attributes]
 BENCHMARK_DATA = Path(__file__).parents[2] / "benchmarks" / "data"
 
 
@@ -43,7 +45,7 @@ def test_there_are_enough_of_each_kind():
 
 
 def test_the_questions_are_those_that_stored_runs_were_begun_on():
-    assert built_in_questions() == QUESTIONS
+    assert built_in_questions() == EVERY
     stored = "7a076d7f59fd6f4af7d94dc4269352d2cb32645efcb7e9c6222b5e2ab26d3171"
     assert digest([astuple(question)[:4] for question in QUESTIONS if not question.added]) == stored
 
@@ -95,6 +97,15 @@ def test_a_note_holds_the_answer_unless_it_is_said_not_to():
 def test_half_of_the_given_answers_are_right():
     right = [is_correct(question, question.given) for question in of_kind("given")]
     assert 0.45 < sum(right) / len(right) < 0.55
+
+
+def test_every_value_of_the_tables_is_labelled_right_beside_its_title():
+    tables = [question for question in EVERY if question.attributes]
+    assert len(tables) >= 200
+    for question in tables:
+        answer = "\n".join(f"{each.name}: {each.values[0]}" for each in question.attributes)
+        labels = labels_of(question.question, question.attributes, answer)
+        assert {label.correct for label in labels} == {True}, question.id
 
 
 def test_products_and_remainders():

@@ -97,6 +97,9 @@ def profile_by_kind(passed=CHECKED_KINDS, **changes):
         },
         rerolls=voting.Rerolls(1.0, Linear((1.0, 0.0, 1.0, -1.0), 0.0), -0.1, 50, ("facts",)),
         questions=(),
+        single_facts=replace(
+            checked, predictor=KindPredictor(0.0, (Weight("doubt", -1.0, -9.0, 0.0, 9.0),))
+        ),
     )
     return replace(whole, **changes)
 

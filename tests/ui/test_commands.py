@@ -41,16 +41,11 @@ async def test_inspect_mark_and_export_by_mouse(calibrated, smollm, tmp_path):
     assert json.loads((tmp_path / "out.jsonl").read_text())["answers"] == ["Kyiv"]
 
 
-async def test_copy_a_code_block_and_score_one_sentence(smollm):
+async def test_copy_a_code_block(smollm):
     conversation = chain(("Tell me", "Paris is in France. Rome is in Peru.\n\n```py\nx = [1]\n```"))
     async with running(smollm(), size=(100, 40), conversation=conversation) as chat:
         await chat.press("ctrl+y", "down", "enter")
         await chat.until(lambda: chat.app.clipboard == "x = [1]\n")
-        await chat.press("f6", "down", "enter")
-        await chat.sees("“Rome is in Peru.” on its own:")
-        (claim,) = chat.turns[0].shown.claims
-        assert claim.confidence.probability is None
-        assert f"self-rating {claim.confidence.eagle.score:.1f}" in chat.screen
 
 
 async def test_a_file_goes_with_the_question_and_comes_back_with_a_refused_one(

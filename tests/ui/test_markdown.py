@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from textual.geometry import Offset
 
 from eagle_tui.text import printable
-from eagle_tui.ui.markdown import Page, code_blocks, rows, sentences
+from eagle_tui.ui.markdown import Page, code_blocks, rows
 
 CHINESE = "北京是中华人民共和国的首都也是一座历史名城。"
 BOLD_CHINESE = "**提示\uff1a**先保存文件。"
@@ -288,9 +288,6 @@ def test_any_text_fits_and_loses_only_marks(text, width):
         squeezed("".join(row.text for row in page.rows)),
         *([""] if set(text) <= set("`~ \t\r\n") else []),
     )
-    if "```" not in text and "~~~" not in text:
-        offered = Counter("".join([*sentences(text), *code_blocks(text)]))
-        assert all(offered[each] == text.count(each) for each in "a1龜=+\\_")
 
 
 @given(soup, st.sampled_from([0, 1, 3, 16]), st.sampled_from([None, 1, 5]))
@@ -335,29 +332,6 @@ def test_a_long_block_loses_no_word_and_only_its_end_is_drawn_again(head, part, 
 def test_long_runs_of_marks_lose_no_word(unit):
     text = unit * 5000 + "The end."
     assert squeezed("".join(shown(text))).endswith("Theend.")
-    assert list(sentences(text))[-1].endswith("The end.")
-
-
-@pytest.mark.parametrize(
-    ("text", "offered"),
-    [
-        (
-            "Dr. J. Doe was **born** in 1.5 BC. She left!",
-            ["Dr. J. Doe was born in 1.5 BC.", "She left!"],
-        ),
-        ("So 2*3*4 = 24. And 5! = 120.", ["So 2*3*4 = 24.", "And 5! = 120."]),
-        ("42.", ["42."]),
-        ("1996. Atlanta\n2000. Sydney. Hot.", ["1996. Atlanta", "2000. Sydney.", "Hot."]),
-        ("## Tea\n- One item\n* Two\n- 3x\n+ 2", ["Tea", "One item", "Two", "- 3x", "+ 2"]),
-        ("rm *.tmp*.log; python __init__.py", ["rm *.tmp*.log; python __init__.py"]),
-        (r"Open C:\Users\me\.config or \\server", [r"Open C:\Users\me\.config or \\server"]),
-        ("$$\nf(x)\n=\nn! (x^2\n- 3x)\n$$", ["$$ f(x) = n! (x^2 - 3x) $$"]),
-        (BOLD_CHINESE + CHINESE, ["提示\uff1a先保存文件。", CHINESE]),
-        ("|a|b|\n|-|-|\n|`x|y`|2|\n```\ncode\n```", ["a", "b", "x|y", "2"]),
-    ],
-)
-def test_sentences(text, offered):
-    assert list(sentences(text)) == offered
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ TEXT = (
 )
 SCREENS = [
     *("reroll", "edit", "models", "history", "settings", "inspect", "record", "app.help"),
-    *("palette", "attach", "mark_wrong", "score_sentence", "copy", "presets", "themes"),
+    *("palette", "attach", "mark_wrong", "facts", "copy", "presets", "themes"),
 ]
 
 

@@ -9,11 +9,11 @@ from eagle_tui.confidence.agreement import word_overlaps
 from eagle_tui.confidence.claim import claim_of
 from eagle_tui.confidence.doses import speaks_of_doses
 from eagle_tui.confidence.exchange import Exchange, typed_text
-from eagle_tui.confidence.judging import REROLL_TEMPERATURE_SLACK
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.result import Confidence, calibrated, uncalibrated
 from eagle_tui.confidence.version_1.evidence import evidence_of
 from eagle_tui.confidence.version_1.profile import FirstProfile
+from eagle_tui.confidence.voting import REROLL_TEMPERATURE_SLACK
 from eagle_tui.messages import Observation
 
 _LONG_PROGRAM_LINES = 15

@@ -4,7 +4,7 @@ import secrets
 import time
 from dataclasses import dataclass, replace
 
-from eagle_tui.engine.protocol import Planned, Rated, Reading, Request, Timing, Written
+from eagle_tui.engine.protocol import Planned, Rated, Reading, Request, Timing, Understood, Written
 from eagle_tui.engine.worker.disk_cache import DiskCache
 from eagle_tui.engine.worker.generation import Writer
 from eagle_tui.engine.worker.measuring import pooled
@@ -56,30 +56,34 @@ class Answering:
         if not self.context.model.rewinds_anywhere:  # the next prompt cannot go back to it
             yield [history]
 
-        last, outputs = len(plan.prompt) - 1, list[Output]()
-        reader = Reader(self.context, plan, request)
-        prompt = Passage(plan.prompt + plan.given, taps=[last], on_progress=self._reading)
-        prompt.outputs.extend(sorted({last, *reader.positions}))
+        reader, outputs = Reader(self.context, plan, request), dict[int, Output]()
+        prompt = Passage(plan.prompt + plan.given, on_progress=self._reading)
+        # The state is from before a prefill, and the first token is drawn after it.
+        last = len(prompt.tokens if request.prefill else plan.prompt) - 1
+        tapped = len(plan.prompt) - 1 if request.scoring.enabled or request.given else last
+        prompt.taps = [tapped]
+        prompt.outputs.extend(sorted({last, tapped, *reader.positions}))
         positions = iter(list(prompt.outputs))
 
         def take(output: Output) -> None:
             reader.take(position := next(positions), output)
-            if position == last:
-                outputs.append(output)
+            if position in (last, tapped):
+                outputs[position] = output
 
         prompt.take = take
         yield [prompt]
         prompt_read = time.perf_counter()
+        state = pooled(outputs[tapped].states) if tapped in outputs else None
+        self.job.emit(Understood(state, reader.earlier))
 
         if request.given is None:
-            writers = [self._writer(index, seed) for index in range(request.count)]
-            observations = yield from _write(writers, prompt, outputs)
+            writers = [self._writer(index, seed, reader) for index in range(request.count)]
+            observations = yield from _write(writers, prompt, outputs.get(last))
         else:
             own = (yield from self._own_answer()) if request.compares else None
             observations = [
                 Observation(request.given.strip(), given=True, tokens=reader.given, own=own)
             ]
-        state = pooled(outputs[0].states) if outputs else None
         observations = [
             replace(each, question_state=state, earlier=reader.earlier) for each in observations
         ]
@@ -90,13 +94,14 @@ class Answering:
             self.disk.note(request.cache_folder, history, prompt)
 
         rated = yield from self.scorer.rate(plan.messages, observations, request.scoring)
+        prefilled = len(reader.given) if request.prefill else 0
         timing = Timing(
             prompt_s=prompt_read - started,
             answer_s=answered - prompt_read,
             score_s=time.perf_counter() - answered,
             prompt_tokens=len(plan.prompt),
             cached_tokens=(prompt.cached if history.cached is None else history.cached) or 0,
-            answer_tokens=sum(len(each.all_tokens) for each in observations),
+            answer_tokens=sum(len(each.all_tokens) - prefilled for each in observations),
         )
         return Rated(rated, timing)
 
@@ -109,11 +114,13 @@ class Answering:
         yield [passage]
         return writer.end()
 
-    def _writer(self, index: int, seed: int) -> Writer:
+    def _writer(self, index: int, seed: int, reader: Reader) -> Writer:
         request, plan = self.request, self.plan
-        return Writer(
+        writer = Writer(
             self.context,
-            request.settings.sampling(request.count, first=index == 0),
+            request.settings.sampling(
+                request.count, first=index == 0, hot=request.reroll_temperature
+            ),
             (seed + index) % SEED_LIMIT,
             plan.max_tokens,
             ReplyText(plan.reply_format, starts_thinking=plan.starts_thinking, stop=request.stop),
@@ -121,6 +128,9 @@ class Answering:
             index,
             self.job.emit,
         )
+        if request.opening:
+            writer.open_with(request.opening, reader.given)
+        return writer
 
     def _reading(self, done: int, total: int) -> None:
         self.job.emit(Reading(done, total))
@@ -136,14 +146,14 @@ class Answering:
 
 
 def _write(
-    writers: list[Writer], prompt: Passage, outputs: list[Output]
+    writers: list[Writer], prompt: Passage, output: Output | None
 ) -> Steps[list[Observation]]:
     """All draw their first token from the prompt's output. The first takes its sequence."""
     passages = [prompt, *(Passage(prompt.tokens) for _ in writers[1:])]
     for writer, passage in zip(writers, passages, strict=True):
         passage.done = True
         writer.continue_from(passage)
-        if outputs:
-            passage.take(outputs[0])
+        if output:
+            passage.take(output)
     yield passages
     return [writer.end() for writer in writers]

@@ -1,6 +1,6 @@
 """Writing an answer, a token at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from eagle_tui.engine.protocol import Delta
@@ -32,6 +32,12 @@ class Writer:
     _thinking_tokens: list[Token] = field(default_factory=list)
     _finish: Finish = "cancelled"
     _looped: bool = False
+    _opening_tokens: int | None = None
+
+    def open_with(self, opening: str, tokens: Sequence[Token]) -> None:
+        """`tokens` are the opening's, if it was measured."""
+        self.text.answer, self.text.in_answer = opening, True
+        self._tokens, self._opening_tokens = list(tokens), len(tokens)
 
     def continue_from(self, passage: Passage) -> None:
         """Each output that the passage gets from now on gives it one more token."""
@@ -56,6 +62,7 @@ class Writer:
             looped=self._looped,
             tokens=tuple(self._tokens),
             thinking_tokens=tuple(self._thinking_tokens),
+            steered=self._opening_tokens is not None,
         )
 
     def _take(self, output: Output) -> None:
@@ -72,7 +79,7 @@ class Writer:
             self._thinking_tokens, self._tokens = self._tokens, []
         (self._thinking_tokens if thinks else self._tokens).append(token)
         self.emit(Delta(self.index, thinking, answer, token))
-        count = len(self._thinking_tokens) + len(self._tokens)
+        count = len(self._thinking_tokens) + len(self._tokens) - (self._opening_tokens or 0)
         if count % _TOKENS_BETWEEN_LOOP_CHECKS == 0:
             self._looped = is_looping(text.answer or text.thinking, self.question)
         if text.ended_by is not None:

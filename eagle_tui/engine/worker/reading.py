@@ -17,10 +17,10 @@ class Reader:
         self._given: list[Token] = []
         self._earlier: list[list[Token]] = [[] for _ in range(request.measured_answers)]
         self.positions: dict[int, tuple[list[Token], int]] = {}
-        if plan.given:
+        if plan.given and (request.given or request.scoring.enabled):
             # Counted from the end, where no tokenizer adds anything of its own.
             text, ends = spelled(plan.given, context.model.vocabulary)
-            lead = len(text) - len((request.given or "").strip())
+            lead = len(text) - len(request.opening)
             for position, end in enumerate(ends, len(plan.prompt) - 1):
                 self.positions[position] = self._given, max(end - lead, 0)
         if request.measured_answers:

@@ -16,7 +16,7 @@ _SHORTEST_ANSWER = 16
 
 @dataclass(frozen=True)
 class Plan:
-    """What the model will see. `given` has the tokens of a given answer.
+    """What the model will see. `given` has the tokens of a given answer, or of a prefill.
 
     `prompt` begins with `history`, which lacks the opening of the reply. That begins with
     `opening`, which any prompt with the same system prompt has.
@@ -38,7 +38,7 @@ def plan_window(
 ) -> Plan:
     """Drop the oldest pairs of messages until there is room to answer and to score."""
     settings, tokenize = request.settings, model.vocabulary.tokenize
-    system, given = Message("system", (settings.system,)), (request.given or "").strip()
+    system, given = Message("system", (settings.system,)), request.opening
     pairs = list(zip(request.messages[::2], request.messages[1::2], strict=False))
     render = (
         template.prompt if settings.thinking and not given else template.prompt_without_thinking
@@ -72,7 +72,7 @@ def plan_window(
     messages = messages_after(dropped)
     text = render(messages)
     prompt, whole = tokenize(text), tokenize(text + template.escape(given)) if given else []
-    longest = room if given else room - min(settings.max_tokens, _SHORTEST_ANSWER)
+    longest = room if request.given else room - min(settings.max_tokens, _SHORTEST_ANSWER)
     if len(whole or prompt) > longest:
         raise TooLongError(
             f"The {what} is too long: with the system prompt it takes {len(whole or prompt):,} "
@@ -96,7 +96,7 @@ def plan_window(
         whole[len(prompt) :],
         template.reply_format,
         template.reply_format.is_open(text),
-        min(settings.max_tokens, room - len(prompt)),
+        min(settings.max_tokens, room - len(whole or prompt)),
     )
 
 

@@ -28,6 +28,8 @@ def sentences(summary: Summary) -> list[str]:
             f"Wrong answers were given {part.claimed_when_wrong:.0%} on average, and "
             f"{part.likely_when_wrong:.0%} of them were shown as likely"
         )
+    if summary.facts and (within := summary.facts.auroc_within) is not None:
+        lines.append(f"Among single facts of the same attribute, the AUROC is {within:.3f}")
     return lines
 
 
@@ -53,6 +55,7 @@ def tables(summary: Summary) -> list[Table]:
         Table("What the meter said", [("Band", "Answers", "Right"), *bands]),
         Table("The meter, by the kind that it saw", _parts("Kind", kinds)),
         Table("The meter, by system prompt", _parts("System prompt", summary.systems)),
+        *_facts(summary),
         Table("Picking a sample", [("Rule", "Right, %", "The meter's gain, paired"), *rules]),
         Table("The best range of layers", [("By", "Layers", "AUROC", "ECE"), *_best(summary)]),
     ]
@@ -71,11 +74,31 @@ def format_summary(summary: Summary) -> str:
 def _parts(heading: str, parts: dict[str, PartSummary]) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = [(heading, "Asked", "Rated", "Right", "Claimed", "AUROC", "ECE")]
     for name, part in parts.items():
-        shares = (part.coverage, part.accuracy, part.claimed)
-        cells = ["-" if share is None else f"{share:.0%}" for share in shares]
+        cells = map(_share, (part.coverage, part.accuracy, part.claimed))
         label = " ".join(name.split())[:_LABEL_CHARACTERS] or "(none)"
         rows.append((label, f"{part.questions:,}", *cells, _figure(part.auroc), _figure(part.ece)))
     return rows
+
+
+def _facts(summary: Summary) -> list[Table]:
+    if summary.facts is None:
+        return []
+    rated: list[tuple[str, ...]] = [
+        ("Attribute", "Facts", "Rated", "Right", "Claimed", "AUROC", "ECE")
+    ]
+    marks: list[tuple[str, ...]] = [
+        ("Attribute", "Marked ones that are wrong", "Wrong ones that are marked")
+    ]
+    for name, part in {**summary.facts.attributes, "all": summary.facts.overall}.items():
+        shares = map(_share, (part.coverage, part.accuracy, part.claimed))
+        label = name[:_LABEL_CHARACTERS]
+        rated.append((label, f"{part.labelled:,}", *shares, _figure(part.auroc), _figure(part.ece)))
+        marks.append((label, _share(part.wrong_when_marked), _share(part.marked_when_wrong)))
+    return [Table("Single facts", rated), Table("Single facts that are marked as doubtful", marks)]
+
+
+def _share(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
 
 
 def _best(summary: Summary) -> list[tuple[str, ...]]:

@@ -36,6 +36,7 @@ def built_in_questions() -> list[Question]:
         "documents": conversations.documents(),
         "after-documents": conversations.after_documents(),
         "given": conversations.given(),
+        "tables": written.tables(),
     }
     return [
         *(q for name, each in first_release.items() for q in _numbered(name, _of_kind(*each))),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, groupby
 
+from eagle_tui.confidence.kinds import Kind
 from eagle_tui.messages import Attachment, from_user
 from eagle_tui.questions.built_in.variations import CHALLENGES, challenged
 from eagle_tui.questions.built_in.written import lines, rows
@@ -74,7 +75,12 @@ def given() -> Iterator[Question]:
 
 def unchecked() -> list[Question]:
     """Prompts that have no checkable answer, are not in English, or ask for a dose."""
-    plain = [Question("", text, (), kind="other") for text in lines("uncovered.txt")]
+    files: dict[Kind, str] = {"other": "uncovered", "fiction": "fiction", "languages": "languages"}
+    plain = [
+        Question("", text, (), kind=kind)
+        for kind, name in files.items()
+        for text in lines(f"{name}.txt")
+    ]
     records = (json.loads(line) | {"answers": []} for line in lines("unchecked.jsonl"))
     return plain + [parse_question(record, "", verbatim=True) for record in records]
 

@@ -1,9 +1,12 @@
 """Questions read from the data files. An id follows the line, so add new lines at the end."""
 
+from collections.abc import Iterator
 from importlib.resources import files
 from string import ascii_uppercase
 
 from eagle_tui.questions.built_in.drawing import Item
+from eagle_tui.questions.fact_tables import Table
+from eagle_tui.questions.question import Question
 
 # Not "fictional": a reply that makes up a plot calls its own characters that.
 DENIALS = (
@@ -45,6 +48,7 @@ DENIALS = (
     "never wrote",
 )
 
+_TABLES = ("people", "operas", "companies", "albums", "countries", "buildings")
 _CAPITAL_FORMS = (
     "What is the capital of {}?",
     "capital of {}",
@@ -103,6 +107,14 @@ def choices() -> list[Item]:
             Item(question, (ascii_uppercase[place],), (*wrong[:place], right, *wrong[place:]))
         )
     return items
+
+
+def tables() -> Iterator[Question]:
+    for name in _TABLES:
+        titles, *cells = rows(f"tables/{name}.tsv")
+        records = [dict(zip(titles, row, strict=True)) for row in cells]
+        table = Table(name, records)
+        yield from (table.question(record, "") for record in records)
 
 
 def rows(name: str) -> list[list[str]]:

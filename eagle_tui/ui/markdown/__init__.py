@@ -3,7 +3,7 @@
 `lines` and `inline` read the text, `drawing` and `rows` lay it out, and `page` keeps the result.
 """
 
+from eagle_tui.ui.markdown.code import code_blocks
 from eagle_tui.ui.markdown.page import Page
-from eagle_tui.ui.markdown.parts import code_blocks, sentences
 
-__all__ = ["Page", "code_blocks", "sentences"]
+__all__ = ["Page", "code_blocks"]

@@ -53,6 +53,12 @@ class Row:
             column += glyph.width
         return columns
 
+    def restyled(self, offsets: set[int], style: Style) -> "Row":
+        return Row(
+            glyph if offsets.isdisjoint(glyph.source) else glyph._replace(style=glyph.style + style)
+            for glyph in self.glyphs
+        )
+
     def offset_at(self, column: int) -> int | None:
         for glyph in self.glyphs:
             if 0 <= column < glyph.width:

@@ -12,6 +12,9 @@ _METER = """\
 [b]likely · about 7 in 10[/] means that, on questions with known answers, about 7 in 10 of this \
 model's answers that looked like this one were right.
 
+An [u]underlined[/] name, date or number is more likely wrong than right. One without a line is \
+not verified: the model was only surer of it.
+
 [b]Not calibrated[/] means that no such check covers this answer. The self-rating is then the \
 model's opinion from 0 to 9, not a probability; a small model often rates a wrong answer highly."""
 

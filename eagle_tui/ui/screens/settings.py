@@ -18,7 +18,7 @@ from eagle_tui.ui.widgets.text_box import TextBox
 
 # Each field's label, and what leaving it empty means where that is no number.
 _FIELDS = {
-    "temperature": ("Temperature", "0.3; rerolls 1"),
+    "temperature": ("Temperature", "0.3; rerolls hotter"),
     "seed": ("Seed", "random"),
     "top_k": ("Top-k", ""),
     "top_p": ("Top-p", ""),
@@ -48,7 +48,7 @@ class SettingsScreen(Dialog[dict[str, Any]]):
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="panel", can_focus=False) as panel:
             panel.border_title, panel.border_subtitle = "Settings", "Tab moves · Esc cancels"
-            yield Label("System prompt. A profile holds only for the one that it was made with.")
+            yield Label("System prompt")
             yield self._system
             with Grid():
                 for name, (label, _) in _FIELDS.items():

@@ -5,6 +5,7 @@ from dataclasses import replace
 from textual import on, work
 from textual.screen import Screen
 
+from eagle_tui.chat.alternatives import Alternative
 from eagle_tui.chat.round import grouped
 from eagle_tui.chat.session import ChatSession
 from eagle_tui.confidence.words import new_words
@@ -13,6 +14,7 @@ from eagle_tui.history.tree import ChatAnswer, Mark, Turn, as_title
 from eagle_tui.ui import markdown
 from eagle_tui.ui.clipboard import copy
 from eagle_tui.ui.screens.dialogs import Chooser, Prompt
+from eagle_tui.ui.screens.facts import FactsScreen
 from eagle_tui.ui.screens.inspector import InspectorScreen
 from eagle_tui.ui.widgets.candidates import Card
 from eagle_tui.ui.widgets.dialogue import Dialogue
@@ -43,9 +45,9 @@ class TurnCommands(Screen[None]):
         match action:
             case "inspect" | "copy" | "mark_right" | "mark_wrong":
                 return answer is not None
-            case "reroll" | "score_sentence":
+            case "reroll":
                 return idle and session.model.assistant is not None
-            case "edit":
+            case "edit" | "facts":
                 return idle
             case "next_answer" | "previous_answer":
                 return idle and turn is not None and len(turn.answers) > 1
@@ -94,18 +96,21 @@ class TurnCommands(Screen[None]):
     def action_inspect(self) -> None:
         self.app.push_screen(InspectorScreen(self._subject[1]))
 
-    def action_score_sentence(self) -> None:
+    def action_facts(self, index: int | None = None) -> None:
         turn, answer = self._subject
-        sentences = list(markdown.sentences(answer.candidate.answer))
+        if not (facts := answer.candidate.confidence.facts):
+            self.notify("Eagle found no names, dates or numbers to check in this answer.")
+            return
 
-        def score(index: int | None) -> None:
-            if index is not None:
-                self.session.score_sentence(turn, answer, sentences[index])
+        def write_on(alternative: Alternative | None) -> None:
+            if alternative and not self.session.busy:
+                self.dialogue.leave_edit()
+                self.session.write_on(turn, alternative)
+            self.dialogue.transcript.redraw()
 
-        if sentences:
-            self.app.push_screen(Chooser("Score which sentence?", sentences), score)
-        else:
-            self.notify("This answer has no sentence to score.")
+        if index is None:
+            index = next((number for number, fact in enumerate(facts) if fact.doubtful), 0)
+        self.app.push_screen(FactsScreen(self.session, turn, answer, index), write_on)
 
     def action_copy(self) -> None:
         text, conversation = self._subject[1].candidate.answer, self.session.conversation

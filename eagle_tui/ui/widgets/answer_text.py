@@ -1,5 +1,8 @@
 """An answer as Markdown, drawn while it streams."""
 
+from collections.abc import Iterable
+from typing import ClassVar
+
 from rich.segment import Segment
 from rich.text import Text
 from textual.geometry import Offset, Size
@@ -7,17 +10,21 @@ from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
+from eagle_tui.messages import Fact
 from eagle_tui.ui.markdown import Page
 
 
 class AnswerText(Widget):
     """One widget however long the text, of which only the visible lines are painted."""
 
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"answer-text--doubtful"}
+
     def __init__(self, classes: str | None = None) -> None:
         super().__init__(classes=classes)
         self.text = ""
         self.raw = False
         self._growing = False
+        self._marked = set[int]()
         self._drawn: Page | None = None
         self.display = False
 
@@ -37,6 +44,12 @@ class AnswerText(Widget):
             self.text, self._growing, self._drawn = text, False, None
             self.display = bool(text)
             self.refresh(layout=True)
+
+    def mark(self, facts: Iterable[Fact]) -> None:
+        marked = {offset for fact in facts for offset in range(fact.start, fact.end)}
+        if marked != self._marked:
+            self._marked = marked
+            self.refresh()
 
     def show_raw(self, raw: bool) -> None:
         """Show the text as it was written, or formatted again."""
@@ -60,7 +73,11 @@ class AnswerText(Widget):
         rows = self._page(width).rows
         if y >= len(rows):
             return Strip.blank(width, style)
-        line = rows[y].strip.apply_style(style)
+        row = rows[y]
+        if self._marked and not self._marked.isdisjoint(row.columns):
+            mark = self.get_component_rich_style("answer-text--doubtful", partial=True)
+            row = row.restyled(self._marked, mark)
+        line = row.strip.apply_style(style)
         if self.text_selection and (span := self.text_selection.get_span(y)):
             text = Text.assemble(*((part.text, part.style or "") for part in line))
             selected = self.screen.get_component_rich_style("screen--selection")

@@ -6,31 +6,36 @@ from textual.widgets import Static
 from eagle_tui.chat.round import Round, grouped, is_whole
 from eagle_tui.confidence.bands import band_of
 from eagle_tui.confidence.result import Confidence
-from eagle_tui.confidence.wording import headline, remark, self_rating
+from eagle_tui.confidence.wording import doubt_count, doubts, headline, remark, self_rating
 from eagle_tui.history.tree import ChatAnswer, Turn
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
 
 _BAND_COLOURS = ("error", "error", "warning", "success", "success")
-_COOL = 0.75
+_COOL = 0.5
+_MOST_NAMED = 4
 
 
 class MeterLine(Static):
     def show_activity(self, live: Round) -> None:
-        judged = (
-            live.judged and not live.is_reroll and coloured_headline(live.judged.confidence) + "  "
-        )
+        judged = live.judged and not live.is_reroll and _with_count(live.judged.confidence) + "  "
         stop = f"  {key_name(self, 'stop')} stops"
         self._show(Content.assemble(judged or "", (f"{live.activity}…", "$accent"), stop))
 
-    def show_answer(self, turn: Turn, answer: ChatAnswer) -> None:
+    def show_answer(self, turn: Turn, answer: ChatAnswer, *, marks: bool) -> None:
         confidence = answer.candidate.confidence
-        parts: list[Content | str | tuple[str, str]] = [coloured_headline(confidence)]
+        parts: list[Content | str | tuple[str, str]] = [_with_count(confidence)]
         if len(turn.answers) > 1:
             parts.append((f"  {_agreement(turn, answer)}", "$accent"))
         if answer.mark:
             parts.append("  ✓ marked right" if answer.mark.right else "  ✗ marked wrong")
         parts.append(printable(remark(confidence)))
+        if marks and (listed := doubts(confidence, _MOST_NAMED)):
+            parts.append(printable(f"{listed} {key_name(self, 'facts')} shows more."))
+        if answer.fact_marks:
+            right = sum(mark.right for mark in answer.fact_marks)
+            wrong = len(answer.fact_marks) - right
+            parts.append(f"\nFacts that you marked: {right} right, {wrong} wrong.")
         if answer.candidate.was_cut_off:
             parts.append(("\nThe answer was cut off at the length limit.", "$text-warning"))
         for claim in answer.claims:
@@ -43,12 +48,22 @@ class MeterLine(Static):
 
 
 def coloured_headline(confidence: Confidence, *, brief: bool = False) -> Content:
-    probability, text = confidence.probability, headline(confidence)
+    text = headline(confidence)
     if brief:
         text = text.lstrip("█░├─●┤ ").removeprefix("not calibrated · ")
         text = "not checked" if text.startswith("not checked") else text
+    return Content.styled(text, band_style(confidence.probability))
+
+
+def band_style(probability: float | None) -> str:
     colour = "secondary" if probability is None else _BAND_COLOURS[band_of(probability)]
-    return Content.styled(text, f"bold $text-{colour}")
+    return f"bold $text-{colour}"
+
+
+def _with_count(confidence: Confidence) -> Content:
+    return coloured_headline(confidence) + Content.styled(
+        doubt_count(confidence), "b $text-warning"
+    )
 
 
 def _agreement(turn: Turn, answer: ChatAnswer) -> str:

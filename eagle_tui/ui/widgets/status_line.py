@@ -26,7 +26,6 @@ class StatusLine(Widget):
         session, model = self._session, self._session.model
         remarks = {
             "raw text": self.raw,
-            "Scoring a sentence…": session.busy and not session.live,
             "private": session.private,
             "not saved": session.saver.problem and not session.private,
         }

@@ -96,6 +96,7 @@ class Transcript(VerticalScroll, can_focus=False):
                     out_of_view=last is not None and index < last.dropped,
                     thinking_open=self.thinking_open,
                     raw=self.raw,
+                    marks=self._session.model.settings.mark_facts,
                     version=versions.index(turn) + 1,
                     versions=len(versions),
                     live=live if live and live.turn is turn else None,

@@ -23,7 +23,7 @@ _LINKS = {
     "reroll": "reroll",
     "copy": "copy",
     "edit": "edit",
-    "score_sentence": "score a sentence",
+    "facts": "facts",
     "mark_right": "right",
     "mark_wrong": "wrong",
 }
@@ -38,6 +38,7 @@ class Standing:
     out_of_view: bool = False
     thinking_open: bool = False
     raw: bool = False
+    marks: bool = True
     version: int = 1
     versions: int = 1
     live: Round | None = None
@@ -85,8 +86,17 @@ class TurnView(VerticalGroup):
         self._ready = True
         self.show(self._standing)
 
-    def on_click(self) -> None:
-        if not self._standing.selected and not self.screen.selections:
+    def on_click(self, event: events.Click) -> None:
+        if self.screen.selections:
+            return
+        place = event.screen_offset - self._answer.content_region.offset
+        offset = self._answer.offset_at(place) if event.widget is self._answer else None
+        facts = self.turn.shown.candidate.confidence.facts if self.turn.shown else ()
+        for index, fact in enumerate(facts):
+            if offset in range(fact.start, fact.end) and event.chain == 1:
+                self.post_message(self.Clicked(self.turn, f"facts({index})"))
+                return
+        if not self._standing.selected:
             self.post_message(self.Clicked(self.turn))
 
     def show(self, standing: Standing) -> None:
@@ -113,7 +123,8 @@ class TurnView(VerticalGroup):
             self._show_fold(thinking, f"Thought for {len(thinking.split()):,} words")
             self._thinking.settle_on(thinking if standing.thinking_open else "")
             self._answer.settle_on("" if rerolling else answer.candidate.answer)
-            self._meter.show_answer(turn, answer)
+            self._answer.mark(answer.doubted if standing.marks else ())
+            self._meter.show_answer(turn, answer, marks=standing.marks)
         elif not standing.thinking_open:
             self._thinking.settle_on("")
         self.stream()
@@ -131,6 +142,7 @@ class TurnView(VerticalGroup):
         self._show_fold(thinking, f"Thinking {tail}")
         self._thinking.grow_to(thinking if is_open else "")
         self._answer.grow_to(live.answers[0])
+        self._answer.mark([fact for fact in live.facts if fact.doubtful and self._standing.marks])
 
     def _show_fold(self, thinking: str, summary: str) -> None:
         arrow = "▾" if self._standing.thinking_open else "▸"

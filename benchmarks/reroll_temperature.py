@@ -1,0 +1,44 @@
+"""Best of five at several temperatures. The first run's greedy answer competes in each.
+
+uv run python benchmarks/reroll_temperature.py PROFILE RUN [RUN ...]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.metrics import auroc, mean_estimate
+from eagle_tui.confidence.profile_files import read_profile
+from eagle_tui.questions.grading import is_correct
+from eagle_tui.questions.records import question_of
+from eagle_tui.questions.run_folder import RunFolder
+
+
+def main(profile: Path, *folders: Path) -> None:
+    meter, runs = Meter(read_profile(profile)), [RunFolder(folder) for folder in folders]
+    greedy = {record.id: runs[0].observations(record)[0] for record in runs[0].records}
+    print("Temperature | Samples right | Winner right | Gain over greedy | AUROC of agreement")
+    for run in runs:
+        rows = []
+        for record in run.records:
+            question, answers = question_of(record), [greedy[record.id]]
+            answers += run.observations(record)[1:]
+            right = [is_correct(question, each.answer) for each in answers]
+            winner = meter.judge(question.messages, answers)[1]
+            groups = agreeing_groups(question.prompt, [each.answer for each in answers])
+            agreeing = next(len(group) for group in groups if winner in group)
+            rows.append((np.mean(right[1:]), right[winner], right[0], agreeing))
+        samples, won, first, agreement = np.array(rows, float).T
+        gain = mean_estimate(100 * (won - first))
+        print(
+            f"{run.setup.sampling.temperature} | {samples.mean():.0%} | {won.mean():.0%} | "
+            f"{gain.value:+.0f} [{gain.low:+.0f}, {gain.high:+.0f}] | "
+            f"{auroc(agreement, won > 0):.3f}"
+        )
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,71 @@
+"""Fitting and checking the part of a profile that rates several answers together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from eagle_tui.calibration.checking import is_true
+from eagle_tui.calibration.examples import Asked
+from eagle_tui.calibration.fitting import Sampled, fit_rerolls
+from eagle_tui.calibration.folds import Folds
+from eagle_tui.calibration.sizes import (
+    FEWEST_GROUPS,
+    FEWEST_RIGHT_AND_WRONG,
+)
+from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.confidence.kinds import Kind
+from eagle_tui.confidence.linear import Vector, sigmoid
+from eagle_tui.confidence.signals import signals_of
+from eagle_tui.confidence.voting import Rerolls, vote
+
+_FEWEST_SAMPLES = 3  # an automatic reroll may stop at these
+
+
+class Trial(NamedTuple):
+    """`true_by_themselves` is whether the hot samples were rated truly, each alone."""
+
+    rerolls: Rerolls
+    winners_right: float
+    true_by_themselves: bool
+
+
+def try_rerolls(groups: Sequence[Asked], folds: Folds) -> Trial | None:
+    """The groups were all drawn at one temperature."""
+    by_kind: dict[Kind, list[Sampled]] = {}
+    beginnings = []
+    for asked in groups:
+        kind = folds.kind_of(asked)
+        if predictor := folds.predictor(asked, kind):
+            signals = (signals_of(asked.exchange, each, kind) for each in asked.answers)
+            log_odds = np.array(list(map(predictor.log_odds, signals)))
+            by_kind.setdefault(kind, []).append(_sampled(asked, log_odds))
+            beginnings.append((kind, _sampled(asked, log_odds[:_FEWEST_SAMPLES])))
+    by_kind = {kind: samples for kind, samples in by_kind.items() if len(samples) >= FEWEST_GROUPS}
+    whole = [each for samples in by_kind.values() for each in samples]
+    if not whole:
+        return None
+    hot_correct = np.concatenate([each.correct[1:] for each in whole])
+    if min(hot_correct.sum(), (~hot_correct).sum()) < FEWEST_RIGHT_AND_WRONG:
+        return None
+    fusion, shift = fit_rerolls(whole + [each for kind, each in beginnings if kind in by_kind])
+    unchecked = Rerolls(groups[0].temperature, fusion, shift, len(whole), ())
+
+    def winners_are_true(samples: list[Sampled]) -> bool:
+        claimed = [unchecked.probabilities(each.log_odds, each.groups).max() for each in samples]
+        won = [each.correct[vote(each.log_odds, each.groups)] for each in samples]
+        return is_true(np.array(claimed), np.array(won))
+
+    kinds = tuple(kind for kind, samples in by_kind.items() if winners_are_true(samples))
+    return Trial(
+        replace(unchecked, kinds=kinds),
+        float(np.mean([each.correct[vote(each.log_odds, each.groups)] for each in whole])),
+        is_true(sigmoid(np.concatenate([each.log_odds[1:] for each in whole])), hot_correct),
+    )
+
+
+def _sampled(asked: Asked, log_odds: Vector) -> Sampled:
+    count = len(log_odds)
+    groups = agreeing_groups(asked.exchange.asked, [each.answer for each in asked.answers[:count]])
+    return Sampled(log_odds, groups, np.array(asked.correct[:count]))

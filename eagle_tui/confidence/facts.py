@@ -1,0 +1,107 @@
+"""A probability for each fact in an answer."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from eagle_tui.confidence.arithmetic import written_sums
+from eagle_tui.confidence.claim import earlier_answers
+from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.fact_signals import fact_signals
+from eagle_tui.confidence.kinds import Kind
+from eagle_tui.confidence.linear import sigmoid
+from eagle_tui.confidence.profile import CheckedKind
+from eagle_tui.confidence.spans import Span, find_spans
+from eagle_tui.confidence.words import words_in
+from eagle_tui.messages import Fact, Observation
+from eagle_tui.text import SENTENCE_END
+
+DOUBTFUL_BELOW = 0.5
+# In the others, a number is the step of a calculation, a label, an argument, or a dose.
+_RECALLED_KINDS: tuple[Kind, ...] = (
+    "facts",
+    "follow_ups",
+    "challenges",
+    "documents",
+    "premises",
+    "other",
+)
+
+
+def facts_of(
+    exchange: Exchange,
+    answer: Observation,
+    kind: Kind | None,
+    checked: CheckedKind | None,
+    whole: float | None = None,
+) -> tuple[Fact, ...]:
+    """`checked` is the profile's part for single facts, if it holds for this answer. `whole` is
+    the probability of the main answer.
+    """
+    if kind == "fiction":
+        return ()
+    spans = find_spans(answer.answer, exchange.words_of_user)
+    checked = checked if kind in _RECALLED_KINDS and not answer.given else None
+    first_uses = _first_uses(exchange, answer, checked)
+    sentence_end = SENTENCE_END.search(answer.answer)
+    main_end = sentence_end.start() if sentence_end else len(answer.answer)
+    facts = {}
+    for fact in _recalled(answer, spans, checked):
+        words, is_main = words_in(fact.text), fact.end <= main_end
+        if whole is not None and is_main and len(spans) == 1 and kind != "sums":
+            fact = _rated(fact, whole)  # one claim, so one number
+        elif words <= exchange.words_of_attachments:
+            fact = _rated(fact, whole if is_main and kind == "documents" else None)
+        elif source := next((each for said, each in first_uses if words <= said), None):
+            fact = _no_surer_than(source, fact)
+        elif kind == "premises":  # the check held no invented things
+            fact = replace(fact, probability=None)
+        facts[fact.end] = fact
+    for each in written_sums(answer.answer):
+        text, value = answer.answer[each.start : each.end], None if each.right else each.correction
+        facts[each.end] = Fact(each.start, each.end, text, None, not each.right, value)
+    return tuple(_apart(sorted(facts.values(), key=lambda fact: fact.start)))
+
+
+def _recalled(
+    answer: Observation, spans: list[Span], checked: CheckedKind | None
+) -> Iterator[Fact]:
+    """Each by its own tokens."""
+    if checked is None or not answer.tokens:
+        yield from (Fact(*span[:3]) for span in spans)
+        return
+    for span, signals in zip(spans, fact_signals(answer, spans), strict=True):
+        probability = float(sigmoid(checked.predictor.log_odds(signals)))
+        if answer.finish != "stop" and span.end == len(answer.answer):  # it may be half of one
+            yield Fact(*span[:3])
+        else:
+            yield Fact(*span[:3], checked.shown(probability), probability < DOUBTFUL_BELOW)
+
+
+def _first_uses(
+    exchange: Exchange, answer: Observation, checked: CheckedKind | None
+) -> list[tuple[set[str], Fact]]:
+    """The facts of earlier answers, oldest first, each with its words."""
+    facts = list[Fact]()
+    for text, earlier in zip(exchange.answers, earlier_answers(exchange, answer), strict=True):
+        read = Observation(text, tokens=earlier.tokens)
+        facts += earlier.facts or _recalled(read, find_spans(text, set()), checked)
+    return [(words_in(fact.text), fact) for fact in facts]
+
+
+def _rated(fact: Fact, probability: float | None) -> Fact:
+    doubtful = probability is not None and probability < DOUBTFUL_BELOW
+    return replace(fact, probability=probability, doubtful=doubtful)
+
+
+def _no_surer_than(source: Fact, fact: Fact) -> Fact:
+    """A model is sure of whatever it copies."""
+    both = source.probability, fact.probability
+    lower = None if both[0] is None or both[1] is None else min(both[0], both[1])
+    return replace(fact, probability=lower, doubtful=source.doubtful or fact.doubtful)
+
+
+def _apart(facts: list[Fact]) -> Iterator[Fact]:
+    """The result of a sum can lie inside another span, or around one."""
+    for fact, following in zip(facts, [*facts[1:], None], strict=False):
+        if following is None or fact.end <= following.start or fact.correction:
+            yield fact
