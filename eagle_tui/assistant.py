@@ -23,6 +23,7 @@ from eagle_tui.engine.protocol import (
     Written,
 )
 from eagle_tui.errors import EagleError
+from eagle_tui.excerpts import excerpted
 from eagle_tui.jobs import Job
 from eagle_tui.messages import EarlierAnswer, Fact, Observation, from_assistant
 from eagle_tui.models.store import ModelFile
@@ -98,7 +99,9 @@ class Assistant:
         `earlier` goes with the conversation's last answers. Without it, they are recalled, or else
         measured as the model reads them. One that `watches_facts` emits them as it is written.
         """
-        self.engine.load(job)
+        if shortened := excerpted(self.engine, request, job):
+            request = replace(request, messages=shortened.messages)
+            job.emit(shortened)
         meter, messages = self.meter(request.settings.system, request.scoring), request.messages
         known = self._recall.earlier(messages) if earlier is None else list(earlier)
         unknown = [back for back, each in enumerate(known[::-1][:_MOST_MEASURED], 1) if not each]

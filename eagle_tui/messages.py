@@ -1,9 +1,10 @@
 """What the model is given, and what is measured of its answer."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,6 +20,19 @@ State = NDArray[np.float16]
 class Attachment:
     name: str
     text: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """A passage from the library. `location` is a page, a heading or a line."""
+
+    path: str
+    location: str
+    text: str
+
+    @property
+    def attachment(self) -> Attachment:
+        return Attachment(PurePath(self.path).name, self.text)
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,11 @@ def from_assistant(text: str) -> Message:
 def from_pairs(pairs: Iterable[tuple[str, str]]) -> tuple[Message, ...]:
     """Each pair is a question and its answer."""
     return tuple(m for asked, said in pairs for m in (from_user(asked), from_assistant(said)))
+
+
+def with_sources(messages: Sequence[Message], sources: Sequence[Source]) -> tuple[Message, ...]:
+    """As attachments, which is what the profile was fitted on."""
+    return (*messages[:-1], from_user(*(each.attachment for each in sources), *messages[-1].parts))
 
 
 def fenced(text: str) -> str:

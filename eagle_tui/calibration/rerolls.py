@@ -34,7 +34,7 @@ class Trial(NamedTuple):
 def try_rerolls(groups: Sequence[Asked], folds: Folds) -> Trial | None:
     """The groups were all drawn at one temperature."""
     by_kind: dict[Kind, list[Sampled]] = {}
-    beginnings = []
+    beginnings, won = [], []
     for asked in groups:
         kind = folds.kind_of(asked)
         if predictor := folds.predictor(asked, kind):
@@ -42,6 +42,9 @@ def try_rerolls(groups: Sequence[Asked], folds: Folds) -> Trial | None:
             log_odds = np.array(list(map(predictor.log_odds, signals)))
             by_kind.setdefault(kind, []).append(_sampled(asked, log_odds))
             beginnings.append((kind, _sampled(asked, log_odds[:_FEWEST_SAMPLES])))
+            # Without the first, which may be greedy, and would blur a comparison of temperatures.
+            hot = replace(asked, answers=asked.answers[1:], correct=asked.correct[1:])
+            won.append(hot.correct[vote(*_sampled(hot, log_odds[1:])[:2])])
     by_kind = {kind: samples for kind, samples in by_kind.items() if len(samples) >= FEWEST_GROUPS}
     whole = [each for samples in by_kind.values() for each in samples]
     if not whole:
@@ -60,7 +63,7 @@ def try_rerolls(groups: Sequence[Asked], folds: Folds) -> Trial | None:
     kinds = tuple(kind for kind, samples in by_kind.items() if winners_are_true(samples))
     return Trial(
         replace(unchecked, kinds=kinds),
-        float(np.mean([each.correct[vote(each.log_odds, each.groups)] for each in whole])),
+        float(np.mean(won)),
         is_true(sigmoid(np.concatenate([each.log_odds[1:] for each in whole])), hot_correct),
     )
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -14,8 +14,9 @@ from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate, unavailable, with_confidence
 from eagle_tui.engine.protocol import Delta, Event, Planned, Reading, Request, Written
+from eagle_tui.excerpts import Excerpted
 from eagle_tui.history.tree import ChatAnswer, Conversation, Turn, stamp
-from eagle_tui.messages import Fact, Message, SelfRating, Unrated
+from eagle_tui.messages import Fact, Message, SelfRating, Source, Unrated, with_sources
 from gguf_bridge.options import SEED_LIMIT
 
 _SETTLING_AGREEMENT = 3
@@ -23,12 +24,22 @@ _INTERRUPTED = Unrated("interrupted", "Eagle was closed before it scored this.")
 _ENGINE_STOPPED = Unrated("engine_stopped", "The engine stopped before scoring it.")
 
 
+@dataclass(frozen=True)
+class Lead:
+    """What an answer is given besides the conversation. It then competes with no other."""
+
+    opening: str = ""
+    sources: tuple[Source, ...] = ()
+
+
+_UNLED = Lead()
+
+
 class Round:
     """`automatic` counts the answers that automatic rerolls have sampled, with this round's.
 
     `rivals` are the turn's earlier answers that the new ones compete with. `judged` is the winner,
-    if its probability came before its self-rating. An answer with a given `opening` competes with
-    none.
+    if its probability came before its self-rating.
     """
 
     def __init__(
@@ -39,12 +50,13 @@ class Round:
         settings: ChatSettings,
         count: int | None = None,
         automatic: int = 0,
-        opening: str = "",
+        lead: Lead = _UNLED,
     ) -> None:
         self.turn, self.automatic, self.planned = turn, automatic, False
+        self.lead = lead
         self.is_reroll = any(map(has_text, turn.answers))
         self.count = count or (REROLL_COUNT if self.is_reroll else 1)
-        self.answers, self.thoughts = [opening] * self.count, [""] * self.count
+        self.answers, self.thoughts = [lead.opening] * self.count, [""] * self.count
         self.facts: tuple[Fact, ...] = ()
         self.activity = "Waiting for the model"
         self.tokens_per_second: float | None = None
@@ -54,16 +66,18 @@ class Round:
         model, answer = assistant.model, settings.answer
         hot = assistant.meter(answer.system, settings.scoring).reroll_temperature
         key = (model.path, replace(answer, seed=None))
-        competes = self.is_reroll and not opening
+        competes = self.is_reroll and lead == _UNLED
         self.rivals = [a for a in turn.answers if competes and a.comparison_key == key]
-        self.rivals = [rival for rival in self.rivals if not rival.candidate.steered]
+        self.rivals = [
+            rival for rival in self.rivals if not (rival.candidate.steered or rival.sources)
+        ]
         if answer.seed is not None:  # or each reroll would bring the same answers again
             answer = replace(answer, seed=(answer.seed + len(turn.answers)) % SEED_LIMIT)
         temperature = answer.sampling(REROLL_COUNT if competes else 1, hot=hot).temperature
         answer = replace(answer, temperature=temperature)
         # Another model or system prompt may leave room for turns that this one had to drop.
         dropped = turn.parent.dropped if turn.parent and turn.parent.comparison_key == key else 0
-        messages = conversation.messages_up_to(turn)
+        messages = with_sources(conversation.messages_up_to(turn), lead.sources)
         before = conversation.answers_before(turn)[-RECALLED_ANSWERS:]
         self.earlier = [each.candidate.as_earlier for each in before]
         self.request = Request(
@@ -73,18 +87,19 @@ class Round:
             self.count,
             dropped=dropped,
             may_drop=True,
-            prefill=opening,
+            prefill=lead.opening,
         )
         empty = Candidate(
             "", None, "cancelled", None, temperature, confidence=unavailable(_INTERRUPTED)
         )
         self._new = [
-            ChatAnswer(empty, model.name, answer, comparison_key=key) for _ in range(self.count)
+            ChatAnswer(empty, model.name, answer, comparison_key=key, sources=lead.sources)
+            for _ in range(self.count)
         ]
         if turn.shown and not self.is_reroll:  # the new answer takes the empty one's place
             self._new[0].id = turn.shown.id
 
-    def update(self, event: Event | Judged | FactsSoFar) -> None:
+    def update(self, event: Event | Judged | FactsSoFar | Excerpted) -> None:
         match event:
             case Planned():
                 self.activity, self.planned = "Reading", True
@@ -99,6 +114,8 @@ class Round:
                 self.activity = f"Scoring {self.count} answers" if self.count > 1 else "Scoring"
             case Judged(best):
                 self.judged, self.facts = best, best.confidence.facts
+            case Excerpted(messages):
+                self.request = replace(self.request, messages=messages)
             case FactsSoFar(facts):
                 self.facts = facts
 
@@ -121,7 +138,7 @@ class Round:
             for answer, candidate in zip(every, reply.candidates, strict=True):
                 if competes or answer in self._new:
                     _take(answer, candidate, self.request.messages, reply.meter)
-            if competes or self.request.prefill:
+            if self.lead.opening or (competes and not self.lead.sources):
                 every[reply.chosen].chosen = stamp()
         if turn.shown and not self.is_reroll:
             self._new[0].follow_ups = turn.shown.follow_ups
@@ -143,7 +160,9 @@ class Round:
             self._first_token_at = now
         elif now - self._first_token_at > 0.25:
             self.tokens_per_second = (self._tokens - self.count) / (now - self._first_token_at)
-        if self.count > 1:
+        if self.lead.sources:
+            self.activity = "Answering from your library"
+        elif self.count > 1:
             self.activity = f"Sampling {self.count} more answers · {self._tokens} tokens"
         else:
             self.activity = "Thinking" if self.thoughts[0] and not self.answers[0] else "Answering"

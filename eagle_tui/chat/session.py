@@ -5,23 +5,30 @@ import time
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from typing import Any, TypeVar
 
 from eagle_tui.assistant import Reply
 from eagle_tui.chat.alternatives import Alternative, find_alternatives
 from eagle_tui.chat.events import Began, Host, Idle, Notice, Refused, Settled, StatusChanged
 from eagle_tui.chat.model import ChatModel
-from eagle_tui.chat.round import Round, automatic_reroll
+from eagle_tui.chat.round import Lead, Round, automatic_reroll
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.engine.protocol import Planned, Request
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.excerpts import Excerpted
 from eagle_tui.history import rows
 from eagle_tui.history.saver import Saver
 from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, Turn, as_title, stamp
 from eagle_tui.jobs import EventStream
-from eagle_tui.messages import Attachment, Fact
+from eagle_tui.library.wording import NOTHING_FOUND
+from eagle_tui.look_up import find_passages, may_look_up, prefers_looked_up, wants_look_up
+from eagle_tui.messages import Attachment, Fact, with_sources
 from eagle_tui.models import store
 from eagle_tui.paths import cache_folder_of
+from eagle_tui.settings.schema import LookUpMode
 
+_T = TypeVar("_T")
+_NO_LIBRARY = "The library is empty. Add a folder to it with the command Library."
 _SAVE_SECONDS = 0.4
 _SAVES_BETWEEN_RETRIES = 12
 
@@ -37,7 +44,7 @@ class ChatSession:
         self.live: Round | None = None
         self.window_used = 0
         self._host = host
-        self._stream: EventStream[Reply] | None = None
+        self._stream: EventStream[Any] | None = None
         self._unsaved_text = False
         self._reported_problem = ""
 
@@ -67,34 +74,20 @@ class ChatSession:
         self.conversation.versions(turn).append(turn)
         self.reroll(turn)
 
-    def reroll(
-        self, turn: Turn, samples: int | None = None, automatic: int = 0, opening: str = ""
-    ) -> None:
-        assistant = self.model.assistant
-        try:
-            if assistant is None:
-                raise EagleError("There is no model. Choose one first.")
-            settings = self.model.settings
-            live = Round(self.conversation, turn, assistant, settings, samples, automatic, opening)
-        except EagleError as error:
-            self._refuse(turn)
-            self._host.notify(Notice(str(error), "error"))
-            return
-        folder = None if self.private else cache_folder_of(self.conversation.id)
-        request = replace(live.request, cache_folder=folder)
-        rivals = [rival.candidate for rival in live.rivals]
-        self.live = live
-        self._stream = EventStream(
-            partial(
-                assistant.answer,
-                request,
-                rivals=rivals,
-                earlier=live.earlier,
-                watches_facts=settings.mark_facts and not live.is_reroll,
-            )
-        )
-        self._host.spawn(self._answer(live, self._stream))
-        self._host.notify(Began(turn))
+    def reroll(self, turn: Turn, samples: int | None = None, automatic: int = 0) -> None:
+        if begun := self._begin(turn, samples, automatic, Lead()):
+            self._host.spawn(self._answer(*begun))
+
+    def write_on(self, turn: Turn, answer: ChatAnswer, alternative: Alternative) -> None:
+        """As another answer to the turn."""
+        if begun := self._begin(turn, 1, 0, Lead(alternative.opening, answer.sources)):
+            self._host.spawn(self._answer(*begun))
+
+    def look_up(self, turn: Turn) -> None:
+        async def run() -> None:
+            self._end(await self._look_up(turn, None))
+
+        self._host.spawn(run())
 
     async def alternatives(self, turn: Turn, answer: ChatAnswer, fact: Fact) -> list[Alternative]:
         """For the wrong result of a sum, the right one."""
@@ -103,14 +96,13 @@ class ChatSession:
             raise EagleError(f"Only {answer.model} can say what else it considered.")
         if fact.correction:
             return [Alternative(fact.correction, text[: fact.start] + fact.correction)]
-        messages, scoring = self.conversation.messages_up_to(turn), self.model.settings.scoring
+        messages, scoring = (
+            with_sources(self.conversation.messages_up_to(turn), answer.sources),
+            self.model.settings.scoring,
+        )
         request = Request(messages, answer.settings, scoring, dropped=answer.dropped, may_drop=True)
         find = partial(find_alternatives, assistant.engine, request, answer.candidate, fact)
         return await EventStream(find).outcome()
-
-    def write_on(self, turn: Turn, alternative: Alternative) -> None:
-        """As another answer to the turn."""
-        self.reroll(turn, 1, opening=alternative.opening)
 
     def stop(self) -> None:
         if self._stream:
@@ -151,7 +143,75 @@ class ChatSession:
         self.saver.close()
         self.model.close()
 
+    def _begin(
+        self, turn: Turn, samples: int | None, automatic: int, lead: Lead
+    ) -> tuple[Round, EventStream[Reply]] | None:
+        assistant, settings = self.model.assistant, self.model.settings
+        try:
+            if assistant is None:
+                raise EagleError("There is no model. Choose one first.")
+            live = Round(self.conversation, turn, assistant, settings, samples, automatic, lead)
+        except EagleError as error:
+            self._refuse(turn)
+            self._host.notify(Notice(str(error), "error"))
+            return None
+        folder = None if self.private else cache_folder_of(self.conversation.id)
+        answer = partial(
+            assistant.answer,
+            replace(live.request, cache_folder=folder),
+            rivals=[rival.candidate for rival in live.rivals],
+            earlier=live.earlier,
+            watches_facts=settings.mark_facts and not live.is_reroll,
+        )
+        self.live, self._stream = live, (stream := EventStream(answer))
+        self._host.notify(Began(turn))
+        return live, stream
+
     async def _answer(self, live: Round, stream: EventStream[Reply]) -> None:
+        outcome, turn, mode = (
+            await self._follow(live, stream),
+            live.turn,
+            self.model.settings.look_up,
+        )
+        if isinstance(outcome, Reply) and not stream.cancelled:
+            answers = len(turn.answers)
+            if not live.is_reroll and may_look_up(mode, live.request):
+                failure = await self._look_up(turn, mode)
+                if failure or len(turn.answers) > answers:
+                    return self._end(failure)
+            more, notice = automatic_reroll(live, self.model.settings, outcome.meter)
+            if more:
+                return self.reroll(turn, more, live.automatic + more)
+            if notice:
+                self._host.notify(Notice(notice))
+        return self._end(outcome)
+
+    async def _look_up(self, turn: Turn, mode: LookUpMode | None) -> EagleError | None:
+        """Without a `mode`, the user has asked for it."""
+        if (first := turn.shown) is None or self.busy:
+            return None
+        self._stream = search = EventStream(
+            partial(find_passages, self.conversation.messages_up_to(turn))
+        )
+        finding = await _outcome(search)
+        self._stream = None
+        if isinstance(finding, EagleError) or search.cancelled:
+            return finding if isinstance(finding, EagleError) else CancelledError()
+        if mode and not (finding and wants_look_up(mode, first.candidate, finding)):
+            return None
+        if not (finding and finding.sources):
+            self._host.notify(Notice(NOTHING_FOUND if finding else _NO_LIBRARY))
+        elif begun := self._begin(turn, 1, 0, Lead(sources=finding.sources)):
+            if isinstance(outcome := await self._follow(*begun), EagleError):
+                return outcome
+            second = turn.answers[-1]
+            if second.sources and prefers_looked_up(first.candidate, second.candidate, finding):
+                self.choose(second)
+                self._host.notify(Settled())
+        return None
+
+    async def _follow(self, live: Round, stream: EventStream[Reply]) -> Reply | EagleError:
+        """To the round's end, where its answers have joined the turn."""
         async for event in stream:
             live.update(event)
             self._unsaved_text = True
@@ -159,12 +219,14 @@ class ChatSession:
             if isinstance(event, Planned):
                 self._save_live()
                 self._host.notify(StatusChanged())
+            elif isinstance(event, Excerpted) and event.names:
+                self._host.notify(Notice(event.notice))
         outcome = await _outcome(stream)
         reply = outcome if isinstance(outcome, Reply) else None
         if not live.planned:
             self.live = self._stream = None
             self._refuse(live.turn)
-            return self._end(outcome)
+            return outcome
         self._save_turn(live.turn, live.settle(reply))
         if reply:
             self.window_used = reply.window_used
@@ -175,18 +237,12 @@ class ChatSession:
         await asyncio.wait([asyncio.wrap_future(self.saver.then(lambda _history: None))], timeout=1)
         self.live = self._stream = None
         self._host.notify(Settled())
-        if reply and not stream.cancelled:
-            more, notice = automatic_reroll(live, self.model.settings, reply.meter)
-            if more:
-                return self.reroll(live.turn, more, live.automatic + more)
-            if notice:
-                self._host.notify(Notice(notice))
-        return self._end(outcome)
+        return outcome
 
-    def _end(self, outcome: Reply | EagleError) -> None:
+    def _end(self, outcome: Reply | EagleError | None) -> None:
         if isinstance(outcome, ChildDiedError):
             self.model.restart_if_dead(outcome)
-        elif not isinstance(outcome, Reply | CancelledError) and self.model.assistant:
+        elif not isinstance(outcome, Reply | CancelledError | None) and self.model.assistant:
             self._host.notify(Notice(str(outcome), "error"))
         self._host.notify(Idle())
 
@@ -217,7 +273,7 @@ class ChatSession:
             self.saver.save(writes)
 
 
-async def _outcome(stream: EventStream[Reply]) -> Reply | EagleError:
+async def _outcome(stream: EventStream[_T]) -> _T | EagleError:
     try:
         return await stream.outcome()
     except EagleError as error:

@@ -10,6 +10,7 @@ from eagle_tui.settings.schema import (
     MAX_CANDIDATES,
     AnswerSettings,
     EngineSettings,
+    LookUpMode,
     ScoreSettings,
 )
 
@@ -32,6 +33,7 @@ class ChatSettings:
     keys: Mapping[str, str] = field(default_factory=dict)
     system_given: bool = False
     mark_facts: bool = True
+    look_up: LookUpMode = "unsure"
 
     @property
     def changeable(self) -> dict[str, Any]:

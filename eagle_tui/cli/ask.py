@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,7 +16,10 @@ from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.wording import describe
 from eagle_tui.engine.protocol import Delta, Event, Request
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.messages import from_user
+from eagle_tui.excerpts import Excerpted
+from eagle_tui.jobs import Job
+from eagle_tui.library.attachments import read_attachment
+from eagle_tui.messages import Attachment, from_user
 from eagle_tui.settings.kinds import Kind
 from eagle_tui.settings.schema import MAX_CANDIDATES, MAX_MESSAGE_CHARACTERS, Probability
 from eagle_tui.text_files import NotTextError, read_text
@@ -25,6 +29,10 @@ _PATIENCE_SECONDS = 1
 
 @click.command()
 @click.argument("words", metavar="[QUESTION]", nargs=-1)
+@click.option(
+    "-f", "--file", "files", metavar="FILE", type=Path, multiple=True, help="Attach a document."
+)
+@options.look_up_option
 @options.model_options
 @options.output_options
 @click.option(
@@ -48,7 +56,11 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     if count > 1 and given["no_score"]:
         raise UsageError("--best-of chooses by the score. Leave out --no-score.")
     settings, scoring = options.answer_settings(given), options.score_settings(given)
-    question = from_user(*(part for part in (" ".join(words), _piped_input()) if part.strip()))
+    attachments: list[Attachment] = []
+    for path in given["files"]:
+        attachments.append(read_attachment(path, attachments, Job()))
+    typed = [part for part in (" ".join(words), _piped_input()) if part.strip()]
+    question = from_user(*attachments, *typed) if typed else from_user()
     request = Request((question,), settings, scoring, count)
     printer = _Printer(count, silent=given["as_json"], marks=given["mark_facts"])
     try:
@@ -73,8 +85,10 @@ class _Printer:
         self._count, self._silent, self._marks = count, silent, marks
         self._line_is_open = False
 
-    def on_event(self, event: Event | Judged) -> None:
-        if isinstance(event, Delta) and self._count == 1 and not self._silent:
+    def on_event(self, event: Event | Judged | Excerpted) -> None:
+        if isinstance(event, Excerpted):
+            say(event.notice)
+        elif isinstance(event, Delta) and self._count == 1 and not self._silent:
             self._write(event.answer)
         elif isinstance(event, Judged):
             self.finish(event.best)

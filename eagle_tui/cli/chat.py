@@ -37,6 +37,7 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
         keys=chosen_keys(file),
         system_given=system_given,
         mark_facts=given["mark_facts"],
+        look_up=given["look_up"],
     )
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("The chat needs a terminal. In a pipe or a script, use `eagle ask`.")

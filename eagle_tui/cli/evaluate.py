@@ -15,6 +15,7 @@ from eagle_tui.errors import UsageError
 from eagle_tui.evaluation.evaluation import Evaluation
 from eagle_tui.evaluation.methods.names import METHODS, parse_methods
 from eagle_tui.evaluation.report.text import format_summary
+from eagle_tui.library.store import Library
 from eagle_tui.questions.experiment import TWO_EARLIER_TURNS
 from eagle_tui.questions.run_folder import is_run, read_setup
 from eagle_tui.settings.schema import MAX_CANDIDATES
@@ -46,6 +47,7 @@ from eagle_tui.settings.schema import MAX_CANDIDATES
     "--no-self-rating", is_flag=True, help="Skip the scoring turn: quicker, with no EAGLE score."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@options.explicit_look_up_option
 @options.model_options
 @options.sampling_options
 @options.score_options
@@ -58,6 +60,11 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
     methods = parse_methods(",".join(given["methods"]))
     if methods and given["no_self_rating"]:
         raise UsageError("--methods needs the scoring turn. Leave out --no-self-rating.")
+    if given["library_use"] != "never":
+        if methods or given["best_of"]:
+            raise UsageError("--look-up compares two answers. Leave out --methods and --best-of.")
+        if Library().is_empty:
+            raise UsageError("The library is empty. Add to it, or leave out --look-up.")
     experiment = replace(
         experiment_for(questions_from(sources, given), given),
         best_of=given["best_of"],
@@ -72,7 +79,9 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
     begun = read_setup(given["out"]) if is_run(given["out"]) else None
     hot = begun.sampling.temperature if begun and begun.best_of else meter.reroll_temperature
     experiment = replace(experiment, reroll_temperature=hot)  # a new profile must not end a run
-    evaluation = Evaluation(experiment, meter, methods, given["limit"], given["offline"])
+    evaluation = Evaluation(
+        experiment, meter, methods, given["limit"], given["offline"], given["library_use"]
+    )
     with running(experiment, ProgressLines().report) as (assistant, job):
         summary = evaluation.run(given["out"], assistant, job)
     show(json.dumps(asdict(summary)) if given["as_json"] else format_summary(summary))

@@ -24,6 +24,7 @@ _COMMANDS = {
     "doctor": "doctor",
     "eval": "evaluate",
     "history": "history",
+    "library": "library",
     "models": "models",
     "score": "score",
     "serve": "serve",

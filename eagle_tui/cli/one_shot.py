@@ -11,9 +11,12 @@ from eagle_tui.assistant import Assistant, Reply
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, fetch_with_progress, say, show
 from eagle_tui.confidence.result import Candidate
+from eagle_tui.confidence.wording import headline
 from eagle_tui.engine.protocol import Event, Request
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.jobs import Job
+from eagle_tui.library.wording import NOTHING_FOUND, describe_sources
+from eagle_tui.look_up import Outcome, answer_with_library
 from eagle_tui.messages import Trace
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile, require_default_model
@@ -28,13 +31,18 @@ def run_request(
     """Print the reply as JSON or through `print_plain`. After Ctrl-C, print it and exit."""
     with loaded(given, request.count) as (assistant, cancelled):
         info = assistant.engine.load(Job())
-        reply = assistant.answer(request, Job(on_event, cancelled))
+        mode = given.get("look_up", "never")
+        outcome = answer_with_library(assistant, request, mode, Job(on_event, cancelled))
+        reply = outcome.reply
 
     if given["as_json"]:
         result = _candidate_fields(reply.best)
         result["model"] = {"name": assistant.model.name, "backend": info.backend} | {
             name: getattr(info, name) for name in ("gpu_layers", "threads", "window")
         }
+        result["sources"] = list(map(asdict, outcome.sources))
+        if outcome.other:
+            result["other"] = _candidate_fields(outcome.other.best)
         if given.get("best_of"):
             result["candidates"] = [_candidate_fields(c) for c in reply.candidates]
             result["chosen"] = reply.chosen
@@ -45,6 +53,7 @@ def run_request(
         show(json.dumps(result))
     else:
         print_plain(reply)
+        _tell_of_look_up(outcome)
         if given["trace"] and reply.best.trace:
             say(_trace_table(reply.best.trace))
     if cancelled():
@@ -71,6 +80,16 @@ def chosen_model(given: options.Given) -> ModelFile:
     if given["model"] is not None:
         return fetch_with_progress(parse_reference(given["model"]), offline=given["offline"])
     return require_default_model()
+
+
+def _tell_of_look_up(outcome: Outcome) -> None:
+    if outcome.sources:
+        say(describe_sources(outcome.sources))
+    if outcome.other:
+        other, lead = outcome.other.best, "Without it" if outcome.sources else "From your library"
+        say(f"{lead}, the answer was: {other.answer}\n{headline(other.confidence)}")
+    if outcome.found_nothing:
+        say(NOTHING_FOUND)
 
 
 def _candidate_fields(candidate: Candidate) -> dict[str, object]:

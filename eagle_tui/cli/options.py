@@ -148,13 +148,27 @@ score_options = _together(
     _valued("--score-max", "9|4|1", "The top of the score range."),
 )
 
-marks_option = _switch("mark-facts", "Point out the doubtful facts in an answer.")
+marks_option = _together(_switch("mark-facts", "Point out the doubtful facts in an answer."))
+
+_LOOK_UP = "When to answer again from the library."
+look_up_option = _together(_valued("--look-up", "WHEN", _LOOK_UP))
+# It has another name, so that settings.toml cannot open the library to a server's clients.
+explicit_look_up_option = click.option(
+    "--look-up",
+    "library_use",
+    metavar="WHEN",
+    type=Checked(KINDS["look_up"]),
+    default="never",
+    show_default=True,
+    help=f"{_LOOK_UP} Takes {KINDS['look_up'].description}.",
+)
 
 chat_options = _together(
     click.option("-c", "--continue", "resume", is_flag=True, help="Go on with the last chat."),
     click.option("--open", "conversation", metavar="ID", help="Go on with this chat."),
     _switch("private", "Save nothing."),
     marks_option,
+    look_up_option,
     _valued("--reroll-below", "P", "Reroll an answer whose probability is under P."),
     _valued("--reroll-budget", "N", "The most extra answers for that."),
 )

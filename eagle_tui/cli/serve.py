@@ -35,6 +35,7 @@ from eagle_tui.settings.schema import MAX_CANDIDATES
     envvar="EAGLE_API_KEY",
     help="What clients must send. Better set EAGLE_API_KEY, which other users cannot see.",
 )
+@options.explicit_look_up_option
 @options.model_options
 @options.answer_options
 @options.score_options
@@ -50,7 +51,9 @@ def serve(host: str, port: int, api_key: str | None, **given: Any) -> None:
         ) from error
     if api_key and not all("!" <= character <= "~" for character in api_key):
         raise UsageError("An API key is sent in a header. Use ASCII characters, and no spaces.")
-    defaults = Defaults(options.answer_settings(given), options.score_settings(given))
+    defaults = Defaults(
+        options.answer_settings(given), options.score_settings(given), given["library_use"]
+    )
     settings = options.engine_settings(given, MAX_CANDIDATES)
     listener, access = listen(host, port, api_key)
     with listener, closing(Assistant(chosen_model(given), settings)) as assistant:

@@ -15,7 +15,7 @@ from eagle_tui.confidence.words import words_in
 from eagle_tui.messages import Fact, Observation
 from eagle_tui.text import SENTENCE_END
 
-DOUBTFUL_BELOW = 0.5
+DOUBTFUL_BELOW = 0.45  # which is shown as 4 in 10, or less
 # In the others, a number is the step of a calculation, a label, an argument, or a dose.
 _RECALLED_KINDS: tuple[Kind, ...] = (
     "facts",
@@ -71,7 +71,8 @@ def _recalled(
         return
     for span, signals in zip(spans, fact_signals(answer, spans), strict=True):
         probability = float(sigmoid(checked.predictor.log_odds(signals)))
-        if answer.finish != "stop" and span.end == len(answer.answer):  # it may be half of one
+        may_be_half = answer.finish != "stop" and span.end == len(answer.answer)
+        if may_be_half or span.shape == "amount":  # the tables that it was checked on have none
             yield Fact(*span[:3])
         else:
             yield Fact(*span[:3], checked.shown(probability), probability < DOUBTFUL_BELOW)

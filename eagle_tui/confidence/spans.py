@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from eagle_tui.confidence.words import FILLER, words_in
 
-Shape = Literal["name", "year", "day", "number", "value"]
+Shape = Literal["name", "year", "day", "number", "amount", "value"]
 
 _CODE = re.compile(
     r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)"
@@ -45,6 +45,12 @@ _VALUE = re.compile(
     r"(?:(?<=[\w\0]:)[ *]+"
     r"|(?:\b[Ii]ts|'s) (?:\w+ )?(?P<attribute>\w+) (?:is|was) (?:(?:the|an?) )?(?:[A-Z]\w+ )?)"
     r"(?P<value>[a-z]+(?: [a-z]+)?)(?=[.,;]?(?:\n|\Z)|[.,;] | \(| and | at )"
+)
+# An estimate or a quantity in instructions, for which several values would do.
+_AMOUNT = re.compile(
+    r"[$€£]?[\d,.]+(?:-|\u2013| to |(?: \d)?/)"
+    r"|[\d.]+ ?(?:cup|t(?:able|ea)spoon|tb?sp|oz|ounce|ml|g\b|gram|pinch|clove|egg|large|part)"
+    r"|(?:(?<=for )|(?<=to )|(?<=at )|(?<=about )|(?<=\())[\d.]+ ?(?:°|degree|second|minute|hour)"
 )
 _OPENER_TEXT = """
 according add additionally although another avoid begin certainly choose consider despite due
@@ -93,6 +99,8 @@ def _names_and_numbers(prose: str) -> Iterator[Span]:
         if shape == "name":
             end -= 2 * match[0].endswith(("'s", "\u2019s"))
             start = _name_start(prose, start, end)
+        elif shape == "number" and _AMOUNT.match(prose, start):
+            shape = "amount"
         if start < end:
             yield Span(start, end, prose[start:end], shape)
 

@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from eagle_tui.assistant import Assistant
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profile import question_hash
 from eagle_tui.errors import EagleError
+from eagle_tui.evaluation.look_up import LookUps
 from eagle_tui.evaluation.methods import semantic_entropy
 from eagle_tui.evaluation.methods.layers import LayerMaps, layer_maps
 from eagle_tui.evaluation.methods.measuring import measure, measure_each
@@ -26,7 +28,7 @@ from eagle_tui.questions.records import reread
 from eagle_tui.questions.run_folder import RunFolder, open_run, versioned_json
 from eagle_tui.questions.run_format import Record
 from eagle_tui.questions.runner import answer_questions
-from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
+from eagle_tui.settings.schema import BEST_OF_TEMPERATURE, LookUpMode
 from eagle_tui.text_files import write_whole
 
 _NEED_SAMPLES = {"self_consistency", "semantic_entropy", "best_of_5"}
@@ -39,13 +41,17 @@ class Evaluation:
     methods: frozenset[str]
     limit: int | None
     offline: bool
+    look_up: LookUpMode = "never"
 
     def run(self, out: Path, assistant: Assistant, job: Job) -> Summary:
         if "semantic_entropy" in self.methods:
             semantic_entropy.require_extra()
         questions, left_out = self._selection()
         answered = partial(self._answered, questions=questions, assistant=assistant, job=job)
-        with answered("answered", self.experiment, out) as (run, records):
+        first = answered("answered", self.experiment, out)
+        if self.look_up != "never":
+            first = self._with_library(out, questions, assistant, job)
+        with first as (run, records):
             samples: list[Record] = []
             greedy: list[Record] = []
             if self.methods & _NEED_SAMPLES:
@@ -97,6 +103,25 @@ class Evaluation:
             reread(run, self.meter, experiment.questions)
             wanted = {question.id for question in questions}
             yield run, [record for record in run.records if record.id in wanted]
+
+    @contextmanager
+    def _with_library(
+        self, out: Path, questions: list[Question], assistant: Assistant, job: Job
+    ) -> Iterator[tuple[RunFolder, list[Record]]]:
+        experiment, meter = self.experiment, self.meter
+        with (
+            open_run(out, structs.replace(experiment.setup(), looks_up=True)) as run,
+            self._answered("answered", experiment, out / "unaided", questions, assistant, job) as (
+                unaided,
+                _,
+            ),
+            open_run(out / "looked-up", experiment.setup()) as second,
+        ):
+            look_ups = LookUps(self.look_up, meter, questions, unaided, job)
+            second.replace_records(list(filter(look_ups.is_current, second.records)))
+            answer_questions("looked up", experiment, look_ups.again, assistant, meter, second, job)
+            look_ups.record_shown(second, run)
+            yield run, run.records
 
     def _compare_with_samples(
         self, records: list[Record], samples: list[Record], run: RunFolder, job: Job

@@ -1,123 +1,15 @@
-"""Opening the history safely: a file that Eagle cannot vouch for is never written to."""
+"""Where the history is kept."""
 
-import os
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 
-import msgspec
-
-from eagle_tui.errors import EagleError
+from eagle_tui.database import Database
 from eagle_tui.history import migrations
 from eagle_tui.paths import home
-
-_WAIT_SECONDS = 15
-_ELSEWHERE = "or set EAGLE_HOME to another folder"
-_DAMAGED = "it is damaged. Move it aside to start a new one; `sqlite3 FILE .recover` may rescue it"
-_READ_ONLY = f"it or its folder is read-only. Make them writable, {_ELSEWHERE}"
-_CAUSES = {
-    sqlite3.SQLITE_FULL: f"the disk is full. Free some space, {_ELSEWHERE}",
-    sqlite3.SQLITE_IOERR: f"the disk refused it, and may be full. Free some space, {_ELSEWHERE}",
-    sqlite3.SQLITE_READONLY: _READ_ONLY,
-    sqlite3.SQLITE_CANTOPEN: f"it cannot be opened. Check its permissions, {_ELSEWHERE}",
-    sqlite3.SQLITE_BUSY: "another program keeps it locked. Close that program",
-}
 
 
 def history_path() -> Path:
     return home() / "history.sqlite3"
 
 
-class Database:
-    """Any thread may use it: each piece of work has a connection of its own."""
-
-    def __init__(self) -> None:
-        self.path = history_path()
-        self._checked = False
-
-    @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        """Creates nothing. Without a file, the history is empty."""
-        with self._explained():
-            exists = self.path.exists() and self.path.stat().st_size > 0
-            with closing(_connect(self.path if exists else ":memory:")) as connection:
-                self._migrate(connection)
-                connection.execute("BEGIN")
-                yield connection
-
-    @contextmanager
-    def writing(self, *, scrub: bool = False) -> Iterator[sqlite3.Connection]:
-        """One transaction. `scrub` then rebuilds the file, so no deleted text stays in it."""
-        with self._explained():
-            if not self.path.exists():  # closing a descriptor would drop SQLite's locks
-                self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-                os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
-            with closing(_connect(self.path)) as connection:
-                self._migrate(connection)
-                self._check(connection)
-                with connection:
-                    connection.execute("BEGIN IMMEDIATE")
-                    yield connection
-                    if scrub:
-                        connection.execute("INSERT INTO words (words) VALUES ('optimize')")
-                if scrub:
-                    connection.execute("VACUUM")
-
-    def check(self) -> None:
-        """Do now what the first write would have to wait for."""
-        if self.path.exists():
-            with self.reading() as connection:
-                self._check(connection)
-
-    def _check(self, connection: sqlite3.Connection) -> None:
-        if not self._checked and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise self._error(_DAMAGED)
-        self._checked = True
-
-    def _migrate(self, connection: sqlite3.Connection) -> None:
-        if self._version(connection) == len(migrations.MIGRATIONS):
-            return
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")  # another Eagle may have been quicker
-            if version := self._version(connection):
-                self._check(connection)
-            for migration in migrations.MIGRATIONS[version:]:
-                for statement in migration:
-                    connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {len(migrations.MIGRATIONS)}")
-
-    def _version(self, connection: sqlite3.Connection) -> int:
-        application, version, objects = connection.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_schema)"
-            " FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if objects and application != migrations.APPLICATION_ID:
-            raise self._error(f"it is another program's database. Move it aside, {_ELSEWHERE}")
-        if version > len(migrations.MIGRATIONS):
-            raise self._error(f"a newer Eagle wrote it (version {version}). Update Eagle")
-        return int(version)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            raise self._error(_CAUSES.get(code, f"{_DAMAGED} ({error})")) from error
-        except msgspec.DecodeError as error:
-            raise self._error(f"{_DAMAGED} ({error})") from error
-        except OSError as error:
-            cause = f"{error.strerror}. Check its folder and the free space, {_ELSEWHERE}"
-            raise self._error(cause) from error
-
-    def _error(self, cause: str) -> EagleError:
-        return EagleError(f"Cannot use the history {self.path}: {cause}.")
-
-
-def _connect(path: Path | str) -> sqlite3.Connection:
-    # The default rollback journal: a write-ahead log would keep deleted text while any Eagle runs.
-    connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA secure_delete = ON")
-    return connection
+def history_database() -> Database:
+    return Database("history", history_path(), migrations.APPLICATION_ID, migrations.MIGRATIONS)

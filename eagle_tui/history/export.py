@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from eagle_tui.confidence.wording import doubt_count, doubts, headline
 from eagle_tui.history.rows import details_of
 from eagle_tui.history.tree import Conversation
+from eagle_tui.library.wording import describe_sources
 from eagle_tui.messages import fenced
 from eagle_tui.text import printable
 
@@ -72,6 +73,7 @@ def as_markdown(conversation: Conversation) -> str:
             )
             parts += [f"## {_escaped(answer.model)}", _inert(answer.candidate.answer)]
             parts.append(f"> {_escaped(' · '.join(remarks))}")
+            parts += [_escaped(describe_sources(answer.sources))] * bool(answer.sources)
     return printable("\n\n".join(parts))
 
 

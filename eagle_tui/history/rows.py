@@ -13,7 +13,7 @@ import msgspec
 from eagle_tui.confidence.result import Candidate, Confidence
 from eagle_tui.errors import EagleError
 from eagle_tui.history.tree import ChatAnswer, Claim, Conversation, FactMark, Mark, Turn
-from eagle_tui.messages import Attachment, Finish
+from eagle_tui.messages import Attachment, Finish, Source
 from eagle_tui.settings.kinds import stored_answer_settings
 from eagle_tui.text import printable
 
@@ -37,6 +37,7 @@ class AnswerDetails:
     dropped: int
     claims: tuple[Claim, ...]
     fact_marks: tuple[FactMark, ...] = ()
+    sources: tuple[Source, ...] = ()
 
 
 _QUESTION = msgspec.json.Decoder(QuestionDetails)
@@ -57,6 +58,7 @@ def details_of(answer: ChatAnswer) -> AnswerDetails:
         answer.dropped,
         answer.claims,
         answer.fact_marks,
+        answer.sources,
     )
 
 
@@ -143,6 +145,7 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
             id=number,
             chosen=chosen,
             fact_marks=d.fact_marks,
+            sources=d.sources,
         )
     for number, answer in answers.items():
         if turn := turns.get(parents[number]):

@@ -4,7 +4,7 @@ import shutil
 
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.history import rows, search
-from eagle_tui.history.database import Database
+from eagle_tui.history.database import history_database
 from eagle_tui.history.drafts import newest_draft, remove_drafts
 from eagle_tui.history.marks import Marked, read_marks
 from eagle_tui.history.tree import Conversation, as_title
@@ -16,7 +16,7 @@ _RECALLED_QUESTIONS = 200
 
 class History:
     def __init__(self) -> None:
-        self.database = Database()
+        self.database = history_database()
 
     def find(self, text: str = "", limit: int = -1) -> list[search.Found]:
         """Newest first; all of them, without `text`."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from eagle_tui.confidence.result import Candidate, Confidence
-from eagle_tui.messages import Attachment, Fact, Message, from_assistant, from_user
+from eagle_tui.messages import Attachment, Fact, Message, Source, from_assistant, from_user
 from eagle_tui.settings.schema import AnswerSettings
 
 _TITLE_CHARACTERS = 60
@@ -73,6 +73,7 @@ class ChatAnswer:
     id: int = field(default_factory=stamp)
     chosen: int = 0
     fact_marks: tuple[FactMark, ...] = ()
+    sources: tuple[Source, ...] = ()
 
     @property
     def doubted(self) -> list[Fact]:

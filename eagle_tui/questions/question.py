@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from eagle_tui.confidence.kinds import KINDS, LATER_KINDS, Kind
-from eagle_tui.messages import Attachment, Message, from_pairs, from_user
+from eagle_tui.messages import Attachment, Message, Source, from_pairs, from_user, with_sources
 from eagle_tui.questions.attributes import Attribute
 from eagle_tui.questions.faults import QuestionError
 from eagle_tui.questions.field_names import fields_of, found_and_accepted, is_assertion, plain_name
@@ -46,6 +46,7 @@ class Question:
     kind: Kind | None = None
     added: bool = False
     attributes: tuple[Attribute, ...] = ()
+    sources: tuple[Source, ...] = ()
 
     @property
     def prompt(self) -> str:
@@ -59,7 +60,7 @@ class Question:
             asked = from_user(Attachment("passage.txt", self.passage), self.prompt)
         else:
             asked = from_user(self.prompt.replace(PASSAGE_PLACE, self.passage or PASSAGE_PLACE, 1))
-        return (*from_pairs(self.history), asked)
+        return with_sources((*from_pairs(self.history), asked), self.sources)
 
     @property
     def label(self) -> Kind:

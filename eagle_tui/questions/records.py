@@ -47,6 +47,7 @@ def make_record(
         kind=question.kind,
         recognised_kind=candidates[chosen].confidence.kind,
         facts=candidates[chosen].confidence.facts,
+        sources=question.sources,
         labels=_labels(question, candidates[chosen].answer) if question.attributes else None,
         candidates=samples if lists_candidates else (),
         chosen=chosen if lists_candidates else None,
@@ -58,7 +59,14 @@ def question_of(record: Record) -> Question:
     """As it was posed."""
     given = record.answer if record.given else ""
     setting = record.passage, record.history, record.system, given, record.kind
-    return Question(record.id, record.question, record.answers, record.choices, *setting)
+    return Question(
+        record.id,
+        record.question,
+        record.answers,
+        record.choices,
+        *setting,
+        sources=record.sources or (),
+    )
 
 
 def reread(run: RunFolder, meter: Meter, questions: list[Question]) -> None:

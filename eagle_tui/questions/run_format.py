@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, ValidationError
 
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.digest import digest
-from eagle_tui.messages import Fact, Finish
+from eagle_tui.messages import Fact, Finish, Source
 from eagle_tui.settings.score_prompt import SCORE_MAXIMA, ScorePrompt
 from gguf_bridge.options import Sampling
 
@@ -40,6 +40,7 @@ class RunSetup(Struct, frozen=True, omit_defaults=True):
     score_prompt: ScorePrompt
     layers: _Count | None
     thinking: bool = True
+    looks_up: bool = False
 
     def __post_init__(self) -> None:
         if self.score_prompt.maximum not in SCORE_MAXIMA:
@@ -89,7 +90,7 @@ class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
     """A question with the sample that was picked. Only a best-of run lists its `candidates`.
 
     `kind` is the question's own, and `recognised_kind` is what the meter took it for. Only a
-    question from a table has `labels`, and only a record of version 1 lacks `facts`.
+    question from a table has `labels`, and only a record of version 1 lacks `facts` and `sources`.
     """
 
     answers: tuple[str, ...]
@@ -101,6 +102,7 @@ class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
     kind: Kind | None = None
     recognised_kind: Kind | None = None
     facts: tuple[Fact, ...] | None = None
+    sources: tuple[Source, ...] | None = None
     labels: tuple[Label, ...] | None = None
     candidates: tuple[Sample, ...] = ()
     chosen: int | None = None

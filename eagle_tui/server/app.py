@@ -24,7 +24,7 @@ ANY_MODEL = "eagle"
 
 class _Routes:
     def __init__(self, assistant: Assistant, defaults: Defaults) -> None:
-        self._jobs, self._defaults = Jobs(assistant), defaults
+        self._jobs, self._defaults = Jobs(assistant, defaults.look_up), defaults
         self._name = printable(assistant.model.name)
         created = int(assistant.model.path.stat().st_mtime)
         self._card = {"id": self._name, "object": "model", "created": created, "owned_by": "eagle"}
@@ -53,7 +53,7 @@ class _Routes:
         body = parse(await _read_body(request), ScoreBody)
         self._require_model(body.model)
         work = self._jobs.submit(self._defaults.score_request(body), request)
-        confidence = asdict((await work.outcome()).best.confidence)
+        confidence = asdict((await work.outcome()).reply.best.confidence)
         return JSONResponse({"object": "score", "model": self._name, "confidence": confidence})
 
     def _require_model(self, name: str | None) -> None:

@@ -16,6 +16,7 @@ from eagle_tui.settings.schema import (
     MAX_CANDIDATES,
     AnswerLength,
     AnswerSettings,
+    LookUpMode,
     Probability,
     ScoreSettings,
     Temperature,
@@ -134,6 +135,7 @@ class Defaults:
 
     answer: AnswerSettings
     scoring: ScoreSettings
+    look_up: LookUpMode = "never"
 
     def score_request(self, body: ScoreBody) -> Request:
         settings = self.answer if body.system is None else replace(self.answer, system=body.system)

@@ -11,6 +11,7 @@ from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.protocol import Delta, Event
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import EventStream
+from eagle_tui.look_up import Outcome
 from eagle_tui.server.bodies import ChatBody
 from eagle_tui.server.errors import as_api_error
 
@@ -26,17 +27,19 @@ class Completion:
             "model": model,
         }
 
-    def whole(self, reply: Reply) -> Json:
-        choices = []
+    def whole(self, outcome: Outcome) -> Json:
+        reply, choices = outcome.reply, []
         for index, each in enumerate(reply.candidates):
             message = {"role": "assistant", "content": each.answer, "refusal": None}
             thinking = {"reasoning_content": each.thinking} if each.thinking else {}
-            choices.append({"index": index, "message": message | thinking, **_ending(each)})
+            choices.append(
+                {"index": index, "message": message | thinking, **_ending(each, outcome)}
+            )
         fields = {"object": "chat.completion", "choices": choices, "usage": _usage(reply)}
         return self._common | fields
 
     async def stream(
-        self, work: EventStream[Reply], events: AsyncIterator[Event]
+        self, work: EventStream[Outcome], events: AsyncIterator[Event]
     ) -> AsyncIterator[str]:
         """`events` are those of `work` that are still to come."""
         for index in range(self._body.n):
@@ -46,11 +49,13 @@ class Completion:
                 parts = {"reasoning_content": event.thinking, "content": event.answer}
                 yield _event(self._chunk(event.candidate, {k: v for k, v in parts.items() if v}))
         try:
-            reply = work.result()
+            reply = (outcome := work.result()).reply
         except EagleError as error:
             yield _event(as_api_error(error).body)
             return
-        chunks = [self._chunk(i, {}, _ending(each)) for i, each in enumerate(reply.candidates)]
+        chunks = [
+            self._chunk(i, {}, _ending(each, outcome)) for i, each in enumerate(reply.candidates)
+        ]
         if self._body.stream_options.include_usage:
             chunks.append(chunks[-1] | {"choices": [], "usage": _usage(reply)})
         chunks[-1]["confidence"] = asdict(reply.candidates[0].confidence)
@@ -63,11 +68,12 @@ class Completion:
         return self._common | {"object": "chat.completion.chunk", "choices": [choice]}
 
 
-def _ending(candidate: Candidate) -> Json:
+def _ending(candidate: Candidate, outcome: Outcome) -> Json:
     return {
         "finish_reason": "stop" if candidate.finish in ("stop", "stop_text") else "length",
         "logprobs": None,
         "confidence": asdict(candidate.confidence),
+        "sources": list(map(asdict, outcome.sources)),
     }
 
 

@@ -1,7 +1,7 @@
 """Every setting's type, range and default: for flags, the file, the form, the server and Python."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -26,6 +26,7 @@ MAX_MESSAGE_CHARACTERS = 1_000_000
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Temperature = Annotated[float, Meta(ge=0, le=100)]
 AnswerLength = Annotated[int, Meta(ge=1, le=1 << 22)]
+LookUpMode = Literal["never", "unsure", "always"]
 _Name = Annotated[str, Meta(max_length=4096, pattern=r"^[^\0]*$")]  # it may be a path
 
 
@@ -81,6 +82,7 @@ class AppSettings:
     score_max: ScoreMaximum = 9
     private: bool = False
     mark_facts: bool = True
+    look_up: LookUpMode = "unsure"
     reroll_below: Probability | None = None
     reroll_budget: Annotated[int, Meta(ge=1, le=32)] = DEFAULT_REROLL_BUDGET
     theme: _Name | None = None

@@ -32,6 +32,8 @@ ACTIONS = {
     "previous_answer": Action("shift+tab", "Keep the previous answer instead"),
     "inspect": Action("f3", "Inspect: why this confidence?", "Why?"),
     "facts": Action("f6", "Facts: step through them, and see what else the model considered"),
+    "look_up": Action("f10", "Look the answer up in your library"),
+    "sources": Action("f12", "Sources: show the passages that the answer came from"),
     "mark_right": Action("f8", "Mark the answer right"),
     "mark_wrong": Action("f9", "Mark the answer wrong"),
     "record": Action("", "Your record: the meter against your marks"),
@@ -40,7 +42,7 @@ ACTIONS = {
     "later_turn": Action("ctrl+down,alt+down", "Select the turn below"),
     "edit": Action("f4", "Edit the question, as a new branch"),
     "next_version": Action("f7", "Show the next version of an edited question"),
-    "attach": Action("f5", "Attach a text file"),
+    "attach": Action("f5", "Attach a document"),
     "detach": Action("", "Remove the attached files"),
     "editor": Action("ctrl+g", "Write the question in $EDITOR"),
     "fold_thinking": Action("", "Show or fold the model's thinking"),
@@ -48,6 +50,7 @@ ACTIONS = {
     "page_up": Action("pageup", "Scroll up"),
     "page_down": Action("pagedown", "Scroll down"),
     "history": Action("ctrl+l,ctrl+f", "Chats: open, search, rename, delete", "Chats"),
+    "library": Action("", "Library: add, search, update or remove documents"),
     "new_chat": Action("ctrl+n", "New chat"),
     "private_chat": Action("", "New private chat, which is not saved"),
     "models": Action("ctrl+o", "Choose a model"),
@@ -64,7 +67,7 @@ COMPOSER_ACTIONS = ("send", "newline")
 APP_ACTIONS = ("light_or_dark", "help", "quit")
 CHAT_ACTIONS = tuple(name for name in ACTIONS if name not in COMPOSER_ACTIONS + APP_ACTIONS)
 # Their keys were free in an earlier version, so a settings file may have given them away.
-_GIVING_WAY = ("raw_text",)
+_GIVING_WAY = ("raw_text", "look_up", "sources")
 _EARLIER_NAMES = {"score_sentence": "facts"}
 
 _KEY = re.compile(r"((?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:super\+)?)(\w+)")

@@ -126,6 +126,12 @@ def test_nor_from_a_profile_whose_check_of_them_failed():
     assert [fact.probability for fact in facts] == [None] * 3
 
 
+def test_a_quantity_in_instructions_is_not_doubted_for_having_other_good_values():
+    text = "Bake 2 cups at 375°F for 25-30 minutes. It has 412 calories."
+    facts = judged(written(text, doubted=["2", "375", "25", "412"])).facts
+    assert [(f.text, f.doubtful) for f in facts if f.probability] == [("412", True)]
+
+
 def test_a_story_gets_no_marks():
     assert judged(written(f"{BIOGRAPHY} 2 + 2 = 5", "fiction", ["1884"])).facts == ()
 

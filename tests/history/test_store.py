@@ -159,8 +159,10 @@ def test_a_database_of_each_version_opens_whole(version):
     expected = json.loads(install_fixture(version).read_text())
     conversation = History().open(History().find("Canberra")[0].id)
     exported = json.loads(export.as_json(conversation))["messages"]
-    # Later releases add this field, and an answer that was stored without it has none.
-    assert {each["confidence"].pop("kind") for each in exported if "confidence" in each} == {None}
+    # Later releases add these fields, and an answer that was stored without them has none.
+    for said in (each for each in exported if "confidence" in each):
+        assert [said["confidence"].pop(name) for name in ("kind", "facts")] == [None, []]
+        assert [said.pop(name) for name in ("fact_marks", "sources")] == [[], []]
     assert exported == expected["messages"]
     saved(chain(("New", "A")))
     assert len(titles("")) == 2

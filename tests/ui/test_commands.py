@@ -5,10 +5,11 @@ from contextlib import nullcontext
 
 import pytest
 
-from eagle_tui.chat.attachments import read_attachment
 from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.errors import EagleError
+from eagle_tui.jobs import Job
+from eagle_tui.library.attachments import read_attachment
 from eagle_tui.messages import Attachment
 from eagle_tui.settings.file import SettingsFile
 from tests.support.conversations import chain
@@ -54,7 +55,7 @@ async def test_a_file_goes_with_the_question_and_comes_back_with_a_refused_one(
     (tmp_path / "[small].txt").write_bytes("\ufeffone\r\n```\r\n".encode())
     (tmp_path / "large.txt").write_text("word " * 999)
     async with running(tiny_model) as chat:
-        for name, outcome in [("[small]", "self-rating"), ("large", "too long")]:
+        for name, outcome in [("[small]", "self-rating"), ("large", "Too large for the window")]:
             await chat.press("f5")
             await chat.send(str(tmp_path / name))
             await chat.sees(f"+ {name}.txt")
@@ -63,14 +64,19 @@ async def test_a_file_goes_with_the_question_and_comes_back_with_a_refused_one(
         assert (
             chat.turns[0].message.content == "File [small].txt:\n``````\none\n```\n``````\n\nRead"
         )
-        assert (chat.draft, chat.chat.draft.attachments[0].name) == ("Read", "large.txt")
+        await chat.press("f5")
+        await chat.send(str(tmp_path / "[small].txt"))
+        await chat.until(lambda: chat.chat.draft.attachments)
+        await chat.ask("word " * 999)
+        await chat.sees("too long")
+        assert chat.chat.draft.attachments[0].name == "[small].txt"
 
 
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
         (lambda path: path.write_bytes(b"\xff\xfe"), "not UTF-8"),
-        (lambda path: path.write_bytes(b"a\0b"), "NUL bytes"),
+        (lambda path: path.write_bytes(b"a\0b"), "not UTF-8"),
         (lambda path: path.write_text(" \n"), "no text"),
         (lambda path: path.write_text("x" * 999_999), "over the limit"),
         (os.mkfifo, "not a file"),
@@ -79,7 +85,7 @@ async def test_a_file_goes_with_the_question_and_comes_back_with_a_refused_one(
 def test_a_file_that_cannot_be_attached(tmp_path, make, cause):
     make(tmp_path / "file")
     with pytest.raises(EagleError, match=cause):
-        read_attachment(tmp_path / "file", [Attachment("other", "text")])
+        read_attachment(tmp_path / "file", [Attachment("other", "text")], Job())
 
 
 async def test_settings_presets_and_themes(tiny_model):

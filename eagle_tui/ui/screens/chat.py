@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,11 +13,12 @@ from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import ActiveBinding, BindingType
 from textual.widgets import Footer
 
-from eagle_tui.chat.attachments import read_attachment
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation, Opened
+from eagle_tui.jobs import EventStream
+from eagle_tui.library.attachments import read_attachment
 from eagle_tui.models import store
 from eagle_tui.models.reference import Reference
 from eagle_tui.settings.file import SettingsFile
@@ -25,6 +27,7 @@ from eagle_tui.text import printable
 from eagle_tui.ui import actions, ending
 from eagle_tui.ui.screens.dialogs import Chooser, FileChooser
 from eagle_tui.ui.screens.history import HistoryScreen
+from eagle_tui.ui.screens.library import LibraryScreen
 from eagle_tui.ui.screens.models import ModelScreen
 from eagle_tui.ui.screens.record import RecordScreen
 from eagle_tui.ui.screens.settings import SettingsScreen
@@ -185,16 +188,22 @@ class ChatScreen(TurnCommands):
         else:
             self.app.push_screen(RecordScreen(marks))
 
-    def action_attach(self) -> None:
-        def attach(path: Path | None) -> None:
-            draft = self.dialogue.draft
-            try:
-                if path is not None:
-                    draft.attach(read_attachment(path, draft.attachments))
-            except EagleError as error:
-                self._complain(error)
+    def action_library(self) -> None:
+        self.app.push_screen(LibraryScreen())
 
-        self.app.push_screen(FileChooser(), attach)
+    @work
+    async def action_attach(self) -> None:
+        if path := await self.app.push_screen_wait(FileChooser()):
+            await self._attach_file(path)
+
+    async def _attach_file(self, path: Path) -> None:
+        draft = self.dialogue.draft
+        try:
+            draft.attach(
+                await EventStream(partial(read_attachment, path, draft.attachments)).outcome()
+            )
+        except EagleError as error:
+            self._complain(error)
 
     def action_detach(self) -> None:
         self.dialogue.draft.take_attachments()

@@ -121,7 +121,7 @@ class Chooser(ListDialog[int]):
 
 class FileChooser(ListDialog[Path]):
     def __init__(self) -> None:
-        super().__init__("Attach a text file", "Type a path, drop a file, or choose below")
+        super().__init__("Attach a document", "Type a path, drop a file, or choose below")
         self._choices: list[str] = []
 
     def on_mount(self) -> None:

@@ -16,6 +16,7 @@ from eagle_tui.ui.clipboard import copy
 from eagle_tui.ui.screens.dialogs import Chooser, Prompt
 from eagle_tui.ui.screens.facts import FactsScreen
 from eagle_tui.ui.screens.inspector import InspectorScreen
+from eagle_tui.ui.screens.sources import SourcesScreen
 from eagle_tui.ui.widgets.candidates import Card
 from eagle_tui.ui.widgets.dialogue import Dialogue
 from eagle_tui.ui.widgets.turn_view import TurnView
@@ -45,7 +46,9 @@ class TurnCommands(Screen[None]):
         match action:
             case "inspect" | "copy" | "mark_right" | "mark_wrong":
                 return answer is not None
-            case "reroll":
+            case "sources":
+                return answer is not None and bool(answer.sources)
+            case "reroll" | "look_up":
                 return idle and session.model.assistant is not None
             case "edit" | "facts":
                 return idle
@@ -105,12 +108,21 @@ class TurnCommands(Screen[None]):
         def write_on(alternative: Alternative | None) -> None:
             if alternative and not self.session.busy:
                 self.dialogue.leave_edit()
-                self.session.write_on(turn, alternative)
+                self.session.write_on(turn, answer, alternative)
             self.dialogue.transcript.redraw()
 
         if index is None:
             index = next((number for number, fact in enumerate(facts) if fact.doubtful), 0)
         self.app.push_screen(FactsScreen(self.session, turn, answer, index), write_on)
+
+    def action_look_up(self) -> None:
+        self.dialogue.leave_edit()
+        self.dialogue.transcript.clear_notices()
+        self.session.look_up(self._subject[0])
+
+    def action_sources(self) -> None:
+        turn, answer = self._subject
+        self.app.push_screen(SourcesScreen(turn.question, answer))
 
     def action_copy(self) -> None:
         text, conversation = self._subject[1].candidate.answer, self.session.conversation

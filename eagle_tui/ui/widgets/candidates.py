@@ -67,6 +67,7 @@ class Candidates(ItemGrid):
                 note = (
                     " · kept" if answer is shown else " · has follow-ups" * bool(answer.follow_ups)
                 )
+                note = " · library" * bool(answer.sources) + note
                 text = _excerpt(turn.question, answer.candidate.answer)
                 next(cards).fill(name + note, text, answer, kept=answer is shown)
         if live:

@@ -8,6 +8,7 @@ from eagle_tui.confidence.bands import band_of
 from eagle_tui.confidence.result import Confidence
 from eagle_tui.confidence.wording import doubt_count, doubts, headline, remark, self_rating
 from eagle_tui.history.tree import ChatAnswer, Turn
+from eagle_tui.library.wording import describe_sources
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
 
@@ -31,7 +32,10 @@ class MeterLine(Static):
             parts.append("  ✓ marked right" if answer.mark.right else "  ✗ marked wrong")
         parts.append(printable(remark(confidence)))
         if marks and (listed := doubts(confidence, _MOST_NAMED)):
-            parts.append(printable(f"{listed} {key_name(self, 'facts')} shows more."))
+            parts.append(printable(listed + self._hint("facts", "shows more")))
+        if answer.sources:
+            listed = describe_sources(answer.sources)
+            parts.append(printable(f"\n{listed}{self._hint('sources', 'shows the passage')}"))
         if answer.fact_marks:
             right = sum(mark.right for mark in answer.fact_marks)
             wrong = len(answer.fact_marks) - right
@@ -41,6 +45,9 @@ class MeterLine(Static):
         for claim in answer.claims:
             parts += [printable(f"\n“{claim.text}”\n  on its own: "), self_rating(claim.confidence)]
         self._show(Content.assemble(*parts))
+
+    def _hint(self, action: str, effect: str) -> str:
+        return f" {key} {effect}." if (key := key_name(self, action)) else ""
 
     def _show(self, content: Content) -> None:
         if not (isinstance(self.content, Content) and content.is_same(self.content)):

@@ -24,6 +24,7 @@ _LINKS = {
     "copy": "copy",
     "edit": "edit",
     "facts": "facts",
+    "look_up": "look up",
     "mark_right": "right",
     "mark_wrong": "wrong",
 }

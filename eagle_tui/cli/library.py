@@ -1,0 +1,107 @@
+"""`eagle library`"""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from rich import progress as bars
+from rich.console import Console
+
+from eagle_tui.cli.terminal import EXIT_FAILURE, EXIT_INTERRUPTED, ctrl_c_cancels, say, show
+from eagle_tui.errors import CancelledError
+from eagle_tui.jobs import Job
+from eagle_tui.library.indexing import Indexing
+from eagle_tui.library.store import Library
+from eagle_tui.library.walking import Skipped
+from eagle_tui.library.wording import NOTHING_FOUND, describe_place, describe_update
+
+_FILES_BETWEEN_LINES = 1000
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group()
+def library() -> None:
+    """Keep documents in which Eagle can look things up."""
+
+
+@library.command()
+@click.argument("paths", metavar="PATH...", type=Path, nargs=-1, required=True)
+def add(paths: tuple[Path, ...]) -> None:
+    """Add folders or files, and index them."""
+    counts = _indexing(lambda job: Library().add(list(paths), job))
+    if counts.keys() <= {"skipped"}:
+        say("Error: The library holds nothing that Eagle can read. Add other files.")
+        raise click.exceptions.Exit(EXIT_FAILURE)
+
+
+@library.command()
+def update() -> None:
+    """Index what has been added, changed, moved or deleted since the last time."""
+    _indexing(Library().update)
+
+
+@library.command("list")
+@_json_option
+def list_places(as_json: bool) -> None:
+    """List what was added, and the files that were skipped."""
+    places = Library().places()
+    if as_json:
+        show(json.dumps([place._asdict() for place in places]))
+        return
+    for place in places:
+        show(describe_place(place))
+        for path, reason in place.skipped.items():
+            show(f"    Skipped {path}: {reason}.")
+    if not places:
+        say("The library is empty. Add to it: eagle library add FOLDER")
+
+
+@library.command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option("--limit", metavar="N", type=click.IntRange(1, 100), default=5, show_default=True)
+@_json_option
+def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Print the passages that fit the text best."""
+    sources = [match.source for match in Library().search(" ".join(words), limit, Job())]
+    if as_json:
+        show(json.dumps(list(map(asdict, sources))))
+    elif sources:
+        show("\n\n".join(f"{each.path}, {each.location}\n{each.text}" for each in sources))
+    else:
+        say(NOTHING_FOUND)
+
+
+@library.command()
+@click.argument("path", type=Path)
+def remove(path: Path) -> None:
+    """Erase a folder's or a file's text from the index. The files themselves stay."""
+    count = Library().remove(path)
+    say(f"Removed {count:,} file{'s' * (count != 1)} from the library.")
+
+
+def _indexing(work: Callable[[Job], Counter[str]]) -> Counter[str]:
+    console = Console(stderr=True)
+    columns = ("Indexing", bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
+    display = bars.Progress(*columns, console=console, disable=not console.is_terminal)
+    task = display.add_task("", total=None)
+
+    def report(event: Indexing | Skipped) -> None:
+        if isinstance(event, Skipped):
+            say(f"Skipped {event.path}: {event.reason}.")
+        elif not display.disable:
+            display.update(task, completed=event.done, total=event.total)
+        elif event.total and event.done % _FILES_BETWEEN_LINES == 0:
+            say(f"{event.done:,} of {event.total:,} files")
+
+    try:
+        with display, ctrl_c_cancels() as cancelled:
+            counts = work(Job(report, cancelled))
+    except CancelledError:
+        say("Stopped. `eagle library update` goes on from here.")
+        raise click.exceptions.Exit(EXIT_INTERRUPTED) from None
+    say(describe_update(counts))
+    return counts

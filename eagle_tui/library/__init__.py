@@ -1,0 +1,1 @@
+"""The user's documents: reading them, indexing them, and finding passages."""

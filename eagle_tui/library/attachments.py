@@ -1,0 +1,48 @@
+"""Documents that go with a question, and the parts of one that is too large for the window."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from eagle_tui.errors import EagleError
+from eagle_tui.jobs import Job
+from eagle_tui.library.limits import UnreadableError
+from eagle_tui.library.passages import LONGEST, Section, passages_of
+from eagle_tui.library.reading import DocumentReader
+from eagle_tui.library.search import search_among, search_words
+from eagle_tui.messages import Attachment
+from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
+from eagle_tui.text import printable
+
+MAX_ATTACHMENTS = 20
+_GAP = "\n[…]\n"
+
+
+def read_attachment(path: Path, others: Sequence[Attachment], job: Job) -> Attachment:
+    if len(others) >= MAX_ATTACHMENTS:
+        raise EagleError(f"A question can have {MAX_ATTACHMENTS} files. Send these first.")
+    if "\0" in str(path):
+        raise EagleError(f"Cannot read {path}: no name can hold a NUL. Check the path.")
+    try:
+        with DocumentReader(job) as reader:
+            parts = [section.text for section in reader.read(path)]
+    except UnreadableError as error:
+        raise EagleError(f"Cannot read {path}: {error}.") from error
+    text = "".join(part if part.endswith("\n") else f"{part}\n\n" for part in parts[:-1] if part)
+    text += parts[-1]
+    if len(text) + sum(len(other.text) for other in others) > MAX_MESSAGE_CHARACTERS:
+        raise EagleError(
+            f"With {path}, the files are over the limit of {MAX_MESSAGE_CHARACTERS:,} characters. "
+            "Add it to the library instead: eagle library add FILE"
+        )
+    return Attachment(printable(path.name), text)
+
+
+def excerpt(attachment: Attachment, question: str, characters: int) -> Attachment:
+    """The passages that fit the question, in their own order; or else its beginning."""
+    if len(attachment.text) <= characters:
+        return attachment
+    passages = list(passages_of([Section(attachment.text)]))
+    most = max(characters // LONGEST, 1)
+    hits = search_among(passages, search_words(question), most)
+    rows = sorted(hit.row for hit in hits) or range(min(most, len(passages)))
+    return Attachment(attachment.name, _GAP.join(passages[row].text for row in rows)[:characters])

@@ -1,0 +1,107 @@
+import os
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from eagle_tui.errors import EagleError
+from eagle_tui.jobs import Job
+from eagle_tui.library import limits
+from eagle_tui.library.attachments import excerpt, read_attachment
+from eagle_tui.library.formats import read_sections
+from eagle_tui.library.limits import UnreadableError
+from eagle_tui.library.passages import LONGEST, Section, passages_of
+from eagle_tui.library.reading import DocumentReader
+from eagle_tui.messages import Attachment
+from tests.support.documents import write_docx, write_pdf
+
+TEXT = "The boiler was serviced in May."
+PAGE = f"<title>x</title><script>bad()</script><h2>Heating</h2><p>{TEXT.replace(' ', chr(10))}"
+
+
+def passages(path):
+    with DocumentReader(Job()) as reader:
+        return {each.location: each.text for each in passages_of(reader.read(path))}
+
+
+def written(path, data):
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("make", "location"),
+    [
+        (lambda d: written(d / "a.py", f"\ufeff\r\n\r\n{TEXT}".encode()), "line 3"),
+        (
+            lambda d: written(d / "a.MD", f"# A\n## Heating\n```\n# no\n```\n{TEXT}".encode()),
+            "Heating",
+        ),
+        (lambda d: written(d / "a.html", PAGE.encode("utf-16")), "Heating"),
+        (lambda d: write_pdf(d / "a.PDF", "Contents", TEXT), "page 2"),
+        (lambda d: write_docx(d / "a.docx", "Heating", TEXT), "Heating"),
+    ],
+)
+def test_each_format_gives_its_text_and_where_it_stands(tmp_path, make, location):
+    found = passages(path := make(tmp_path))
+    assert TEXT in found[location]
+    assert "bad()" not in str(found)
+    assert TEXT in read_attachment(path, [], Job()).text
+
+
+@pytest.mark.parametrize(
+    ("make", "reason"),
+    [
+        (lambda d: write_pdf(d / "a.pdf", None), "scan"),
+        (lambda d: write_pdf(d / "a.pdf", TEXT, password="x"), "encrypted"),
+        (lambda d: written(d / "a.pdf", b"%PDF-1.4 and no more"), "damaged"),
+        (lambda d: written(d / "a.docx", b"\xd0\xcf\x11\xe0..."), "encrypted"),
+        (lambda d: written(d / "a.docx", b"PK"), "damaged"),
+        (lambda d: written(d / "a.png", b"\x89PNG\0"), "does not read .png"),
+        (lambda d: written(d / "a.txt", "café".encode("latin-1")), "not UTF-8"),
+        (lambda d: written(d / "a.txt", b" \n"), "no text"),
+        (lambda d: os.mkfifo(d / "a") or d / "a", "not a file"),
+    ],
+)
+def test_an_unreadable_file_is_named_with_its_true_reason(tmp_path, make, reason):
+    path = make(tmp_path)
+    with pytest.raises(EagleError, match=f"{path.name}: .*{reason}"):
+        read_attachment(path, [], Job())
+
+
+@pytest.mark.parametrize(
+    ("limit", "reason"),
+    [("FILE_BYTES", "limit of 1 bytes"), ("MEMORY_BYTES", "memory"), ("SECONDS", "seconds")],
+)
+def test_the_limits_on_size_memory_and_time_hold(tmp_path, monkeypatch, limit, reason):
+    monkeypatch.setattr(limits, limit, 0 if limit == "SECONDS" else 1)
+    with pytest.raises(UnreadableError, match=reason):
+        passages(write_pdf(tmp_path / "a.pdf", TEXT))
+
+
+def test_so_do_those_on_pages_and_unpacked_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PAGES", 1)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
+    with pytest.raises(UnreadableError, match="1 pages"):
+        read_sections(write_pdf(tmp_path / "a.pdf", TEXT, TEXT))
+    with zipfile.ZipFile(tmp_path / "a.docx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", " " * 2000)
+    with pytest.raises(UnreadableError, match="unpacked"):
+        read_sections(tmp_path / "a.docx")
+
+
+@given(st.lists(st.sampled_from(["word " * 40, "x" * 500, ". ", "\n", "\n\n", "龜"]), max_size=30))
+def test_passages_are_short_and_lose_nothing(pieces):
+    text = "".join(pieces)
+    cut = [passage.text for passage in passages_of([Section(text)])]
+    assert all(0 < len(each) <= LONGEST for each in cut)
+    assert "".join("".join(cut).split()) == "".join(text.split())
+
+
+def test_an_excerpt_holds_what_fits_the_question_or_else_the_beginning():
+    filler = "Nothing happened on that day.\n" * 300
+    whole = Attachment("log.txt", f"First entry.\n{filler}{TEXT}\n{filler}")
+    fitting = excerpt(whole, "When did they service the boiler?", 1000).text
+    assert (TEXT in fitting, len(fitting) <= 1000) == (True, True)
+    assert excerpt(whole, "Summarise", 1000).text.startswith("First entry.")

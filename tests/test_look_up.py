@@ -1,0 +1,144 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from eagle_tui.confidence.result import Confidence
+from eagle_tui.history.store import History
+from eagle_tui.jobs import Job
+from eagle_tui.library.store import Library
+from eagle_tui.look_up import Finding, find_passages, prefers_looked_up, wants_look_up
+from eagle_tui.messages import Fact, from_assistant, from_user
+from tests.support.piloting import running
+from tests.support.profiles import candidate
+from tests.support.serving import serving
+from tests.support.shell import eagle
+
+QUESTION = "In which year was the Zorvath lighthouse built?"
+NOTE = "The Zorvath lighthouse was built in 1837 by Ilse Brandvold."
+WEAK, STRONG = Finding(), Finding(is_strong=True)
+
+
+@pytest.fixture
+def notes(tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "coast.md").write_text(f"# Lights\n{NOTE}")
+    (folder / "people.md").write_text("Ilse Brandvold was born in Tromsø.")
+    (folder / "others.md").write_text("Karl was born in Oslo, and was born to sail.")
+    return folder
+
+
+@pytest.fixture
+def library(notes):
+    Library().add([notes], Job())
+
+
+def rated(probability, answer="Lima", **fields):
+    return replace(candidate(answer), confidence=Confidence("calibrated", probability, **fields))
+
+
+@pytest.mark.parametrize(
+    ("first", "finding", "wanted"),
+    [
+        (rated(0.8), WEAK, False),
+        (rated(0.8), STRONG, True),
+        (rated(0.2), WEAK, True),
+        (rated(None, "I don't know."), WEAK, True),
+        (rated(0.8, facts=(Fact(0, 4, "Lima", 0.2, True),)), WEAK, True),
+        (rated(None, kind="fiction"), STRONG, False),
+    ],
+)
+def test_when_it_looks_up(first, finding, wanted):
+    assert wants_look_up("unsure", first, finding) == wanted
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "finding", "preferred"),
+    [
+        (rated(0.3), rated(0.7), WEAK, True),
+        (rated(0.7), rated(0.3), STRONG, False),
+        (rated(0.1), rated(None, "The file does not say."), STRONG, False),
+        (rated(None, "I don't know."), rated(0.3), WEAK, True),
+        (rated(None), rated(None), STRONG, True),
+        (rated(None), rated(None), WEAK, False),
+    ],
+)
+def test_which_answer_is_shown(first, second, finding, preferred):
+    assert prefers_looked_up(first, second, finding) == preferred
+
+
+def test_a_pronoun_finds_its_subject(library):
+    chat = from_user("Who built it?"), from_assistant("It was Ilse Brandvold.")
+    finding = find_passages([*chat, from_user("Where was she born?")], Job())
+    assert "Tromsø" in finding.sources[0].text
+    assert find_passages([from_user("Who painted Guernica?")], Job()) == Finding()
+
+
+def test_ask_answers_from_the_library_and_names_the_source(smollm, library, notes):
+    flags = ("-m", smollm(), "--temperature", 0, "--max-tokens", 40)
+    result = json.loads(eagle("ask", QUESTION, "--json", *flags).stdout)
+    assert ("1837" in result["answer"], "1837" in result["other"]["answer"]) == (True, False)
+    source = {"path": str(notes / "coast.md"), "location": "Lights", "text": f"# Lights\n{NOTE}"}
+    assert result["sources"] == [source]
+    plain = eagle("ask", QUESTION, *flags)
+    assert plain.stdout == f"{result['answer']}\n"
+    assert "From your library: coast.md, Lights." in plain.stderr
+    unrelated = eagle("ask", "Who painted Guernica?", "--look-up", "Always", *flags)
+    assert "The library has nothing on this." in unrelated.stderr
+
+
+def test_a_file_too_large_for_the_window_gives_the_passages_that_fit(smollm, tmp_path):
+    filler = "The weather was fine, and nobody came.\n" * 500
+    (log := tmp_path / "log.txt").write_text(f"{filler}\n{NOTE}\n\n{filler}")
+    done = eagle("ask", QUESTION, "-f", log, "-m", smollm(), "--temperature", 0, "--window", 1024)
+    assert "1837" in done.stdout
+    assert "Too large for the window: log.txt" in done.stderr
+
+
+def test_eval_records_the_answer_that_would_be_shown(smollm, library, tmp_path):
+    (file := tmp_path / "q.jsonl").write_text(json.dumps({"question": QUESTION, "answer": 1837}))
+
+    def record(out, *flags):
+        flags = (*flags, "--no-self-rating", "--temperature", 0, "--max-tokens", 40)
+        done = eagle("eval", file, "--out", tmp_path / out, "-m", smollm(), *flags)
+        assert done.returncode == 0, done.stderr
+        return json.loads((tmp_path / out / "records.jsonl").read_text())
+
+    plain, aided = record("plain"), record("aided", "--look-up", "unsure")
+    assert (plain["correct"], plain["sources"]) == (False, [])
+    assert (aided["correct"], aided["sources"][0]["location"]) == (True, "Lights")
+
+
+@pytest.mark.parametrize("flags", [(), ("--look-up", "unsure")])
+def test_the_server_reads_the_library_only_when_it_is_started_to(smollm, library, home, flags):
+    (home / "settings.toml").write_text('look_up = "always"')
+    with serving(smollm(), *flags) as server:
+        messages = [{"role": "user", "content": QUESTION}]
+        reply = server.client().chat.completions.create(
+            model="eagle", messages=messages, temperature=0, max_tokens=40
+        )
+    assert ("1837" in reply.choices[0].message.content) == bool(flags)
+    assert len(reply.choices[0].sources) == bool(flags)
+
+
+async def test_the_chat_adds_a_folder_looks_up_and_shows_the_passage(smollm, notes):
+    async with running(smollm(), size=(100, 40), temperature=0.0, max_tokens=40) as chat:
+        await chat.command("library add")
+        await chat.sees("It is empty")
+        await chat.press("enter")
+        await chat.sees("Type its path")
+        await chat.send(str(notes))
+        await chat.sees("3 files, 3 passages")
+        await chat.press("escape")
+        await chat.ask(QUESTION)
+        await chat.sees("From your library: coast.md, Lights.")
+        assert "1837" in chat.shown[0].answer
+        await chat.press("f12")
+        await chat.sees("by Ilse Brandvold")
+        await chat.press("escape", "tab")
+        assert "1837" not in chat.shown[0].answer
+        await chat.ask("Who painted Guernica?")
+        await chat.press("f10")
+        await chat.sees("The library has nothing on this.")
+    answers = History().open(chat.session.conversation.id).path()[0].answers
+    assert [len(answer.sources) for answer in answers] == [0, 1]
