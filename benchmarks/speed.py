@@ -44,7 +44,7 @@ QUESTIONS = (
 )
 WORDS = ("river", "stone", "light", "house", "green", "winter", "road", "paper", "bird", "cloud")
 ROWS = (
-    *("generation", "llama-class", "prompt", "meter"),
+    *("generation", "llama-class", "prompt", "meter", "facts"),
     *("best-of", "follow-up", "reopening", "calibration"),
 )
 ANSWER_TOKENS, CALIBRATION_QUESTIONS = 128, 60
@@ -108,6 +108,15 @@ class Bench:
             asked = [replace(request(question, 64), scoring=scoring) for question in QUESTIONS * 2]
             answers = [self.ask(each) for each in asked]
             self._report_meter(f"with `{name}`", answers)
+
+    def facts(self) -> None:
+        asked = request("Give a detailed history of the Suez Canal, with dates.", ANSWER_TOKENS)
+        pairs = []
+        for number in self.rounds:
+            order = (True, False) if number % 2 else (False, True)
+            speeds = {on: timed(self.assistant, asked, watches_facts=on) for on in order}
+            pairs.append((speeds[True].tokens_per_second, speeds[False].tokens_per_second))
+        report("Generation with facts marked as they come", "tok/s", pairs, "without")
 
     def best_of(self) -> None:
         def whole(size: int) -> float:

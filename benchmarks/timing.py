@@ -26,7 +26,7 @@ class Timed:
         return self.reply.timing.prompt_tokens - self.reply.timing.cached_tokens
 
 
-def timed(assistant: Assistant, request: Request) -> Timed:
+def timed(assistant: Assistant, request: Request, *, watches_facts: bool = True) -> Timed:
     assistant.engine.load(Job())
     assistant.meter(request.settings.system, request.scoring)
     started, tokens, probability = time.perf_counter(), [], None
@@ -38,5 +38,5 @@ def timed(assistant: Assistant, request: Request) -> Timed:
         elif isinstance(event, Judged):
             probability = time.perf_counter() - started
 
-    reply = assistant.answer(request, Job(note))
+    reply = assistant.answer(request, Job(note), watches_facts=watches_facts and request.count == 1)
     return Timed(reply, tokens, probability, time.perf_counter() - started)

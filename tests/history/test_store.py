@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from eagle_tui import database as sqlite_files
 from eagle_tui.errors import EagleError
 from eagle_tui.history import database, export, marks, migrations, rows
 from eagle_tui.history.saver import Saver
@@ -131,7 +132,7 @@ def test_a_file_that_eagle_cannot_vouch_for_is_named_and_untouched(spoil, cause)
 )
 def test_what_cannot_be_written_is_written_once_it_can(monkeypatch, pragma, cause):
     saved(chain(("First", "A")))
-    connect, saver = database._connect, Saver()
+    connect, saver = sqlite_files._connect, Saver()
 
     def limited(path):
         connection = connect(path)
@@ -139,7 +140,7 @@ def test_what_cannot_be_written_is_written_once_it_can(monkeypatch, pragma, caus
         return connection
 
     with monkeypatch.context() as patch:
-        patch.setattr(database, "_connect", limited)
+        patch.setattr(sqlite_files, "_connect", limited)
         saver.save(rows.conversation_writes(chain(("Second", "long " * 9000)))).result()
         assert cause in str(saver.problem)
         assert titles("") == ["First"]
