@@ -55,7 +55,8 @@ def report_alone(meter: Meter, run: RunFolder) -> None:
             rows.append((answer.confidence.probability, is_correct(question, answer.answer)))
     claimed, right = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
     print(
-        f"Greedy: {len(rows)} of {whole} rated, {right.mean():.0%} right, {claimed.mean():.0%} claimed"
+        f"Greedy: {len(rows)} of {whole} rated, "
+        f"{right.mean():.0%} right, {claimed.mean():.0%} claimed"
     )
     print(f"AUROC {estimate(auroc, claimed, right)}\nECE {estimate(ece, claimed, right)}")
     print(band_records(claimed, right))

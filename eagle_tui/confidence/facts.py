@@ -16,6 +16,8 @@ from eagle_tui.messages import Fact, Observation
 from eagle_tui.text import SENTENCE_END
 
 DOUBTFUL_BELOW = 0.45  # which is shown as 4 in 10, or less
+# Any of many names would do in a list of suggestions. One that the model cannot finish stands out.
+_UNFINISHABLE_ENTROPY = 3.0
 # In the others, a number is the step of a calculation, a label, an argument, or a dose.
 _RECALLED_KINDS: tuple[Kind, ...] = (
     "facts",
@@ -23,6 +25,7 @@ _RECALLED_KINDS: tuple[Kind, ...] = (
     "challenges",
     "documents",
     "premises",
+    "suggestions",
     "other",
 )
 
@@ -45,7 +48,7 @@ def facts_of(
     sentence_end = SENTENCE_END.search(answer.answer)
     main_end = sentence_end.start() if sentence_end else len(answer.answer)
     facts = {}
-    for fact in _recalled(answer, spans, checked):
+    for fact in _recalled(answer, spans, checked, is_free_choice=kind == "suggestions"):
         words, is_main = words_in(fact.text), fact.end <= main_end
         if whole is not None and is_main and len(spans) == 1 and kind != "sums":
             fact = _rated(fact, whole)  # one claim, so one number
@@ -63,10 +66,14 @@ def facts_of(
 
 
 def _recalled(
-    answer: Observation, spans: list[Span], checked: CheckedKind | None
+    answer: Observation,
+    spans: list[Span],
+    checked: CheckedKind | None,
+    *,
+    is_free_choice: bool = False,
 ) -> Iterator[Fact]:
     """Each by its own tokens."""
-    if checked is None or not answer.tokens:
+    if checked is None or not all(answer.tokens_in(span.start, span.end) for span in spans):
         yield from (Fact(*span[:3]) for span in spans)
         return
     for span, signals in zip(spans, fact_signals(answer, spans), strict=True):
@@ -74,6 +81,8 @@ def _recalled(
         may_be_half = answer.finish != "stop" and span.end == len(answer.answer)
         if may_be_half or span.shape == "amount":  # the tables that it was checked on have none
             yield Fact(*span[:3])
+        elif is_free_choice:
+            yield Fact(*span[:3], None, signals["later_entropy"] ** 2 >= _UNFINISHABLE_ENTROPY)
         else:
             yield Fact(*span[:3], checked.shown(probability), probability < DOUBTFUL_BELOW)
 

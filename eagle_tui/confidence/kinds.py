@@ -14,6 +14,7 @@ Kind = Literal[
     "given",
     "doses",
     "fiction",
+    "suggestions",
     "languages",
     "other",
 ]
@@ -31,10 +32,11 @@ KINDS: dict[Kind, str] = {
     "given": "answers from elsewhere",
     "doses": "medicine doses",
     "fiction": "poems and stories",
+    "suggestions": "suggestions",
     "languages": "other languages",
     "other": "answers of this kind",
 }
 LATER_KINDS: tuple[Kind, ...] = ("follow_ups", "challenges")
 # Calibration only learns to recognise these.
-UNCHECKED_KINDS: tuple[Kind, ...] = ("doses", "fiction", "languages", "other")
+UNCHECKED_KINDS: tuple[Kind, ...] = ("doses", "fiction", "suggestions", "languages", "other")
 CHECKED_KINDS = tuple(kind for kind in KINDS if kind not in UNCHECKED_KINDS)

@@ -43,6 +43,7 @@ MISFIT = uncalibrated(
 _ADVICE: dict[Kind, str] = {
     "doses": "Do not rely on a model for a dose. Ask a pharmacist, or read the leaflet.",
     "fiction": "They are made up, so there is nothing to check.",
+    "suggestions": "Many answers would do, so the model's doubt says little.",
     "languages": "The meter is checked on questions in English.",
     "other": "The meter is checked on questions that have one short answer.",
 }

@@ -29,7 +29,7 @@ _CAPITALISED = (
     r"(?:[A-Z]\.){1,4}(?! (?:The|It|He|She|They|This|In|A) )"
     r"|(?:St|Mt|Dr|Mr|Mrs|Jr)\.|[^\W\d_a-zß-ÿ]\w*(?:['\u2019&-]\w+)*"
 )
-_JOINER = r"(?:of the|of|de la|de|del|der|van der|van|von|da|di|du|la|le|al|bin|ibn|y|af|the|&)"
+_JOINER = r"(?:of the|of|de la|de|del|der|van der|van|von|da|di|du|la|le|al|bin|ibn|y|af|&)"
 _SPAN = re.compile(
     rf"(?<![\w.])(?:(?P<day>{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}|(?<=\d{{4}}-)\d\d-\d\d)\b"
     r"|(?P<year>(?:1\d|20)\d\ds?(?![\w%]|[,.]\d)|\d{1,4} (?:BCE?|AD|CE)\b)"
@@ -48,9 +48,10 @@ _VALUE = re.compile(
 )
 # An estimate or a quantity in instructions, for which several values would do.
 _AMOUNT = re.compile(
-    r"[$€£]?[\d,.]+(?:-|\u2013| to |(?: \d)?/)"
+    r"[$€£]?[\d,.]+(?:-|\u2013| to |(?: \d)?/)[$€£]?\d"
+    r"|(?<=around )|(?<=about )|(?<=over )|(?<=approximately )|(?<=roughly )|(?<=nearly )"
     r"|[\d.]+ ?(?:cup|t(?:able|ea)spoon|tb?sp|oz|ounce|ml|g\b|gram|pinch|clove|egg|large|part)"
-    r"|(?:(?<=for )|(?<=to )|(?<=at )|(?<=about )|(?<=\())[\d.]+ ?(?:°|degree|second|minute|hour)"
+    r"|(?:(?<=for )|(?<=to )|(?<=at )|(?<=another )|(?<=\())[\d.]+ ?(?:°|degree|second|minute|hour)"
 )
 _OPENER_TEXT = """
 according add additionally although another avoid begin certainly choose consider despite due

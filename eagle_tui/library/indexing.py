@@ -90,23 +90,26 @@ class Indexer:
     def _take(self, file: Found, reader: DocumentReader) -> None:
         connection, (path, status) = self._connection, file
         # A file that was moved keeps all of these.
-        stamp = printable(f"{status.st_size} {status.st_mtime_ns} {status.st_ino} {path.name}")
+        stamp = printable(
+            f"{status.st_size} {status.st_mtime_ns} {status.st_ino} {status.st_mode} {path.name}"
+        )
         query = "SELECT id, stamp, problem FROM files WHERE path = ?"
         if known := connection.execute(query, (os.fsencode(path),)).fetchone():
-            if known[1:] == (stamp, None):
-                self._present.add(known[0])
-                self.counts["unchanged"] += 1
-                return
-            forget_file(connection, known[0])
+            number, old_stamp, problem = known
+            if old_stamp == stamp and not is_archive(path):  # whose extra may have come or gone
+                self._present.add(number)
+                if problem:
+                    return self._skip(Skipped(path, problem))
+                return self.counts.update(["unchanged"])
+            forget_file(connection, number)
         query = "SELECT id, path FROM files WHERE stamp = ? AND problem IS NULL"
         for number, old_path in connection.execute(query, (stamp,)).fetchall():
             if not os.path.lexists(old_path):
                 moving = "UPDATE files SET path = ? WHERE id = ?"
                 connection.execute(moving, (os.fsencode(path), number))
                 self._present.add(number)
-                self.counts["moved"] += 1
-                return
-        self._read(path, stamp, reader)
+                return self.counts.update(["moved"])
+        return self._read(path, stamp, reader)
 
     def _read(self, path: Path, stamp: str, reader: DocumentReader) -> None:
         connection, problem, name = self._connection, None, printable(path.stem)

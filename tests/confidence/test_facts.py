@@ -132,6 +132,14 @@ def test_a_quantity_in_instructions_is_not_doubted_for_having_other_good_values(
     assert [(f.text, f.doubtful) for f in facts if f.probability] == [("412", True)]
 
 
+def test_among_suggestions_only_a_name_that_the_model_cannot_finish_is_doubted():
+    answer = written("See Villa Rosa and Palazzo Frim.", "suggestions", ["Villa", "Frim"])
+    assert [(f.probability, f.doubtful) for f in judged(answer).facts] == [
+        (None, False),
+        (None, True),
+    ]
+
+
 def test_a_story_gets_no_marks():
     assert judged(written(f"{BIOGRAPHY} 2 + 2 = 5", "fiction", ["1884"])).facts == ()
 

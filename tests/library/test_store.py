@@ -82,6 +82,7 @@ def test_what_cannot_be_read_is_skipped_by_name_and_the_rest_is_indexed(notes):
     assert "symbolic links" in reasons["loop"]
     assert "symbolic links" in reasons["self"]
     assert list(Library().places()[0].skipped) == [str(notes / "photo.png")]
+    assert Library().update(Job()) == {"unchanged": 4, "skipped": 3}
     assert found("axolotl") == ["caf\ufffd.txt"]
 
 

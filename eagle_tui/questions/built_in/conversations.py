@@ -82,7 +82,11 @@ def unchecked() -> list[Question]:
         for text in lines(f"{name}.txt")
     ]
     records = (json.loads(line) | {"answers": []} for line in lines("unchecked.jsonl"))
-    return plain + [parse_question(record, "", verbatim=True) for record in records]
+    parsed = [parse_question(record, "", verbatim=True) for record in records]
+    lists = lines("suggestions.txt")
+    return (
+        plain + parsed + [Question("", each, (), kind="suggestions", added=True) for each in lists]
+    )
 
 
 def _aliases(cell: str) -> tuple[str, ...]:
