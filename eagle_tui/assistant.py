@@ -8,7 +8,7 @@ from functools import lru_cache
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.fact_watch import FactWatch
 from eagle_tui.confidence.meter import Meter, find_meter
-from eagle_tui.confidence.profile_files import setup_of
+from eagle_tui.confidence.profile_files import own_profiles, setup_of
 from eagle_tui.confidence.recall import Recall
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.client import Engine
@@ -83,7 +83,11 @@ class Assistant:
         self.model, self._settings = model, settings
         self.engine = Engine(model.path, settings, on_load)
         self._recall = Recall()
-        self.meter = lru_cache(_METERS_KEPT)(self._find_meter)
+        self._meters = lru_cache(_METERS_KEPT)(self._find_meter)
+
+    def meter(self, system: str, scoring: ScoreSettings) -> Meter:
+        """A new profile is used from the next answer on."""
+        return self._meters(system, scoring, own_profiles())
 
     def answer(
         self,
@@ -181,6 +185,6 @@ class Assistant:
     def close(self) -> None:
         self.engine.close()
 
-    def _find_meter(self, system: str, scoring: ScoreSettings) -> Meter:
+    def _find_meter(self, system: str, scoring: ScoreSettings, _profiles: object) -> Meter:
         setup = setup_of(self.model.weights, self._settings, system, scoring.prompt)
         return find_meter(setup, scoring.layers)

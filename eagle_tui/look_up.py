@@ -16,7 +16,7 @@ from eagle_tui.errors import TooLongError
 from eagle_tui.jobs import Job
 from eagle_tui.library.search import search_words
 from eagle_tui.library.store import Library, Match
-from eagle_tui.messages import Attachment, Message, Source, with_sources
+from eagle_tui.messages import Attachment, EarlierAnswer, Message, Source, with_sources
 from eagle_tui.settings.schema import LookUpMode
 
 # Of a match's strength. A passage that only shares a few words misleads the model and the meter.
@@ -66,8 +66,8 @@ def _queries(messages: Sequence[Message]) -> list[str]:
 def may_look_up(mode: LookUpMode, request: Request) -> bool:
     """A question that comes with files is about those."""
     has_files = any(isinstance(part, Attachment) for part in request.question.parts)
-    is_plain = request.count == 1 and not (request.opening or has_files)
-    return mode != "never" and is_plain
+    is_plain = request.count == 1 and not (request.opening or request.schema or has_files)
+    return mode != "never" and is_plain and request.top_tokens is None
 
 
 def wants_look_up(mode: LookUpMode, first: Candidate, finding: Finding) -> bool:
@@ -99,16 +99,21 @@ class Outcome:
     reply: Reply
     sources: tuple[Source, ...] = ()
     other: Reply | None = None
+    other_sources: tuple[Source, ...] = ()
     found_nothing: bool = False
 
 
 def answer_with_library(
-    assistant: Assistant, request: Request, mode: LookUpMode, job: Job
+    assistant: Assistant,
+    request: Request,
+    mode: LookUpMode,
+    job: Job,
+    earlier: Sequence[EarlierAnswer] | None = None,
 ) -> Outcome:
     """For callers that cannot take text back. If passages fit, it comes whole, after the choice."""
     finding = find_passages(request.messages, job) if may_look_up(mode, request) else None
     if not (finding and finding.sources):
-        reply = assistant.answer(request, job)
+        reply = assistant.answer(request, job, earlier=earlier)
         return Outcome(
             reply, found_nothing=bool(finding and wants_look_up(mode, reply.best, finding))
         )
@@ -117,14 +122,18 @@ def answer_with_library(
         if not isinstance(event, Delta | Written | Judged):
             job.emit(event)
 
-    outcome = Outcome(first := assistant.answer(request, Job(pass_on, job.cancelled)))
+    outcome = Outcome(
+        first := assistant.answer(request, Job(pass_on, job.cancelled), earlier=earlier)
+    )
     if wants_look_up(mode, first.best, finding) and not job.cancelled():
         again = replace(request, messages=with_sources(request.messages, finding.sources))
         with suppress(TooLongError):  # the first answer stands
-            second = assistant.answer(again, Job(cancelled=job.cancelled))
+            second = assistant.answer(again, Job(cancelled=job.cancelled), earlier=earlier)
             better = prefers_looked_up(first.best, second.best, finding)
             outcome = (
-                Outcome(second, finding.sources, first) if better else Outcome(first, (), second)
+                Outcome(second, finding.sources, first)
+                if better
+                else Outcome(first, (), second, finding.sources)
             )
     job.emit(Delta(0, outcome.reply.best.thinking or "", outcome.reply.best.answer))
     return outcome

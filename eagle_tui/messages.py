@@ -79,13 +79,15 @@ class Token(NamedTuple):
     """It completes the text up to the character `end`; half a character completes nothing.
 
     `rivals` are the likeliest other tokens in its place, with their log-probabilities. All of its
-    figures are from before any sampling filter.
+    figures are from before any sampling filter. On request, `likeliest` has the token itself, and
+    then the likeliest of all.
     """
 
     end: int
     logprob: float
     entropy: float
     rivals: tuple[tuple[str, float], ...] = ()
+    likeliest: tuple[tuple[bytes, float], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -158,7 +160,7 @@ class Observation:
 
     A `given` one was read by the model, not written; `own` may then be what the model answers.
     `earlier` goes with the conversation's last answers, oldest first. A `steered` one was written
-    on from an opening that the model was given.
+    on from an opening that the model was given, and a `structured` one was held to a grammar.
     """
 
     answer: str
@@ -175,6 +177,7 @@ class Observation:
     earlier: tuple[EarlierAnswer, ...] = ()
     own: "Observation | None" = None
     steered: bool = False
+    structured: bool = False
 
     @property
     def all_tokens(self) -> tuple[Token, ...]:

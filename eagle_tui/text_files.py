@@ -1,6 +1,7 @@
 """Reading a text file that the user names, and writing one whole or not at all."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
@@ -36,6 +37,17 @@ def read_text_file(path: Path, kind: str, limit: int, way_out: str = "Check the 
             f"The {kind} {path} is over the limit of {limit:,} characters. Use a smaller one."
         )
     return text
+
+
+def write_new(name: str, text: str) -> str:
+    """To a file that the user has named, for their eyes alone, and never over another. Its path."""
+    path = os.path.abspath(os.path.expanduser(name))
+    try:
+        with open(path, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
+            file.write(text)
+    except OSError as error:
+        raise EagleError(f"Cannot write {path}: {error.strerror}. Choose another name.") from error
+    return path
 
 
 def write_whole(path: Path, text: str, mode: int = 0o666) -> None:

@@ -18,3 +18,11 @@ class Sampling:
     top_p: float = 0.95
     min_p: float = 0.05
     repeat_penalty: float = 1.0
+
+
+@dataclass(frozen=True)
+class Penalties:
+    """What is taken from a token's logit for each recent use of it, and for any."""
+
+    frequency: float = 0.0
+    presence: float = 0.0

@@ -4,18 +4,26 @@ import math
 
 from gguf_bridge.context import Context
 from gguf_bridge.native import llama
-from gguf_bridge.options import Sampling
+from gguf_bridge.options import Penalties, Sampling
 
 _PENALTY_TOKENS = 64
+_NO_PENALTIES = Penalties()
 
 
 class Sampler:
     """One answer's random stream and repetition history."""
 
-    def __init__(self, context: Context, sampling: Sampling, seed: int) -> None:
+    def __init__(
+        self,
+        context: Context,
+        sampling: Sampling,
+        seed: int,
+        penalties: Penalties = _NO_PENALTIES,
+        grammar: str | None = None,
+    ) -> None:
         self._context = context
         vocabulary = context.model.vocabulary
-        stages = []
+        stages = [vocabulary.grammar_sampler(grammar)] if grammar else []
         if suppressed := vocabulary.suppressed_tokens():
             biases = (llama.llama_logit_bias * len(suppressed))(
                 *((token, -math.inf) for token in suppressed)
@@ -23,7 +31,11 @@ class Sampler:
             stages.append(llama.llama_sampler_init_logit_bias(vocabulary.size, len(biases), biases))
         stages.append(
             llama.llama_sampler_init_penalties(
-                vocabulary.size, _PENALTY_TOKENS, sampling.repeat_penalty, 0.0, 0.0
+                vocabulary.size,
+                _PENALTY_TOKENS,
+                sampling.repeat_penalty,
+                penalties.frequency,
+                penalties.presence,
             )
         )
         if sampling.temperature == 0:

@@ -3,6 +3,7 @@
 import ctypes
 from functools import cache, cached_property
 from string import digits
+from typing import Any
 
 from gguf_bridge.errors import HeadError
 from gguf_bridge.native import llama
@@ -43,6 +44,10 @@ class Vocabulary:
 
     def ends_answer(self, token: int) -> bool:
         return bool(llama.llama_vocab_is_eog(self._pointer, token))
+
+    def grammar_sampler(self, grammar: str) -> Any:
+        """A stage for a chain of samplers; or a null pointer, if the grammar is faulty."""
+        return llama.llama_sampler_init_grammar(self._pointer, grammar.encode(), b"root")
 
     def suppressed_tokens(self) -> list[int]:
         """Tokens that the model file says must never be sampled."""

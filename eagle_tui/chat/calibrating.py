@@ -73,5 +73,4 @@ class Calibrating:
 
     def _announce(self, result: Calibrated, more: str) -> None:
         self._has_profile = True
-        self._assistant.meter.cache_clear()
         self._host.notify(Notice(short_verdict(result.profile) + more, "news"))

@@ -137,7 +137,7 @@ class Round:
         if reply:
             for answer, candidate in zip(every, reply.candidates, strict=True):
                 if competes or answer in self._new:
-                    _take(answer, candidate, self.request.messages, reply.meter)
+                    take_candidate(answer, candidate, self.request.messages, reply.meter)
             if self.lead.opening or (competes and not self.lead.sources):
                 every[reply.chosen].chosen = stamp()
         if turn.shown and not self.is_reroll:
@@ -168,7 +168,7 @@ class Round:
             self.activity = "Thinking" if self.thoughts[0] and not self.answers[0] else "Answering"
 
 
-def _take(
+def take_candidate(
     answer: ChatAnswer, candidate: Candidate, messages: Sequence[Message], meter: Meter
 ) -> None:
     if isinstance(candidate.rating, SelfRating):  # its trace holds the whole prompt

@@ -42,9 +42,13 @@ class ChatSettings:
         return asdict(self.answer) | rerolls
 
     def with_values(self, values: Mapping[str, Any]) -> "ChatSettings":
-        """Every changeable setting becomes that in `values`, or else Eagle's default."""
+        """Every changeable setting becomes that in `values`, or else Eagle's default.
+
+        The window is no part of a preset, and stays unless it is given.
+        """
         return replace(
             self,
+            engine=replace(self.engine, window=values.get("window", self.engine.window)),
             answer=AnswerSettings(**{k: v for k, v in values.items() if k in ANSWER_SETTINGS}),
             reroll_below=values.get("reroll_below"),
             reroll_budget=values.get("reroll_budget", DEFAULT_REROLL_BUDGET),

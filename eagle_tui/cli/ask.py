@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from eagle_tui.assistant import Judged
+from eagle_tui.chat.saved_question import SavedQuestion
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import run_request
 from eagle_tui.cli.terminal import EXIT_NOT_CONFIDENT, say, show
@@ -31,6 +32,10 @@ _PATIENCE_SECONDS = 1
 @click.argument("words", metavar="[QUESTION]", nargs=-1)
 @click.option(
     "-f", "--file", "files", metavar="FILE", type=Path, multiple=True, help="Attach a document."
+)
+@click.option("--save", is_flag=True, help="Keep it in the history, as a new chat.")
+@click.option(
+    "-c", "--continue", "resume", is_flag=True, help="Go on with the last chat, and save."
 )
 @options.look_up_option
 @options.model_options
@@ -62,10 +67,15 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     typed = [part for part in (" ".join(words), _piped_input()) if part.strip()]
     question = from_user(*attachments, *typed) if typed else from_user()
     request = Request((question,), settings, scoring, count)
+    saved = None
+    if given["save"] or given["resume"]:
+        keeps_system = not options.system_is_typed(click.get_current_context())
+        saved = SavedQuestion(request, continues=given["resume"], keeps_system=keeps_system)
+        request = saved.request
     printer = _Printer(count, silent=given["as_json"], marks=given["mark_facts"])
     try:
         reply = run_request(
-            request, given, lambda reply: printer.finish(reply.best), printer.on_event
+            request, given, lambda reply: printer.finish(reply.best), printer.on_event, saved
         )
     except EagleError:
         printer.end_line()

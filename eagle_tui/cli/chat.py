@@ -20,7 +20,7 @@ from eagle_tui.ui.actions import chosen_keys
 from eagle_tui.ui.app import EagleApp
 
 
-def open_chat(given: options.Given, *, system_given: bool) -> None:
+def open_chat(given: options.Given, question: str, *, system_given: bool) -> None:
     reference = None if given["model"] is None else parse_reference(given["model"])
     conversation = _conversation(given)
 
@@ -41,7 +41,7 @@ def open_chat(given: options.Given, *, system_given: bool) -> None:
     )
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("The chat needs a terminal. In a pipe or a script, use `eagle ask`.")
-    app = EagleApp(settings, reference, conversation)
+    app = EagleApp(settings, reference, conversation, question)
     code = ending.run(app)
     session, drafts, problem = app.chat.session, app.chat.dialogue.drafts, None
     if drafts.problem and drafts.draft:

@@ -31,18 +31,31 @@ _COMMANDS = {
 }
 
 
+_QUESTION = "eagle.question"
+
+
+def _is_question(argument: str) -> bool:
+    """A single word is a command, however misspelt."""
+    return len(argument.split()) > 1 and not argument.startswith("-")
+
+
 class _Commands(click.Group):
     """Imports a command only when it is wanted, which the chat's start is quicker for."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] in _COMMANDS:
             ctx.default_map = {}  # a command that needs the settings file reads it itself
+        if args and _is_question(args[0]):  # click takes the group's flags only before it
+            args = [*args[1:], args[0]]
         return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if len(args) == 1 and _is_question(args[0]):
+            ctx.meta[_QUESTION] = args[0]
+            return None, click.Command(None), []
         if args[0] not in _COMMANDS:  # so that click can suggest the nearest
             self.commands = {name: click.Command(name) for name in _COMMANDS}
         return super().resolve_command(ctx, args)
@@ -57,7 +70,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     invoke_without_command=True,
-    subcommand_metavar="[COMMAND ...]",
+    subcommand_metavar='["A QUESTION" | COMMAND ...]',
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="eagle-tui", message="eagle %(version)s")
@@ -69,7 +82,7 @@ class _Commands(click.Group):
 def eagle(context: click.Context, /, **given: Any) -> None:
     """Chat with a local model, and see how far to trust each answer.
 
-    With no command, opens the chat.
+    With no command, opens the chat, and sends any question.
     """
     typed = {
         _as_typed(option, given)
@@ -83,7 +96,8 @@ def eagle(context: click.Context, /, **given: Any) -> None:
         gc.disable()  # importing makes many objects and little garbage; the app turns it on again
         from eagle_tui.cli.chat import open_chat  # only the chat needs Textual
 
-        open_chat(given, system_given=bool(typed & {"--system", "--preset"}))
+        question = context.meta.get(_QUESTION, "")
+        open_chat(given, question, system_given=options.system_is_typed(context))
     elif typed:
         command = f"eagle {context.invoked_subcommand}"
         for flag in sorted(typed):

@@ -8,11 +8,12 @@ from dataclasses import asdict
 import click
 
 from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.chat.saved_question import SavedQuestion
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, fetch_with_progress, say, show
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.wording import headline
-from eagle_tui.engine.protocol import Event, Request
+from eagle_tui.engine.protocol import Event, Planned, Request
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.jobs import Job
 from eagle_tui.library.wording import NOTHING_FOUND, describe_sources
@@ -27,12 +28,21 @@ def run_request(
     given: options.Given,
     print_plain: Callable[[Reply], None],
     on_event: Callable[[Event], None] = lambda _event: None,
+    saved: SavedQuestion | None = None,
 ) -> Reply:
     """Print the reply as JSON or through `print_plain`. After Ctrl-C, print it and exit."""
+    dropped = 0
+
+    def note(event: Event) -> None:
+        nonlocal dropped
+        dropped = event.dropped if isinstance(event, Planned) else dropped
+        on_event(event)
+
     with loaded(given, request.count) as (assistant, cancelled):
         info = assistant.engine.load(Job())
         mode = given.get("look_up", "never")
-        outcome = answer_with_library(assistant, request, mode, Job(on_event, cancelled))
+        earlier = saved.earlier if saved else None
+        outcome = answer_with_library(assistant, request, mode, Job(note, cancelled), earlier)
         reply = outcome.reply
 
     if given["as_json"]:
@@ -56,6 +66,8 @@ def run_request(
         _tell_of_look_up(outcome)
         if given["trace"] and reply.best.trace:
             say(_trace_table(reply.best.trace))
+    if saved:
+        saved.save(outcome, assistant.model.name, dropped)
     if cancelled():
         raise click.exceptions.Exit(EXIT_INTERRUPTED)
     return reply

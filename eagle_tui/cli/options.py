@@ -179,6 +179,12 @@ output_options = _together(
 )
 
 
+def system_is_typed(context: click.Context) -> bool:
+    """Only then does a conversation that goes on give up its own system prompt."""
+    sources = map(context.get_parameter_source, ("system", "preset"))
+    return click.core.ParameterSource.COMMANDLINE in sources
+
+
 def engine_settings(given: Given, max_candidates: int = 1) -> EngineSettings:
     path = given["chat_template"]
     template = read_text_file(path, "chat template", _MAX_TEMPLATE_CHARACTERS) if path else None

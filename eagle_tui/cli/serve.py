@@ -1,6 +1,8 @@
 """`eagle serve`"""
 
+import re
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -9,8 +11,13 @@ from eagle_tui.assistant import Assistant
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import chosen_model
 from eagle_tui.cli.terminal import say
-from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.errors import UsageError
+from eagle_tui.server.requests import Defaults
+from eagle_tui.server.running import listen, serve_until_stopped
 from eagle_tui.settings.schema import MAX_CANDIDATES
+
+_ORIGIN = r"([a-z][a-z\d+.-]*://[\w.\[\]:-]+)/?"
+_HOST = r"([\w.-]+)(?::\d+)?"
 
 
 @click.command()
@@ -35,26 +42,41 @@ from eagle_tui.settings.schema import MAX_CANDIDATES
     envvar="EAGLE_API_KEY",
     help="What clients must send. Better set EAGLE_API_KEY, which other users cannot see.",
 )
+@click.option(
+    "--allow-origin",
+    metavar="URL",
+    multiple=True,
+    help="Let the web pages of this origin use it, such as http://localhost:3000.",
+)
+@click.option(
+    "--allow-host",
+    metavar="NAME",
+    multiple=True,
+    help="Answer to this name too, such as host.docker.internal.",
+)
 @options.explicit_look_up_option
 @options.model_options
 @options.answer_options
 @options.score_options
 def serve(host: str, port: int, api_key: str | None, **given: Any) -> None:
     """Serve OpenAI's chat API, with a confidence on every answer."""
-    try:
-        from eagle_tui.server.bodies import Defaults
-        from eagle_tui.server.running import listen, serve_until_stopped
-    except ModuleNotFoundError as error:
-        raise EagleError(
-            f"The server needs {error.name}, from the extra `serve`. "
-            "In a clone of Eagle, run: uv tool install '.[serve]'"
-        ) from error
     if api_key and not all("!" <= character <= "~" for character in api_key):
         raise UsageError("An API key is sent in a header. Use ASCII characters, and no spaces.")
     defaults = Defaults(
         options.answer_settings(given), options.score_settings(given), given["library_use"]
     )
     settings = options.engine_settings(given, MAX_CANDIDATES)
+    origins = tuple(
+        _checked(each, _ORIGIN, "http://localhost:3000") for each in given["allow_origin"]
+    )
+    hosts = tuple(_checked(each, _HOST, "host.docker.internal") for each in given["allow_host"])
     listener, access = listen(host, port, api_key)
+    access = replace(access, other_hosts=hosts, origins=origins)
     with listener, closing(Assistant(chosen_model(given), settings)) as assistant:
         serve_until_stopped(listener, access, assistant, defaults, say)
+
+
+def _checked(given: str, form: str, example: str) -> str:
+    if not (match := re.fullmatch(form, given.strip().lower())):
+        raise UsageError(f"Cannot allow '{given}'. Name each one in full, as in {example}.")
+    return match[1]

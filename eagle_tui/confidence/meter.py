@@ -182,8 +182,8 @@ class Meter:
             return _DECLINING, reasons.DECLINED
         if observation.given and not (self.rates_given and observation.own):
             return _PARTIAL, reasons.FOREIGN
-        if observation.steered and self.profile:
-            return _PARTIAL, reasons.STEERED
+        if self.profile and (observation.steered or observation.structured):
+            return _PARTIAL, reasons.STEERED if observation.steered else reasons.STRUCTURED
         verdict = reasons.CUT_OFF
         if self.profile is None or not self.profile.informative:
             verdict = reasons.UNINFORMATIVE if self.profile else self.no_profile_reason

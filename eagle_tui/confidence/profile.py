@@ -158,6 +158,7 @@ class Profile:
     def for_facts_of(self, answer: Observation) -> CheckedKind | None:
         checked, (coolest, hottest) = self.single_facts, self.temperatures
         holds = coolest <= answer.temperature <= hottest and bool(answer.thinking) in self.thinking
+        holds &= not answer.structured
         return checked if holds and checked and checked.failure is None else None
 
 

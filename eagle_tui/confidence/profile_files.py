@@ -1,5 +1,6 @@
 """Profiles on disk: the user's own, and those that come with Eagle."""
 
+from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -34,6 +35,15 @@ def find_profile(setup: Setup) -> Path | None:
 
 def profiles_of_same_weights(setup: Setup) -> list[Path]:
     return _files(f"{_weights_name(setup)}-*")
+
+
+def own_profiles() -> tuple[tuple[Path, int], ...]:
+    """With their times, so that it differs after any change."""
+    with suppress(OSError):  # one was deleted just now
+        return tuple(
+            (p, p.lstat().st_mtime_ns) for p in sorted((home() / "profiles").glob("*.json"))
+        )
+    return ()
 
 
 def read_profile(path: Path) -> AnyProfile:

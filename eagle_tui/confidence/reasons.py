@@ -27,6 +27,7 @@ FOREIGN = uncalibrated(
     "foreign_answer", "The model has no profile for an answer that it did not write."
 )
 STEERED = uncalibrated("steered", "The model was given the opening of this answer.")
+STRUCTURED = uncalibrated("structured", "The meter was not checked on answers in a set format.")
 CUT_OFF = uncalibrated("cut_off", "The meter was checked on whole answers only.")
 NO_REROLLS = uncalibrated(
     "rerolls_not_measured", "Calibration has not measured rerolls of this kind of answer."

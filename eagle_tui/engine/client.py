@@ -47,6 +47,10 @@ class Engine:
         return self._child.pid if self._child else None
 
     @property
+    def is_loaded(self) -> bool:
+        return self._info is not None
+
+    @property
     def death(self) -> EagleError | None:
         """Why the loaded engine has ended, until it is started again."""
         child = self._child

@@ -1,6 +1,6 @@
 """What passes between the app and the engine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from eagle_tui.settings.schema import (
     EngineSettings,
     ScoreSettings,
 )
+from gguf_bridge.options import Penalties
 
 # The engine's exit code after llama.cpp has failed in a decode.
 EXIT_DECODE_FAILED = 70
@@ -39,7 +40,8 @@ class Request:
     the model's view, and more may follow if it `may_drop`. The conversation's attention cache may
     be kept in `cache_folder`. The last `measured_answers` of the earlier answers are measured as
     they are read. With `compares`, the model also writes an answer of its own beside the given one.
-    Each answer opens with any `prefill`, which is measured too unless scoring is off.
+    Each answer opens with any `prefill`, which is measured too unless scoring is off. It
+    obeys any JSON `schema`. With `top_tokens`, its tokens list that many `likeliest`.
     """
 
     messages: tuple[Message, ...]
@@ -55,6 +57,9 @@ class Request:
     compares: bool = False
     prefill: str = ""
     reroll_temperature: float = BEST_OF_TEMPERATURE
+    penalties: Penalties = field(default_factory=Penalties)
+    schema: str | None = None
+    top_tokens: int | None = None
 
     def __post_init__(self) -> None:
         _check_text(self.question.content, "question")

@@ -11,11 +11,12 @@ from starlette.types import ASGIApp
 
 from eagle_tui.assistant import Assistant
 from eagle_tui.errors import EagleError
-from eagle_tui.server.bodies import ChatBody, Defaults, ScoreBody, parse
+from eagle_tui.server.bodies import ChatBody, ScoreBody, parse
 from eagle_tui.server.completion import Completion
 from eagle_tui.server.errors import ApiError, as_api_error
-from eagle_tui.server.guard import Access, guarded
+from eagle_tui.server.guard import HEALTH, Access, guarded
 from eagle_tui.server.jobs import Jobs
+from eagle_tui.server.requests import Defaults
 from eagle_tui.text import printable
 
 MAX_BODY_BYTES = 4_000_000
@@ -25,9 +26,14 @@ ANY_MODEL = "eagle"
 class _Routes:
     def __init__(self, assistant: Assistant, defaults: Defaults) -> None:
         self._jobs, self._defaults = Jobs(assistant, defaults.look_up), defaults
+        self._engine = assistant.engine
         self._name = printable(assistant.model.name)
         created = int(assistant.model.path.stat().st_mtime)
         self._card = {"id": self._name, "object": "model", "created": created, "owned_by": "eagle"}
+
+    async def health(self, _request: Request) -> Response:
+        ready = self._engine.is_loaded
+        return JSONResponse({"status": "ok" if ready else "loading"}, 200 if ready else 503)
 
     async def models(self, _request: Request) -> Response:
         return JSONResponse({"object": "list", "data": [self._card]})
@@ -39,8 +45,11 @@ class _Routes:
     async def chat(self, request: Request) -> Response:
         body = parse(await _read_body(request), ChatBody)
         self._require_model(body.model)
-        work = self._jobs.submit(self._defaults.answer_request(body), request)
-        completion = Completion(self._name, body)
+        asked = self._defaults.answer_request(body)
+        work, completion = (
+            self._jobs.submit(asked, request),
+            Completion(self._name, body, asked.opening),
+        )
         if not body.stream:
             return JSONResponse(completion.whole(await work.outcome()))
         events = aiter(work)
@@ -67,6 +76,7 @@ def make_app(assistant: Assistant, defaults: Defaults, access: Access) -> ASGIAp
     routes = _Routes(assistant, defaults)
     app = Starlette(
         routes=[
+            Route(HEALTH, routes.health),
             Route("/v1/models", routes.models),
             Route("/v1/models/{name:path}", routes.model),
             Route("/v1/chat/completions", routes.chat, methods=["POST"]),
@@ -79,7 +89,7 @@ def make_app(assistant: Assistant, defaults: Defaults, access: Access) -> ASGIAp
 
 async def _explain(_request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        routes = "GET /v1/models, POST /v1/chat/completions and POST /v1/score"
+        routes = "GET /health, GET /v1/models, POST /v1/chat/completions and POST /v1/score"
         error = ApiError(error.status_code, "unknown_url", f"Eagle serves {routes}.")
     return as_api_error(error).response
 

@@ -1,47 +1,48 @@
-"""A request's JSON as a request to the engine. Whatever would have no effect is refused by name."""
+"""A request's JSON, checked. What Eagle cannot do is refused by name."""
 
 import re
-from dataclasses import dataclass, replace
-from itertools import groupby
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
-from eagle_tui.engine.protocol import Request, score_request
 from eagle_tui.errors import TooLongError
-from eagle_tui.messages import Message
 from eagle_tui.server.errors import ApiError
 from eagle_tui.settings.schema import (
     MAX_CANDIDATES,
     AnswerLength,
-    AnswerSettings,
-    LookUpMode,
     Probability,
-    ScoreSettings,
+    RepeatPenalty,
     Temperature,
 )
-from gguf_bridge.options import SEED_LIMIT
 
 MAX_MESSAGES = 4096
 
 _Body = TypeVar("_Body", bound=Struct)
 _StopText = Annotated[str, Meta(min_length=1, max_length=1000)]
+_Penalty = Annotated[float, Meta(ge=-2, le=2)]
 
 # Some clients always send these, with the value that asks for nothing. So does null, for any.
 _ASKS_NOTHING: dict[str, object] = {
     "annotations": [],
-    "frequency_penalty": 0,
     "logit_bias": {},
-    "logprobs": False,
     "modalities": ["text"],
-    "presence_penalty": 0,
     "response_format": {"type": "text"},
-    "store": False,
     "tool_calls": [],
-    "tool_choice": "none",
-    "tools": [],
 }
+# Labels, hints for a provider's caches and queues, and tools, which the model is never shown.
+_CHANGES_NOTHING = (
+    *("name", "user", "metadata", "store", "safety_identifier"),
+    *(
+        "cache_control",
+        "cache_prompt",
+        "prompt_cache_key",
+        "keep_alive",
+        "prediction",
+        "service_tier",
+    ),
+    *("tools", "functions", "parallel_tool_calls"),
+)
 _UNKNOWN_FIELD = re.compile(r"unknown field `(.*?)`(?: - at |$)", re.DOTALL)
 # JSON's escapes, in order. The group is half of a surrogate pair that stands alone.
 _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][\da-f]{2})", re.IGNORECASE)
@@ -52,7 +53,7 @@ class _Text(Struct, tag="text", forbid_unknown_fields=True):
     text: str
 
 
-class _Message(Struct, forbid_unknown_fields=True):
+class ChatMessage(Struct, forbid_unknown_fields=True):
     role: Literal["system", "developer", "user", "assistant"]
     content: str | list[_Text] = ""
     reasoning_content: str = ""  # as in the chat, earlier thinking is not shown to the model
@@ -67,19 +68,41 @@ class _StreamOptions(Struct, forbid_unknown_fields=True):
     include_usage: bool = False
 
 
+class _TemplateFlags(Struct, forbid_unknown_fields=True):
+    enable_thinking: bool | None = None
+
+
+class _Format(Struct, forbid_unknown_fields=True):
+    type: Literal["json_object", "json_schema"]
+    json_schema: dict[str, Any] | None = None
+    schema: dict[str, Any] | None = None
+
+
 class ChatBody(Struct, forbid_unknown_fields=True):
-    messages: list[_Message]
+    messages: list[ChatMessage]
     model: str | None = None
     stream: bool = False
     stream_options: _StreamOptions = msgspec.field(default_factory=_StreamOptions)
     n: Annotated[int, Meta(ge=1, le=MAX_CANDIDATES)] = 1
-    stop: _StopText | Annotated[list[_StopText], Meta(max_length=4)] = []
+    stop: _StopText | Annotated[list[_StopText], Meta(max_length=16)] = []
     seed: int | None = None
     temperature: Temperature | None = None
     top_p: Probability | None = None
     max_tokens: AnswerLength | None = None
     max_completion_tokens: AnswerLength | None = None
-    user: str = ""  # a label for the provider's records, and Eagle keeps none
+    top_k: Annotated[int, Meta(ge=-1, le=10**6)] | None = None
+    min_p: Probability | None = None
+    frequency_penalty: _Penalty = 0.0
+    presence_penalty: _Penalty = 0.0
+    repeat_penalty: RepeatPenalty | None = None
+    repetition_penalty: RepeatPenalty | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
+    chat_template_kwargs: _TemplateFlags = msgspec.field(default_factory=_TemplateFlags)
+    logprobs: bool = False
+    top_logprobs: Annotated[int, Meta(ge=0, le=20)] = 0
+    response_format: _Format | None = None
+    tool_choice: str | dict[str, Any] = "auto"
+    function_call: str | dict[str, Any] = "auto"
 
 
 class ScoreBody(Struct, forbid_unknown_fields=True):
@@ -125,49 +148,9 @@ def _asked_for(value: Any) -> Any:
         return [_asked_for(item) for item in value]
     if not isinstance(value, dict):
         return value
-    fields = {name: _asked_for(item) for name, item in value.items() if item is not None}
+    fields = {
+        name: item if name == "schema" else _asked_for(item)  # a schema's names are the client's
+        for name, item in value.items()
+        if item is not None and name not in _CHANGES_NOTHING
+    }
     return {name: item for name, item in fields.items() if item != _ASKS_NOTHING.get(name)}
-
-
-@dataclass(frozen=True)
-class Defaults:
-    """The server's own settings, for whatever a request leaves out."""
-
-    answer: AnswerSettings
-    scoring: ScoreSettings
-    look_up: LookUpMode = "never"
-
-    def score_request(self, body: ScoreBody) -> Request:
-        settings = self.answer if body.system is None else replace(self.answer, system=body.system)
-        return score_request(body.question, body.answer, settings, self.scoring, compares=True)
-
-    def answer_request(self, body: ChatBody) -> Request:
-        system, turns = _conversation(body.messages)
-        chosen: dict[str, Any] = {
-            "system": system,
-            "temperature": body.temperature,
-            "top_p": body.top_p,
-            "seed": None if body.seed is None else body.seed % SEED_LIMIT,
-            "max_tokens": body.max_completion_tokens or body.max_tokens,
-        }
-        return Request(
-            turns,
-            replace(self.answer, **{k: v for k, v in chosen.items() if v is not None}),
-            self.scoring,
-            count=body.n,
-            stop=(body.stop,) if isinstance(body.stop, str) else tuple(body.stop),
-        )
-
-
-def _conversation(messages: list[_Message]) -> tuple[str | None, tuple[Message, ...]]:
-    """The system prompt and the turns. Neighbours in one role are parts of one."""
-    # An empty answer is no turn, so the questions around it are neighbours.
-    spoken = (message for message in messages if message.text or message.role != "assistant")
-    runs = groupby(spoken, lambda message: message.role.replace("developer", "system"))
-    turns = [Message(cast(Any, role), tuple(each.text for each in run)) for role, run in runs]
-    system = turns.pop(0).content if turns and turns[0].role == "system" else None
-    roles = [turn.role for turn in turns]
-    if "system" in roles or roles[:1] + roles[-1:] != ["user", "user"]:
-        problem = "Put any system messages first, and begin and end the rest with a user's."
-        raise ApiError(400, "invalid_value", problem, "messages")
-    return system, tuple(turns)

@@ -3,8 +3,8 @@
 import json
 import secrets
 import time
-from collections.abc import AsyncIterator
-from dataclasses import asdict
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import asdict, replace
 
 from eagle_tui.assistant import Reply
 from eagle_tui.confidence.result import Candidate
@@ -12,6 +12,7 @@ from eagle_tui.engine.protocol import Delta, Event
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import EventStream
 from eagle_tui.look_up import Outcome
+from eagle_tui.messages import Token
 from eagle_tui.server.bodies import ChatBody
 from eagle_tui.server.errors import as_api_error
 
@@ -19,8 +20,9 @@ Json = dict[str, object]
 
 
 class Completion:
-    def __init__(self, model: str, body: ChatBody) -> None:
-        self._body = body
+    def __init__(self, model: str, body: ChatBody, prefill: str) -> None:
+        """The client has the `prefill`, and gets what follows it."""
+        self._body, self._skipped = body, len(prefill)
         self._common: Json = {
             "id": f"chatcmpl-{secrets.token_hex(12)}",
             "created": int(time.time()),
@@ -30,11 +32,14 @@ class Completion:
     def whole(self, outcome: Outcome) -> Json:
         reply, choices = outcome.reply, []
         for index, each in enumerate(reply.candidates):
-            message = {"role": "assistant", "content": each.answer, "refusal": None}
+            message = {
+                "role": "assistant",
+                "content": each.answer[self._skipped :],
+                "refusal": None,
+            }
             thinking = {"reasoning_content": each.thinking} if each.thinking else {}
-            choices.append(
-                {"index": index, "message": message | thinking, **_ending(each, outcome)}
-            )
+            ending = self._ending(each, outcome) | self._logprobs(each.tokens)
+            choices.append({"index": index, "message": message | thinking, **ending})
         fields = {"object": "chat.completion", "choices": choices, "usage": _usage(reply)}
         return self._common | fields
 
@@ -45,20 +50,23 @@ class Completion:
         for index in range(self._body.n):
             yield _event(self._chunk(index, {"role": "assistant", "content": ""}))
         async for event in events:
-            if isinstance(event, Delta) and (event.thinking or event.answer):
+            if isinstance(event, Delta):
                 parts = {"reasoning_content": event.thinking, "content": event.answer}
-                yield _event(self._chunk(event.candidate, {k: v for k, v in parts.items() if v}))
+                logprobs = self._logprobs([event.token] if event.token else [])
+                if (delta := {k: v for k, v in parts.items() if v}) or logprobs:
+                    yield _event(self._chunk(event.candidate, dict(delta), logprobs))
         try:
             reply = (outcome := work.result()).reply
         except EagleError as error:
             yield _event(as_api_error(error).body)
             return
         chunks = [
-            self._chunk(i, {}, _ending(each, outcome)) for i, each in enumerate(reply.candidates)
+            self._chunk(i, {}, self._ending(each, outcome))
+            for i, each in enumerate(reply.candidates)
         ]
         if self._body.stream_options.include_usage:
             chunks.append(chunks[-1] | {"choices": [], "usage": _usage(reply)})
-        chunks[-1]["confidence"] = asdict(reply.candidates[0].confidence)
+        chunks[-1]["confidence"] = self._confidence(reply.candidates[0])
         for chunk in chunks:
             yield _event(chunk)
         yield "data: [DONE]\n\n"
@@ -67,14 +75,33 @@ class Completion:
         choice = {"index": index, "delta": delta, "finish_reason": None, **(ending or {})}
         return self._common | {"object": "chat.completion.chunk", "choices": [choice]}
 
+    def _ending(self, candidate: Candidate, outcome: Outcome) -> Json:
+        return {
+            "finish_reason": "stop" if candidate.finish in ("stop", "stop_text") else "length",
+            "logprobs": None,
+            "confidence": self._confidence(candidate),
+            "sources": list(map(asdict, outcome.sources)),
+        }
 
-def _ending(candidate: Candidate, outcome: Outcome) -> Json:
-    return {
-        "finish_reason": "stop" if candidate.finish in ("stop", "stop_text") else "length",
-        "logprobs": None,
-        "confidence": asdict(candidate.confidence),
-        "sources": list(map(asdict, outcome.sources)),
-    }
+    def _confidence(self, candidate: Candidate) -> Json:
+        """Its facts are placed in the content that is sent."""
+        facts = tuple(
+            replace(fact, start=fact.start - self._skipped, end=fact.end - self._skipped)
+            for fact in candidate.confidence.facts
+            if fact.start >= self._skipped
+        )
+        return asdict(replace(candidate.confidence, facts=facts))
+
+    def _logprobs(self, tokens: Iterable[Token]) -> Json:
+        listed = (
+            [_logprob(*pair) for pair in token.likeliest] for token in tokens if token.likeliest
+        )
+        content = [drawn | {"top_logprobs": top} for drawn, *top in listed]
+        return {"logprobs": {"content": content, "refusal": None}} if content else {}
+
+
+def _logprob(piece: bytes, logprob: float) -> Json:
+    return {"token": piece.decode(errors="replace"), "logprob": logprob, "bytes": list(piece)}
 
 
 def _usage(reply: Reply) -> Json:

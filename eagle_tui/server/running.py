@@ -12,8 +12,8 @@ from eagle_tui.assistant import Assistant
 from eagle_tui.errors import CancelledError, EagleError, UsageError
 from eagle_tui.jobs import Job
 from eagle_tui.server.app import make_app
-from eagle_tui.server.bodies import Defaults
 from eagle_tui.server.guard import Access
+from eagle_tui.server.requests import Defaults
 
 
 def listen(host: str, port: int, api_key: str | None) -> tuple[socket.socket, Access]:

@@ -1,5 +1,6 @@
 """Checking a value, as people write it, against the schema."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import fields
 from typing import Any, get_type_hints
@@ -12,6 +13,7 @@ from eagle_tui.settings.schema import AnswerSettings, AppSettings, EngineSetting
 
 _YES, _NO = ("true", "yes", "on", "1", "t", "y"), ("false", "no", "off", "0", "f", "n", "")
 _SWITCH = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_OTHER_NAMES = {"num_ctx": "window", "num_predict": "max_tokens"}
 _NOT_SETTINGS = ("chat_template", "max_candidates", "prompt", "enabled", "self_rating")
 
 
@@ -76,6 +78,18 @@ _STORED = msgspec.defstruct(
 def convert(name: str, value: object) -> Any:
     """The setting's value in its own type. Raises SettingError."""
     return KINDS[name].convert(name, value)
+
+
+def typed_setting(text: str, names: Collection[str]) -> dict[str, Any]:
+    """From "temperature 0.7", also in the ways that Ollama's `/set` takes it."""
+    name, *value = text.strip().removeprefix("parameter ").split(maxsplit=1)
+    name = name.lower().replace("-", "_")
+    if name in ("think", "nothink"):
+        return {"thinking": name == "think"}
+    name = _OTHER_NAMES.get(name, name)
+    if name not in names or not value:
+        raise SettingError(f"Give a name and a value. The names are: {', '.join(names)}.")
+    return {name: convert(name, value[0])}
 
 
 def stored_answer_settings(values: dict[str, Any]) -> AnswerSettings:

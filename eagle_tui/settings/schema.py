@@ -25,6 +25,7 @@ MAX_MESSAGE_CHARACTERS = 1_000_000
 # A number's bounds also keep NaN out.
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Temperature = Annotated[float, Meta(ge=0, le=100)]
+RepeatPenalty = Annotated[float, Meta(ge=0.1, le=10)]
 AnswerLength = Annotated[int, Meta(ge=1, le=1 << 22)]
 LookUpMode = Literal["never", "unsure", "always"]
 _Name = Annotated[str, Meta(max_length=4096, pattern=r"^[^\0]*$")]  # it may be a path
@@ -50,7 +51,7 @@ class AnswerSettings:
     top_k: Annotated[int, Meta(ge=0, le=10**6)] = Sampling.top_k
     top_p: Probability = Sampling.top_p
     min_p: Probability = Sampling.min_p
-    repeat_penalty: Annotated[float, Meta(ge=0.1, le=10)] = Sampling.repeat_penalty
+    repeat_penalty: RepeatPenalty = Sampling.repeat_penalty
     thinking: bool = True
 
     def sampling(

@@ -1,8 +1,8 @@
-"""Everything that the chat can be told to do. Keys, the palette and the help all come from here."""
+"""Everything that the chat can be told to do. Keys, commands and help all come from here."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, cast
 
 from textual.binding import Binding, BindingType
@@ -15,53 +15,82 @@ from eagle_tui.settings.file import SettingsFile, require_known
 
 @dataclass(frozen=True)
 class Action:
-    """`keys` are separated by commas. An action with a `footer` is shown there."""
+    """`keys` are separated by commas. An action with a `footer` is shown there.
+
+    `commands` are its names after a slash, with spaces between. `argument` says what may follow.
+    """
 
     keys: str
     title: str
     footer: str = ""
+    commands: str = field(default="", kw_only=True)
+    argument: str = field(default="", kw_only=True)
 
 
 ACTIONS = {
     "send": Action("enter", "Send"),
     # Many terminals cannot tell Shift+Enter from Enter; all can send Ctrl+J.
     "newline": Action("ctrl+j,shift+enter,alt+enter", "Start a new line"),
-    "stop": Action("escape", "Stop; or leave an edit, or go back to the last turn", "Stop"),
-    "reroll": Action("ctrl+r", "Reroll: sample more answers, and compare them", "Reroll"),
-    "next_answer": Action("tab", "Keep the next answer instead"),
-    "previous_answer": Action("shift+tab", "Keep the previous answer instead"),
-    "inspect": Action("f3", "Inspect: why this confidence?", "Why?"),
-    "facts": Action("f6", "Facts: step through them, and see what else the model considered"),
-    "look_up": Action("f10", "Look the answer up in your library"),
-    "sources": Action("f12", "Sources: show the passages that the answer came from"),
-    "mark_right": Action("f8", "Mark the answer right"),
-    "mark_wrong": Action("f9", "Mark the answer wrong"),
-    "record": Action("", "Your record: the meter against your marks"),
-    "copy": Action("ctrl+y", "Copy the answer, a code block or the conversation"),
-    "earlier_turn": Action("ctrl+up,alt+up", "Select the turn above"),
-    "later_turn": Action("ctrl+down,alt+down", "Select the turn below"),
-    "edit": Action("f4", "Edit the question, as a new branch"),
-    "next_version": Action("f7", "Show the next version of an edited question"),
-    "attach": Action("f5", "Attach a document"),
-    "detach": Action("", "Remove the attached files"),
-    "editor": Action("ctrl+g", "Write the question in $EDITOR"),
-    "fold_thinking": Action("", "Show or fold the model's thinking"),
-    "raw_text": Action("ctrl+b", "Show answers as raw text, or formatted"),
-    "page_up": Action("pageup", "Scroll up"),
-    "page_down": Action("pagedown", "Scroll down"),
-    "history": Action("ctrl+l,ctrl+f", "Chats: open, search, rename, delete", "Chats"),
-    "library": Action("", "Library: add, search, update or remove documents"),
-    "new_chat": Action("ctrl+n", "New chat"),
-    "private_chat": Action("", "New private chat, which is not saved"),
-    "models": Action("ctrl+o", "Choose a model"),
-    "calibrate": Action("f2", "Calibrate the model, or pause that"),
-    "settings": Action("ctrl+s", "Settings: system prompt, sampling, thinking, automatic rerolls"),
-    "presets": Action("", "Use a preset"),
-    "themes": Action("", "Choose a theme"),
-    "light_or_dark": Action("ctrl+t", "Light or dark"),
-    "palette": Action("ctrl+p", "Every command", "Commands"),
-    "help": Action("f1", "Help", "Help"),
-    "quit": Action("ctrl+q", "Quit", "Quit"),
+    "stop": Action(
+        "escape", "Stop; or leave an edit, or go back to the last turn", "Stop", commands="stop"
+    ),
+    "reroll": Action(
+        "ctrl+r",
+        "Reroll: sample more answers, and compare them",
+        "Reroll",
+        commands="reroll regenerate retry",
+    ),
+    "next_answer": Action("tab", "Keep the next answer instead", commands="next"),
+    "previous_answer": Action("shift+tab", "Keep the previous answer instead", commands="previous"),
+    "inspect": Action("f3", "Inspect: why this confidence?", "Why?", commands="why inspect"),
+    "facts": Action(
+        "f6", "Facts: step through them, and see what else the model considered", commands="facts"
+    ),
+    "look_up": Action("f10", "Look the answer up in your library", commands="lookup look-up"),
+    "sources": Action(
+        "f12", "Sources: show the passages that the answer came from", commands="sources"
+    ),
+    "mark_right": Action("f8", "Mark the answer right", commands="right"),
+    "mark_wrong": Action("f9", "Mark the answer wrong", commands="wrong"),
+    "record": Action("", "Your record: the meter against your marks", commands="record"),
+    "copy": Action("ctrl+y", "Copy the answer, a code block or the conversation", commands="copy"),
+    "earlier_turn": Action("ctrl+up,alt+up", "Select the turn above", commands="up"),
+    "later_turn": Action("ctrl+down,alt+down", "Select the turn below", commands="down"),
+    "edit": Action("f4", "Edit the question, as a new branch", commands="edit"),
+    "next_version": Action("f7", "Show the next version of an edited question", commands="version"),
+    "attach": Action("f5", "Attach a document", commands="attach file", argument="[PATH]"),
+    "detach": Action("", "Remove the attached files", commands="detach"),
+    "editor": Action("ctrl+g", "Write the question in $EDITOR", commands="editor"),
+    "export": Action(
+        "", "Export the chat, as Markdown or JSON", commands="export save", argument="[PATH]"
+    ),
+    "fold_thinking": Action("", "Show or fold the model's thinking", commands="thinking"),
+    "raw_text": Action("ctrl+b", "Show answers as raw text, or formatted", commands="raw"),
+    "page_up": Action("pageup", "Scroll up", commands="page-up"),
+    "page_down": Action("pagedown", "Scroll down", commands="page-down"),
+    "history": Action(
+        "ctrl+l,ctrl+f",
+        "Chats: open, search, rename, delete",
+        "Chats",
+        commands="chats history session",
+    ),
+    "library": Action("", "Library: add, search, update or remove documents", commands="library"),
+    "new_chat": Action("ctrl+n", "New chat", commands="new clear"),
+    "private_chat": Action("", "New private chat, which is not saved", commands="private"),
+    "models": Action("ctrl+o", "Choose a model", commands="model load", argument="[NAME]"),
+    "calibrate": Action("f2", "Calibrate the model, or pause that", commands="calibrate"),
+    "settings": Action(
+        "ctrl+s",
+        "Settings: system prompt, sampling, thinking, automatic rerolls",
+        commands="set settings show info",
+        argument="[NAME VALUE]",
+    ),
+    "presets": Action("", "Use a preset", commands="preset role"),
+    "themes": Action("", "Choose a theme", commands="theme"),
+    "light_or_dark": Action("ctrl+t", "Light or dark", commands="light dark"),
+    "palette": Action("ctrl+p", "Every command", "Commands", commands="commands"),
+    "help": Action("f1", "Help", "Help", commands="help ?"),
+    "quit": Action("ctrl+q", "Quit", "Quit", commands="quit bye exit"),
 }
 COMPOSER_ACTIONS = ("send", "newline")
 APP_ACTIONS = ("light_or_dark", "help", "quit")
@@ -116,6 +145,10 @@ def keys_of(node: DOMNode, name: str) -> list[str]:
 def key_name(node: DOMNode, name: str) -> str:
     """The action's first key, as people write it; empty if it has none."""
     return next(map(spelled, keys_of(node, name)), "")
+
+
+def slash_name(name: str) -> str:
+    return "".join(f"/{word}" for word in ACTIONS[name].commands.split()[:1])
 
 
 def spelled(key: str) -> str:

@@ -35,12 +35,16 @@ class EagleApp(App[None]):
     ]
 
     def __init__(
-        self, settings: ChatSettings, reference: Reference | None, conversation: Conversation
+        self,
+        settings: ChatSettings,
+        reference: Reference | None,
+        conversation: Conversation,
+        question: str = "",
     ) -> None:
         super().__init__()
         safe_paste.install()
         self.keys = settings.keys
-        self.chat = ChatScreen(settings, reference, conversation)
+        self.chat = ChatScreen(settings, reference, conversation, question)
         self._quit_offered_until = 0.0
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)

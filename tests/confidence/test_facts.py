@@ -190,3 +190,9 @@ def test_streamed_facts_are_those_of_the_whole_answer():
         start = token.end
     assert [len(facts) for facts in seen[:2]] == [2, 3]
     assert seen[-1] == judged(answer).facts
+
+
+def test_an_answer_in_a_set_format_gets_no_frequency():
+    confidence = judged(written('{"city": "Turin", "year": 1884}', "facts", structured=True))
+    assert (confidence.probability, confidence.reason_code) == (None, "structured")
+    assert {fact.probability for fact in confidence.facts} == {None}

@@ -1,5 +1,6 @@
 import socket
 
+import httpx2
 import pytest
 from starlette.datastructures import Headers
 
@@ -40,6 +41,29 @@ def test_the_running_server_checks_key_host_and_origin(tiny_model):
     with serving(tiny_model, "--api-key", "key") as server:
         statuses = [server.post(json=body, headers=headers).status_code for headers in tries]
     assert statuses == [200, 401, 403, 403]
+
+
+def test_named_origins_and_hosts_are_let_in_and_health_needs_no_key(tiny_model):
+    body = {"messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
+    page = "http://localhost:3000"
+    flags = ("--allow-origin", f"{page}/", "--allow-host", "Host.Docker.Internal")
+    with (
+        serving(tiny_model, "--api-key", "key", *flags) as server,
+        httpx2.Client(trust_env=False) as web,
+    ):
+        asking = {"origin": page, "access-control-request-method": "POST"}
+        preflight = web.options(f"{server.url}/chat/completions", headers=asking)
+        reply = server.post(
+            json=body, headers=KEY | {"origin": page, "host": "host.docker.internal:80"}
+        )
+        for response in (preflight, reply):
+            assert (response.status_code, response.headers["access-control-allow-origin"]) == (
+                200,
+                page,
+            )
+        assert server.post(json=body, headers=KEY | {"origin": f"{page}1"}).status_code == 403
+        assert web.get(server.url.replace("/v1", "/health")).json() == {"status": "ok"}
+    assert eagle("serve", "-m", tiny_model, "--allow-origin", "*").returncode == 2
 
 
 def test_another_address_needs_a_key(tiny_model, monkeypatch):

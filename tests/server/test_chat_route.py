@@ -23,6 +23,10 @@ def said(*texts):
     return [{"role": roles[index % 2], "content": text} for index, text in enumerate(texts)]
 
 
+def schema(wanted):
+    return {"type": "json_schema", "json_schema": {"name": "a", "strict": True, "schema": wanted}}
+
+
 def text_of(chunks):
     return "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
 
@@ -89,18 +93,76 @@ def test_history_parts_and_values_that_ask_for_nothing_are_taken(create):
     assert "Zoltan" in reply.choices[0].message.content
 
 
+def test_offered_tools_a_greeting_names_and_a_late_system_message_get_a_plain_answer(create):
+    tool = {"type": "function", "function": {"name": "search", "parameters": {}}}
+    messages = [
+        {"role": "assistant", "content": "Hello! How can I help?"},
+        {"role": "user", "content": FRANCE, "name": "user"},
+        {"role": "system", "content": "Be brief."},
+    ]
+    options = {"tools": [tool], "tool_choice": "auto", "reasoning_effort": "low", "temperature": 0}
+    assert "Paris" in create(messages=messages, **options).choices[0].message.content
+
+
+def test_a_prefilled_answer_is_written_on(create):
+    (choice,) = create(
+        messages=said(FRANCE, "In Spain it is Madrid, in France"), temperature=0
+    ).choices
+    content, facts = choice.message.content, choice.confidence["facts"]
+    assert ("Paris" in content, "Madrid" in content) == (True, False)
+    assert content[facts[0]["start"] : facts[0]["end"]] == "Paris"
+
+
+def test_penalties_and_top_k_are_applied(create):
+    def story(**options):
+        return create(LONG_STORY, max_tokens=40, **options).choices[0].message.content
+
+    create(LONG_STORY, max_tokens=1)  # so that all find the same in the cache
+    assert story(temperature=2, extra_body={"top_k": 1}) == (greedy := story(temperature=0))
+    assert story(temperature=0, frequency_penalty=2) != greedy
+
+
+def test_logprobs_spell_the_answer_in_a_stream_too(create):
+    options = {"logprobs": True, "top_logprobs": 7, "temperature": 0}
+    (choice,) = create(**options).choices
+    chunks = [chunk.choices[0].logprobs for chunk in create(stream=True, **options)]
+    for tokens in (choice.logprobs.content, [each.content[0] for each in chunks if each]):
+        assert "".join(each.token for each in tokens) == choice.message.content
+        for each in tokens:
+            ranked = [top.logprob for top in each.top_logprobs]
+            assert (len(ranked), ranked) == (7, sorted(ranked, reverse=True))
+            assert (each.top_logprobs[0].token, ranked[0]) == (each.token, each.logprob)
+            assert each.logprob <= 0
+
+
+def test_a_schema_is_obeyed_whatever_its_fields_are_called(create):
+    fields = {"name": {"enum": ["Paris", "Rome"]}, "store": {"type": "boolean"}}
+    wanted = schema({"type": "object", "properties": fields, "required": list(fields)})
+    answer = json.loads(create(response_format=wanted, max_tokens=40).choices[0].message.content)
+    assert (answer["name"] in ("Paris", "Rome"), type(answer["store"])) == (True, bool)
+    any_json = create(response_format={"type": "json_object"}, max_tokens=4)
+    assert any_json.choices[0].message.content.startswith("{")
+
+
+def test_langchain_chats_and_gets_structured_output(server):
+    from langchain_openai import ChatOpenAI
+
+    chat = ChatOpenAI(model="eagle", base_url=server.url, api_key="none", temperature=0)
+    assert "Paris" in "".join(chunk.content for chunk in chat.stream(FRANCE))
+    fields = {"is_city": {"type": "boolean"}}
+    wanted = {"title": "Place", "type": "object", "properties": fields, "required": ["is_city"]}
+    assert chat.with_structured_output(wanted).invoke("Is Paris a city?").keys() == {"is_city"}
+
+
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(
     ("options", "code", "param"),
     [
-        ({"logprobs": True}, "unsupported_parameter", "logprobs"),
-        ({"presence_penalty": 1}, "unsupported_parameter", "presence_penalty"),
-        ({"response_format": {"type": "json_object"}}, "unsupported_parameter", "response_format"),
-        (
-            {"messages": [said("Hi")[0] | {"name": "a"}]},
-            "unsupported_parameter",
-            "messages[0].name",
-        ),
+        ({"logit_bias": {"1": 1}}, "unsupported_parameter", "logit_bias"),
+        ({"tool_choice": "required"}, "unsupported_parameter", "tool_choice"),
+        ({"response_format": schema({"$ref": "https://a.invalid/b"})}, "invalid_value", None),
+        ({"response_format": schema({"type": "array", "minItems": 10**9})}, "invalid_value", None),
+        ({"response_format": schema({"type": "nonsense"})}, "invalid_value", None),
         (
             {"messages": said([{"type": "image_url"}])},
             "invalid_value",
@@ -108,7 +170,6 @@ def test_history_parts_and_values_that_ask_for_nothing_are_taken(create):
         ),
         ({"n": 17}, "invalid_value", "n"),
         ({"messages": []}, "invalid_value", "messages"),
-        ({"messages": said("Q", "A")}, "invalid_value", "messages"),
         ({"messages": said(" ")}, "invalid_value", None),
         ({"messages": said("word " * 5000, "A", "Q")}, "context_length_exceeded", "messages"),
         ({"model": "gpt-4o"}, "model_not_found", "model"),

@@ -22,7 +22,7 @@ async def test_toasts_leave_the_box_in_sight(tiny_model, size):
         for number in range(5):
             await chat.press("f5")
             await chat.send(f"missing-{number}.txt")
-        await chat.sees("missing-4.txt is not a file")
+        await chat.sees("missing-4.txt: No such file")
         rack = chat.app.screen.query_one("ToastRack")
         assert not rack.region.overlaps(chat.chat.composer.region)
 

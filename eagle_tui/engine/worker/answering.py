@@ -39,6 +39,7 @@ class Answering:
     context: Context
     scorer: Scorer
     disk: DiskCache | None
+    grammar: str | None = None
 
     def work(self) -> Work:
         request = self.request
@@ -127,6 +128,9 @@ class Answering:
             request.question.content,
             index,
             self.job.emit,
+            request.penalties,
+            self.grammar,
+            request.top_tokens,
         )
         if request.opening:
             writer.open_with(request.opening, reader.given)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from eagle_tui.engine.protocol import Delta
-from eagle_tui.engine.worker.measuring import measure_token
+from eagle_tui.engine.worker.measuring import likeliest, measure_token
 from eagle_tui.engine.worker.passages import Passage
 from eagle_tui.engine.worker.repetition import is_looping
 from eagle_tui.engine.worker.reply_text import ReplyText
 from eagle_tui.messages import Finish, Observation, Token
 from gguf_bridge.context import Context, Output
-from gguf_bridge.options import Sampling
+from gguf_bridge.options import Penalties, Sampling
 from gguf_bridge.sampler import Sampler
 
 _TOKENS_BETWEEN_LOOP_CHECKS = 7
@@ -28,6 +28,9 @@ class Writer:
     question: str = ""
     index: int = 0
     emit: Callable[[Delta], None] = lambda _delta: None
+    penalties: Penalties = field(default_factory=Penalties)
+    grammar: str | None = None
+    top_tokens: int | None = None
     _tokens: list[Token] = field(default_factory=list)
     _thinking_tokens: list[Token] = field(default_factory=list)
     _finish: Finish = "cancelled"
@@ -41,7 +44,10 @@ class Writer:
 
     def continue_from(self, passage: Passage) -> None:
         """Each output that the passage gets from now on gives it one more token."""
-        self._passage, self._sampler = passage, Sampler(self.context, self.sampling, self.seed)
+        self._passage, self._sampler = (
+            passage,
+            Sampler(self.context, self.sampling, self.seed, self.penalties, self.grammar),
+        )
         passage.take = self._take
 
     def end(self) -> Observation:
@@ -63,6 +69,7 @@ class Writer:
             tokens=tuple(self._tokens),
             thinking_tokens=tuple(self._thinking_tokens),
             steered=self._opening_tokens is not None,
+            structured=self.grammar is not None,
         )
 
     def _take(self, output: Output) -> None:
@@ -74,7 +81,11 @@ class Writer:
         thinking, answer = text.add(vocabulary.piece(sampled))
         thinks = text.has_thought and not text.in_answer
         end = len(text.thinking if thinks else text.answer)
-        token = measure_token(self.context.logits(output.row), sampled, end, vocabulary)
+        logits = self.context.logits(output.row)
+        token = measure_token(logits, sampled, end, vocabulary)
+        if self.top_tokens is not None and not thinks:
+            listed = likeliest(logits, sampled, token.logprob, self.top_tokens, vocabulary)
+            token = token._replace(likeliest=listed)
         if thinks and self._tokens:  # those were the opening tag's
             self._thinking_tokens, self._tokens = self._tokens, []
         (self._thinking_tokens if thinks else self._tokens).append(token)

@@ -37,6 +37,17 @@ def measure_token(
     return Token(end, figures[0], figures[1], rivals)
 
 
+def likeliest(
+    logits: NDArray[np.float32], token: int, logprob: float, count: int, vocabulary: Vocabulary
+) -> tuple[tuple[bytes, float], ...]:
+    """The token that was drawn, whose `logprob` is known, and then the `count` likeliest."""
+    top = np.argpartition(-logits, count)[:count].tolist()
+    ranked = [token, *sorted(top, key=lambda each: -logits[each])]
+    return tuple(
+        (vocabulary.piece(each), logprob + float(logits[each] - logits[token])) for each in ranked
+    )
+
+
 def pooled(layer_states: NDArray[np.float32]) -> State:
     """The mean of the middle layers, where probes do best, each at a root mean square of 1."""
     first = len(layer_states) // 3

@@ -17,8 +17,9 @@ from eagle_tui.errors import CancelledError, EagleError, TooLongError, UsageErro
 from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import DEFAULT_WINDOW
 from gguf_bridge.attention import AttentionReader
-from gguf_bridge.errors import DecodeCancelledError
+from gguf_bridge.errors import BridgeError, DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile
+from gguf_bridge.grammar import grammar_of
 from gguf_bridge.loading import load
 from gguf_bridge.model import Weights
 from gguf_bridge.placement import offloadable_layers
@@ -110,7 +111,11 @@ class Runtime:
         if not 1 <= request.count <= self._settings.max_candidates:
             raise UsageError(f"Ask for 1 to {self._settings.max_candidates} answers at once.")
         plan = self._plan(request)
-        return Answering(request, plan, job, self.context, self._scorer, disk).work()
+        try:
+            grammar = grammar_of(request.schema, self.model.vocabulary) if request.schema else None
+        except BridgeError as error:
+            raise UsageError(f"Cannot follow the JSON schema: {error}. Simplify it.") from error
+        return Answering(request, plan, job, self.context, self._scorer, disk, grammar).work()
 
     def _truth(self, subject: Request) -> Work:
         plan = self._plan(subject)

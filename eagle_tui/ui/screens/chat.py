@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,23 +14,26 @@ from textual.widgets import Footer
 
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.errors import EagleError
+from eagle_tui.history import export
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation, Opened
-from eagle_tui.jobs import EventStream
-from eagle_tui.library.attachments import read_attachment
 from eagle_tui.models import store
-from eagle_tui.models.reference import Reference
+from eagle_tui.models.reference import Reference, parse_reference
 from eagle_tui.settings.file import SettingsFile
+from eagle_tui.settings.kinds import typed_setting
 from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
 from eagle_tui.text import printable
+from eagle_tui.text_files import write_new
 from eagle_tui.ui import actions, ending
-from eagle_tui.ui.screens.dialogs import Chooser, FileChooser
+from eagle_tui.ui.dropped_path import dropped_path
+from eagle_tui.ui.screens.dialogs import Chooser, FileChooser, Prompt
 from eagle_tui.ui.screens.history import HistoryScreen
 from eagle_tui.ui.screens.library import LibraryScreen
 from eagle_tui.ui.screens.models import ModelScreen
 from eagle_tui.ui.screens.record import RecordScreen
 from eagle_tui.ui.screens.settings import SettingsScreen
 from eagle_tui.ui.screens.turn_commands import TurnCommands
+from eagle_tui.ui.widgets.composer import Composer
 from eagle_tui.ui.widgets.dialogue import Dialogue
 
 
@@ -39,12 +41,17 @@ class ChatScreen(TurnCommands):
     BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.CHAT_ACTIONS)
 
     def __init__(
-        self, settings: ChatSettings, reference: Reference | None, conversation: Conversation
+        self,
+        settings: ChatSettings,
+        reference: Reference | None,
+        conversation: Conversation,
+        question: str,
     ) -> None:
         super().__init__()
         self.dialogue = Dialogue(settings).add_class("without-footer")
         self.session = self.dialogue.session
         self._settings, self._reference, self._first = settings, reference, conversation
+        self._first_question = printable(question)
         self._deleted: list[Conversation] = []
 
     @property
@@ -73,6 +80,10 @@ class ChatScreen(TurnCommands):
             self._use_model(model)
         else:
             self._open_models(self._reference)
+        if self._first_question and model:
+            self.session.ask(self._first_question)
+        elif self._first_question:
+            self.dialogue.composer.restore(self._first_question)
 
     def _model_on_disk(self) -> store.ModelFile | None:
         with suppress(EagleError):  # the picker meets it again, and shows it
@@ -94,11 +105,31 @@ class ChatScreen(TurnCommands):
                 return not self.busy
             case "editor":  # while it runs, nothing would be drawn or saved
                 return not self.busy
+            case "next_answer" if dialogue.composer.completions:  # Tab is then the box's
+                return False
+            case "export":
+                return bool(dialogue.transcript.turns)
             case "detach":
                 return bool(dialogue.draft.attachments)
             case "calibrate":
                 return self.session.model.calibrating is not None
         return super().check_action(action, parameters)
+
+    @on(Composer.Commanded)
+    async def _run_command(self, message: Composer.Commanded) -> None:
+        name, argument = message.command
+        if not self.check_action(name, ()):
+            word = actions.slash_name(name)
+            self._complain(
+                f"{word} does not apply {'while the model works' if self.busy else 'here'}."
+            )
+        elif argument:
+            getattr(self, f"action_{name}")(argument)
+        else:
+            await self._run(name)
+
+    async def _run(self, name: str) -> None:
+        await self.run_action(f"app.{name}" if name in actions.APP_ACTIONS else name)
 
     def action_stop(self) -> None:
         dialogue = self.dialogue
@@ -116,11 +147,10 @@ class ChatScreen(TurnCommands):
 
         async def run(index: int | None) -> None:
             if index is not None:
-                name = names[index]
-                await self.run_action(f"app.{name}" if name in actions.APP_ACTIONS else name)
+                await self._run(names[index])
 
         titles = [actions.ACTIONS[name].title for name in names]
-        keys = [actions.key_name(self, name) for name in names]
+        keys = [f"{actions.slash_name(name)}  {actions.key_name(self, name)}" for name in names]
         self.app.push_screen(Chooser("Commands", titles, keys), run)
 
     def action_earlier_turn(self, step: int = -1) -> None:
@@ -192,18 +222,27 @@ class ChatScreen(TurnCommands):
         self.app.push_screen(LibraryScreen())
 
     @work
-    async def action_attach(self) -> None:
-        if path := await self.app.push_screen_wait(FileChooser()):
-            await self._attach_file(path)
+    async def action_attach(self, typed: str = "") -> None:
+        path = (
+            Path(dropped_path(typed)) if typed else await self.app.push_screen_wait(FileChooser())
+        )
+        if path:
+            await self.dialogue.attach_files(path)
 
-    async def _attach_file(self, path: Path) -> None:
-        draft = self.dialogue.draft
-        try:
-            draft.attach(
-                await EventStream(partial(read_attachment, path, draft.attachments)).outcome()
-            )
-        except EagleError as error:
-            self._complain(error)
+    @work
+    async def action_export(self, typed: str = "") -> None:
+        conversation = self.session.conversation
+        hint = "A name that ends in .json gets every branch; any other gets Markdown."
+        prompt = Prompt("Export to", hint, f"chat-{conversation.id}.md")
+        answer = None if typed else await self.app.push_screen_wait(prompt)
+        if name := typed or answer:
+            form = export.as_json if name.lower().endswith(".json") else export.as_markdown
+            try:
+                path = write_new(name, f"{form(conversation)}\n")
+            except EagleError as error:
+                self._complain(error)
+            else:
+                self.notify(printable(f"Exported to {path}"), markup=False)
 
     def action_detach(self) -> None:
         self.dialogue.draft.take_attachments()
@@ -226,9 +265,17 @@ class ChatScreen(TurnCommands):
         elif text is not None:
             composer.write(text.rstrip())
 
-    def action_settings(self) -> None:
-        values = self.session.model.settings.changeable
-        self.app.push_screen(SettingsScreen(values), self._use_values)
+    def action_settings(self, typed: str = "") -> None:
+        settings = self.session.model.settings
+        values = settings.changeable | {"window": settings.engine.window}
+        try:
+            if typed:
+                self._use_values(values | (change := typed_setting(typed, values)))
+                self.notify(f"{min(change)} is set, for now.")
+            else:
+                self.app.push_screen(SettingsScreen(values), self._use_values)
+        except EagleError as error:
+            self._complain(error)
 
     @work
     async def action_presets(self) -> None:
@@ -245,13 +292,24 @@ class ChatScreen(TurnCommands):
     def _use_values(self, values: dict[str, Any] | None) -> None:
         if values is not None:
             self._settings = self._settings.with_values(values)
-            self.session.model.use_settings(self._settings)
+            model = self.session.model
+            must_load = self._settings.engine != model.settings.engine
+            model.use_settings(self._settings)
+            if must_load and model.assistant:
+                self._use_model(model.assistant.model)
 
     async def action_themes(self) -> None:
         await self.app.run_action("choose_theme")
 
-    def action_models(self) -> None:
-        self._open_models()
+    def action_models(self, typed: str = "") -> None:
+        try:
+            wanted = parse_reference(typed) if typed else None
+            if model := wanted and store.on_disk(wanted):
+                self._use_model(model)
+            else:
+                self._open_models(wanted)
+        except EagleError as error:
+            self._complain(error)
 
     def _open_models(self, wanted: Reference | None = None, problem: str = "") -> None:
         screen = ModelScreen(wanted, problem, self.session.model.settings)

@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from eagle_tui.ui.actions import ACTIONS, key_name
+from eagle_tui.ui.actions import ACTIONS, key_name, slash_name
 from eagle_tui.ui.screens.dialogs import Dialog
 from eagle_tui.ui.widgets.plain_text import PlainText
 
@@ -21,13 +21,17 @@ model's opinion from 0 to 9, not a probability; a small model often rates a wron
 
 class HelpScreen(Dialog[None]):
     def compose(self) -> ComposeResult:
-        keys = [(key_name(self, name), action.title) for name, action in ACTIONS.items()]
+        keys = [
+            (key_name(self, name), slash_name(name), action.title)
+            for name, action in ACTIONS.items()
+        ]
         keys += [
-            ("Up, Down", "Earlier questions"),
-            ("Ctrl+C", "Stop; copy a selection; twice, quit"),
+            ("", "@path", "In a question: attach that file"),
+            ("Up, Down", "", "Earlier questions"),
+            ("Ctrl+C", "", "Stop; copy a selection; twice, quit"),
         ]
         with VerticalScroll(classes="panel") as panel:
             panel.border_title = "Help"
             panel.border_subtitle = "↑ ↓ scroll · Esc closes"
             yield Static(f"{_METER}\n")
-            yield PlainText("\n".join(f"{key:<11}{title}" for key, title in keys if key))
+            yield PlainText("\n".join(f"{key:<11}{word:<12}{title}" for key, word, title in keys))

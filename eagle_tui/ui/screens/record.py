@@ -1,6 +1,5 @@
 """The meter against the user's own marks."""
 
-import os
 from typing import ClassVar
 
 from textual import work
@@ -9,7 +8,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Footer
 
+from eagle_tui.errors import EagleError
 from eagle_tui.history.marks import Marked, comparison, question_lines
+from eagle_tui.text_files import write_new
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.screens.dialogs import Dialog, Prompt
 from eagle_tui.ui.widgets.plain_text import PlainText
@@ -47,13 +48,9 @@ class RecordScreen(Dialog[None]):
     async def action_export(self) -> None:
         if not (name := await self.app.push_screen_wait(Prompt("Export to", value="marked.jsonl"))):
             return
-        path = os.path.abspath(os.path.expanduser(name))
         try:
-            with open(
-                path, "x", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)
-            ) as file:
-                file.writelines(f"{line}\n" for line in self._lines)
-        except OSError as error:
-            self._outcome.show(f"Cannot write {path}: {error.strerror}. Choose another name.")
+            path = write_new(name, "".join(f"{line}\n" for line in self._lines))
+        except EagleError as error:
+            self._outcome.show(str(error))
         else:
             self._outcome.show(f"Written. To use it: eagle calibrate built-in {path}")

@@ -10,7 +10,8 @@ from textual.widgets import Button, Checkbox, Label
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.errors import EagleError
 from eagle_tui.settings.file import SettingsFile
-from eagle_tui.settings.kinds import convert
+from eagle_tui.settings.kinds import PRESET_SETTINGS, convert
+from eagle_tui.settings.schema import DEFAULT_WINDOW
 from eagle_tui.text import printable
 from eagle_tui.ui.screens.dialogs import Dialog, LineInput, Prompt
 from eagle_tui.ui.widgets.plain_text import PlainText
@@ -18,7 +19,7 @@ from eagle_tui.ui.widgets.text_box import TextBox
 
 # Each field's label, and what leaving it empty means where that is no number.
 _FIELDS = {
-    "temperature": ("Temperature", "0.3; rerolls hotter"),
+    "temperature": ("Temperature", "0.3"),
     "seed": ("Seed", "random"),
     "top_k": ("Top-k", ""),
     "top_p": ("Top-p", ""),
@@ -27,9 +28,10 @@ _FIELDS = {
     "max_tokens": ("Longest answer", ""),
     "reroll_below": ("Reroll below", "off; 0 to 1"),
     "reroll_budget": ("Reroll budget", ""),
+    "window": ("Window", ""),
 }
 _ON_OR_OFF = {True: "on", False: "off"}  # the box alone tells it by colour
-_DEFAULTS = ChatSettings().changeable
+_DEFAULTS: dict[str, Any] = ChatSettings().changeable | {"window": DEFAULT_WINDOW}
 
 
 class SettingsScreen(Dialog[dict[str, Any]]):
@@ -59,6 +61,7 @@ class SettingsScreen(Dialog[dict[str, Any]]):
                 yield Button("Use for now", id="use", compact=True, variant="primary")
                 yield Button("Save as default", id="default", compact=True)
                 yield Button("Save as preset…", id="preset", compact=True)
+                yield Button("Reset", id="reset", compact=True)
 
     def on_checkbox_changed(self) -> None:
         self._thinking.label = _ON_OR_OFF[self._thinking.value]
@@ -67,7 +70,12 @@ class SettingsScreen(Dialog[dict[str, Any]]):
         self._finish("use")
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
-        self._finish(event.button.id)
+        if event.button.id != "reset":
+            self._finish(event.button.id)
+            return
+        self._system.text, self._thinking.value = _DEFAULTS["system"], _DEFAULTS["thinking"]
+        for box in self._inputs.values():
+            box.value = ""
 
     @work(exclusive=True)
     async def _finish(self, how: str | None) -> None:
@@ -80,7 +88,7 @@ class SettingsScreen(Dialog[dict[str, Any]]):
             elif how == "preset":
                 if not (name := await self.app.push_screen_wait(Prompt("Name of the preset"))):
                     return
-                SettingsFile().save(values, name)
+                SettingsFile().save({key: values[key] for key in PRESET_SETTINGS}, name)
         except EagleError as error:
             self._problem.show(str(error))
         else:

@@ -1,14 +1,17 @@
 """The box that questions are written in."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from textual import events
 from textual.message import Message
 
+from eagle_tui.errors import EagleError
 from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name, keys_of
+from eagle_tui.ui.typed_commands import Command, Completion, command_in, completions
 from eagle_tui.ui.widgets.text_box import TextBox
 
 
@@ -16,6 +19,10 @@ class Composer(TextBox):
     @dataclass
     class Sent(Message):
         text: str
+
+    @dataclass
+    class Commanded(Message):
+        command: Command
 
     def __init__(self, can_send: Callable[[], bool]) -> None:
         super().__init__(highlight_cursor_line=False)
@@ -28,7 +35,9 @@ class Composer(TextBox):
 
     def on_mount(self) -> None:
         send, newline = key_name(self, "send"), key_name(self, "newline")
-        self.placeholder = f"Ask anything. {send} sends; {newline} starts a new line."
+        self.placeholder = (
+            f"Ask anything. {send} sends; {newline} starts a new line; / lists commands."
+        )
 
     @property
     def unsent(self) -> str:
@@ -74,15 +83,42 @@ class Composer(TextBox):
         """Not bindings, which would overtake or trail the characters typed around them."""
         if event.key in keys_of(self, "newline"):
             self.replace("\n", *self.selection, maintain_selection_offset=False)
-        elif event.key not in keys_of(self, "send"):
+        elif event.key == "tab" and (found := self.completions):
+            self._complete(found)
+        elif event.key in keys_of(self, "send"):
+            self._send()
+        else:
             return
+        event.stop()
+        event.prevent_default()
+
+    @property
+    def completions(self) -> list[Completion]:
+        return completions(self.text) if self.cursor_location == self.document.end else []
+
+    def _complete(self, found: list[Completion]) -> None:
+        """As far as all of them agree; or else to the first."""
+        texts, (row, column) = [each.text for each in found], self.document.end
+        common = os.path.commonprefix(texts)  # noqa: RUF071 (letter by letter is what is wanted)
+        text = common if len(common) > found[0].replaces else texts[0]
+        start = row, column - found[0].replaces
+        self.replace(printable(text), start, (row, column), maintain_selection_offset=False)
+
+    def _send(self) -> None:
+        try:
+            command = command_in(self.text)
+        except EagleError as error:
+            self.notify(printable(str(error)), severity="error", markup=False)
+            return
+        if command:
+            self.post_message(self.Commanded(command))
         elif self.text.strip() and self._can_send():
             self.on_its_way.append(self.text.strip("\n").rstrip())
             self.post_message(self.Sent(self.on_its_way[-1]))
-            self.offer_earlier([*self._earlier, self.text])
-            self.clear()
-        event.stop()
-        event.prevent_default()
+        else:
+            return
+        self.offer_earlier([*self._earlier, self.text])
+        self.clear()
 
     def restore(self, question: str) -> None:
         """Put back a question that could not be answered, ahead of anything typed since."""

@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from textual import on, work
 from textual.app import ComposeResult
@@ -16,15 +18,21 @@ from eagle_tui.errors import EagleError
 from eagle_tui.history.drafts import Draft, DraftKeeper, Unsent, draft_of
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import ChatAnswer, Opened, Turn
+from eagle_tui.jobs import EventStream
+from eagle_tui.library.attachments import read_attachment
+from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
+from eagle_tui.ui.typed_commands import mentioned_files
 from eagle_tui.ui.widgets.calibration_line import CalibrationLine
 from eagle_tui.ui.widgets.composer import Composer
 from eagle_tui.ui.widgets.draft_line import DraftLine
+from eagle_tui.ui.widgets.plain_text import PlainText
 from eagle_tui.ui.widgets.status_line import StatusLine
 from eagle_tui.ui.widgets.transcript import Transcript
 
 # Drawing competes with the model for the processor, so tokens are drawn in batches.
 _DRAW_SECONDS = 0.1
+_MOST_OFFERED = 50
 
 
 class Dialogue(Vertical):
@@ -37,6 +45,7 @@ class Dialogue(Vertical):
         self.session = session = ChatSession(settings, events.Host(self._show, self.run_worker))
         self.drafts = DraftKeeper(lambda write: session.saver.then(lambda _history: write()))
         self.transcript = Transcript(session)
+        self._offers = PlainText(classes="offers")
         self.draft = DraftLine()
         self.composer = Composer(self._can_send)
         self.status = StatusLine(session)
@@ -47,7 +56,7 @@ class Dialogue(Vertical):
     def compose(self) -> ComposeResult:
         yield self.transcript
         with Center(), VerticalGroup(classes="column"):
-            yield from (self.draft, self.composer, self._calibration, self.status)
+            yield from (self._offers, self.draft, self.composer, self._calibration, self.status)
 
     def on_mount(self) -> None:
         self.set_interval(_DRAW_SECONDS, self._draw_live)
@@ -83,6 +92,12 @@ class Dialogue(Vertical):
     @on(DraftLine.Changed)
     def keep_draft(self) -> None:
         self.drafts.keep(None if self.session.private else self.unsent)
+
+    @on(Composer.Changed)
+    @on(Composer.SelectionChanged)
+    def _offer_completions(self) -> None:
+        labels = [each.label for each in self.composer.completions[:_MOST_OFFERED]]
+        self._offers.show(f"Tab: {'  '.join(labels)}" if labels else "")
 
     def _restore(self, draft: Draft) -> None:
         edited = next((turn for turn in self.transcript.turns if turn.id == draft.edited), None)
@@ -128,13 +143,34 @@ class Dialogue(Vertical):
 
     @on(Composer.Sent)
     def _question_sent(self, message: Composer.Sent) -> None:
-        self.composer.on_its_way.remove(message.text)
-        if not self.session.busy:
-            self._ask(message.text)
-        elif self._next_question is None:  # sent just after Esc: it waits for the stop
-            self._next_question = message.text
+        if paths := mentioned_files(message.text):
+            self.run_worker(self._send_with_files(message.text, paths))
         else:
-            self.composer.restore(message.text)
+            self._send(message.text)
+
+    async def attach_files(self, *paths: Path) -> bool:
+        """All of them; or none, and then it says why."""
+        files = list(self.draft.attachments)
+        try:
+            for path in paths:
+                files.append(await EventStream(partial(read_attachment, path, files)).outcome())
+        except EagleError as error:
+            self.notify(printable(str(error)), severity="error", markup=False, timeout=10)
+            return False
+        self.draft.attach(*dict.fromkeys(files), instead=True)
+        return True
+
+    async def _send_with_files(self, question: str, paths: list[Path]) -> None:
+        self._send(question, is_ready=await self.attach_files(*paths))
+
+    def _send(self, question: str, *, is_ready: bool = True) -> None:
+        self.composer.on_its_way.remove(question)
+        if is_ready and not self.session.busy:
+            self._ask(question)
+        elif is_ready and self._next_question is None:  # sent just after Esc: it waits for the stop
+            self._next_question = question
+        else:
+            self.composer.restore(question)
 
     def _ask(self, question: str) -> None:
         edited, attachments = self.draft.edited, self.draft.take_attachments()
