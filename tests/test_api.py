@@ -21,7 +21,15 @@ def model(tmp_path_factory):
 
 
 def test_the_public_names_are_these():
-    assert api.__all__ == ["Answer", "Confidence", "EagleError", "EagleScore", "Model", "Stream"]
+    assert api.__all__ == [
+        "Answer",
+        "Confidence",
+        "EagleError",
+        "EagleScore",
+        "Fact",
+        "Model",
+        "Stream",
+    ]
 
 
 def test_a_stream_is_the_answer_that_ask_gives(model):

@@ -82,7 +82,7 @@ def _recalled(
         if may_be_half or span.shape == "amount":  # the tables that it was checked on have none
             yield Fact(*span[:3])
         elif is_free_choice:
-            yield Fact(*span[:3], None, signals["later_entropy"] ** 2 >= _UNFINISHABLE_ENTROPY)
+            yield Fact(*span[:3], None, signals["later_entropy"] >= _UNFINISHABLE_ENTROPY**0.5)
         else:
             yield Fact(*span[:3], checked.shown(probability), probability < DOUBTFUL_BELOW)
 

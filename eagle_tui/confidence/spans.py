@@ -40,10 +40,11 @@ _SPAN = re.compile(
 _OPENS_SENTENCE = re.compile(r"(?:\A|[.!?:][\s*]|[\n\0])[\s*\"\u201c(]*\Z")
 _ACTS_AS_SUBJECT = re.compile(r" (?:is|was|has|had|wrote|\w{3,}ed)\b")
 _ENDS_PHRASE = re.compile(r"[*\"\u201d]*(?:[.;!]?[ \t]*(?:\n|\Z)|[.;] | \(| - )")
-# A value in small letters: by itself after a label, or as in "its currency is the Thai baht".
+# A value in small letters: after a label, or as in "its currency is the baht" and ", phase solid".
 _VALUE = re.compile(
     r"(?:(?<=[\w\0]:)[ *]+"
-    r"|(?:\b[Ii]ts|'s) (?:\w+ )?(?P<attribute>\w+) (?:is|was) (?:(?:the|an?) )?(?:[A-Z]\w+ )?)"
+    r"|(?:\b[Ii]ts|'s) (?P<attribute>(?:\w+ ){1,4}?)(?:is|was) (?:(?:the|an?) )?(?:[A-Z]\w+ )?"
+    r"|, (?:and )?(?P<listed>[a-z]+) (?=[a-z]+[.,;]))"
     r"(?P<value>[a-z]+(?: [a-z]+)?)(?=[.,;]?(?:\n|\Z)|[.,;] | \(| and | at )"
 )
 # An estimate or a quantity in instructions, for which several values would do.
@@ -76,7 +77,8 @@ def find_spans(text: str, said_by_user: set[str]) -> list[Span]:
     values = (
         Span(*each.span("value"), each["value"], "value")
         for each in _VALUE.finditer(prose)
-        if each["attribute"] is None or each["attribute"] in said_by_user
+        if not (before := each["attribute"] or each["listed"])
+        or (words_in(before) - FILLER) & said_by_user
     )
     spans, named = [], set[str]()
     for span in sorted([*_names_and_numbers(prose), *values]):
@@ -113,6 +115,8 @@ def _name_start(prose: str, start: int, end: int) -> int:
     is_common = re.split("['\u2019]", first)[0].casefold() in _OPENERS
     if not (first[0].isupper() and (opens or not first.startswith(("I'", "I\u2019")))):
         return end
+    if prose[start - 2 : start] == ": " and not others and prose[end : end + 1] in ").\n":
+        return start  # a symbol such as "In"
     if not opens:
         return end if first == "I" and not others else start
     if others and not is_common:

@@ -41,7 +41,7 @@ class Kind:
     def convert(self, name: str, value: object) -> Any:
         is_text = isinstance(self._info, inspect.StrType)
         if isinstance(self._info, inspect.LiteralType) and isinstance(self._info.values[0], str):
-            value, is_text = str(value).strip().lower(), True
+            value, is_text = value.strip().lower() if isinstance(value, str) else "", True
         if is_text and not isinstance(value, str):
             raise SettingError(f"{name} must be text in quotes.")
         if (plain := str(value) if is_text else self._parsed(value)) is not None:

@@ -27,7 +27,8 @@ def test_a_shipped_profile_covers_the_default_settings(name):
     assert (profile.model, profile.informative) == (parse_reference(name).name, True)
     coldest, hottest = profile.temperatures
     assert coldest <= AnswerSettings().sampling(1).temperature <= hottest
-    assert profile.rerolls.temperature == BEST_OF_TEMPERATURE
+    assert profile.rerolls_for("facts", BEST_OF_TEMPERATURE)
+    assert profile.single_facts.failure is None
 
 
 @pytest.mark.parametrize("name", ["smollm2-360m", "smollm2-1.7b"])

@@ -82,9 +82,9 @@ def test_records_have_the_fields_of_version_1(folder, tmp_path):
         answer(run, QUESTIONS[0])
     records = lines(folder / "records.jsonl") + lines(tmp_path / "best/records.jsonl")
     assert [" ".join(record) for record in (*records, records[2]["candidates"][0])] == [
-        f"{SAMPLE_FIELDS} answers signals",
-        f"{SAMPLE_FIELDS} answers choices signals",
-        f"{SAMPLE_FIELDS} answers candidates chosen signals",
+        f"{SAMPLE_FIELDS} answers facts sources signals",
+        f"{SAMPLE_FIELDS} answers choices facts sources signals",
+        f"{SAMPLE_FIELDS} answers facts sources candidates chosen signals",
         SAMPLE_FIELDS,
     ]
     assert RunFolder(tmp_path / "best").records == run.records
