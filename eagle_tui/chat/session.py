@@ -28,7 +28,7 @@ from eagle_tui.paths import cache_folder_of
 from eagle_tui.settings.schema import LookUpMode
 
 _T = TypeVar("_T")
-_NO_LIBRARY = "The library is empty. Add a folder to it with the command Library."
+_NO_LIBRARY = "The library is empty. Add a folder to it with /library."
 _SAVE_SECONDS = 0.4
 _SAVES_BETWEEN_RETRIES = 12
 
@@ -96,10 +96,8 @@ class ChatSession:
             raise EagleError(f"Only {answer.model} can say what else it considered.")
         if fact.correction:
             return [Alternative(fact.correction, text[: fact.start] + fact.correction)]
-        messages, scoring = (
-            with_sources(self.conversation.messages_up_to(turn), answer.sources),
-            self.model.settings.scoring,
-        )
+        messages = with_sources(self.conversation.messages_up_to(turn), answer.sources)
+        scoring = self.model.settings.scoring
         request = Request(messages, answer.settings, scoring, dropped=answer.dropped, may_drop=True)
         find = partial(find_alternatives, assistant.engine, request, answer.candidate, fact)
         return await EventStream(find).outcome()
@@ -168,11 +166,8 @@ class ChatSession:
         return live, stream
 
     async def _answer(self, live: Round, stream: EventStream[Reply]) -> None:
-        outcome, turn, mode = (
-            await self._follow(live, stream),
-            live.turn,
-            self.model.settings.look_up,
-        )
+        outcome = await self._follow(live, stream)
+        turn, mode = live.turn, self.model.settings.look_up
         if isinstance(outcome, Reply) and not stream.cancelled:
             answers = len(turn.answers)
             if not live.is_reroll and may_look_up(mode, live.request):

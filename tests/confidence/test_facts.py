@@ -48,7 +48,7 @@ def by_text(confidence):
         ),
         ("It cost $3.5 million, or 12% of 1,200.", "$3.5 million|12%|1,200"),
         ("Paris.", "Paris"),
-        ("It has (symbol: In) a flag, currency baht, and fine food.", "In|baht"),
+        ("It has (symbol: Be) a flag, currency baht, and fine food.", "Be|baht"),
         ("Bake 1 1/2 cups at 375°F for 25-30 minutes.", "1 1/2|375°F|25-30"),
         ("It was won by Henry V. The army then left.", "Henry V"),
         ("Paris is the capital.", "Paris"),
