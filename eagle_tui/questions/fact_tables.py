@@ -20,6 +20,7 @@ _FORMS = (
     "Write two sentences on the {thing} {name}, covering: {attributes}.",
     "{name}, the {thing}: {attributes}?",
 )
+_WHOLE = re.compile(r"\A(\d+)\.0+\Z")  # as a data frame writes a column of years with a gap
 _SINGULARS = ((r"^people$", "person"), (r"ies$", "y"), (r"(?<!s)s$", ""))
 
 
@@ -71,7 +72,7 @@ def _cells(record: object) -> dict[str, tuple[str, ...]]:
     cells = {}
     for title, cell in record.items():
         texts = (field_text(each, "value") for each in (cell if isinstance(cell, list) else [cell]))
-        parts = (part.strip() for text in texts for part in text.split("|"))
+        parts = (_WHOLE.sub(r"\1", part.strip()) for text in texts for part in text.split("|"))
         if (values := tuple(filter(None, parts))) and (name := _in_words(str(title))):
             cells[name] = values
     return cells

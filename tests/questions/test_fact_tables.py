@@ -26,7 +26,7 @@ DIRECTOR = Attribute("director", ("Steven Spielberg",))
         (
             "Films.csv",
             "\ufeffMy films\r\n\r\nName;Year;Directed by;\r\nJaws;1975;Steven Spielberg;\r\n;;\r\n"
-            "Fargo; 1996 ;Joel Coen | Ethan Coen\r\n",
+            "Fargo; 1996.0 ;Joel Coen | Ethan Coen\r\n",
         ),
     ],
 )
