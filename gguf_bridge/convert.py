@@ -1,4 +1,4 @@
-"""SmolLM2 checkpoints to GGUF, and GGUF to smaller quantizations, without torch."""
+"""SmolLM2 and SmolLM3 checkpoints to GGUF, and GGUF to smaller quantizations, without torch."""
 
 import ctypes
 import json
@@ -19,15 +19,18 @@ from gguf_bridge.options import QUANTIZATIONS
 
 OnProgress = Callable[[int, int], None]
 
+# By transformers' name for the model: llama.cpp's names for its architecture and pre-tokenizer.
+_FAMILIES = {"llama": ("llama", "smollm"), "smollm3": ("smollm3", "smaug-bpe")}
 _TENSOR_LOGGED = re.compile(r"\[\s*(\d+)/\s*(\d+)\]")
 
 
-def convert_smollm2(folder: Path, target: Path, on_progress: OnProgress) -> None:
+def convert_checkpoint(folder: Path, target: Path, on_progress: OnProgress) -> None:
     """Write the checkpoint in `folder` as an F16 GGUF, holding one tensor in memory at a time."""
     config = _read_json(folder / "config.json")
-    weights = _map_bfloat16_tensors(folder / "model.safetensors")
+    shards = map(_map_bfloat16_tensors, sorted(folder.glob("*.safetensors")))
+    weights = {name: bits for shard in shards for name, bits in shard.items()}
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, _FAMILIES[config["model_type"]][0])
     try:
         _add_shape(writer, config)
         _add_tokenizer(writer, folder, config)
@@ -115,17 +118,23 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
     tokenizer = _read_json(folder / "tokenizer.json")
     settings = _read_json(folder / "tokenizer_config.json")
     ids: dict[str, int] = tokenizer["model"]["vocab"]
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    kinds = dict.fromkeys(ids, gguf.TokenType.NORMAL)
+    for added in tokenizer["added_tokens"]:
+        ids[added["content"]] = added["id"]
+        kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+        kinds[added["content"]] = kind
     tokens = sorted(ids, key=ids.__getitem__)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_FAMILIES[config["model_type"]][1])
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([kinds[token] for token in tokens])
+    merges = tokenizer["model"]["merges"]
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
-    writer.add_unk_token_id(ids[settings["unk_token"]])
+    if unknown := settings.get("unk_token"):
+        writer.add_unk_token_id(ids[unknown])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(settings["chat_template"])
+    writer.add_chat_template(
+        settings.get("chat_template") or (folder / "chat_template.jinja").read_text("utf-8")
+    )

@@ -1,15 +1,25 @@
 """The models that Eagle offers by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Safetensors weights, converted and quantized on the user's machine."""
+    """Safetensors weights, converted and quantized on the user's machine.
+
+    `shards` has the SHA-256 of each file of weights. `ready` is the repository and the name of the
+    publisher's own GGUF at the default quantization, which spares the conversion.
+    """
 
     revision: str
     size: int
-    sha256: str
+    shards: dict[str, str] = field(compare=False)
+    extra_files: tuple[str, ...] = ()
+    ready: tuple[str, str] | None = None
+
+    @property
+    def sha256(self) -> str:
+        return "".join(self.shards.values())
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,9 @@ class Entry:
     filename: str | None = None
     sha256: str | None = None
 
+
+_WHOLE = "model.safetensors"
+_SHARD = "model-0000{}-of-00002.safetensors".format
 
 # Best first.
 CATALOGUE = (
@@ -50,6 +63,24 @@ CATALOGUE = (
         sha256="6c1a2b41161032677be168d354123594c0e6e67d2b9227c84f296ad037c728ff",
     ),
     Entry(
+        "smollm3-3b",
+        "Everyday questions and writing; it can think first",
+        "HuggingFaceTB/SmolLM3-3B",
+        "q4_k_m",
+        1_915_000_000,
+        tested=True,
+        checkpoint=Checkpoint(
+            "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+            6_150_235_008,
+            {
+                _SHARD(1): "e5eed4113a925264c33e3cdf76cd9f547c06a207ef2270914a7274a2bf685ffd",
+                _SHARD(2): "6c3ad90646457295723e4da5ee8afac47006e20407b122df5174693dd8d68a43",
+            },
+            extra_files=("chat_template.jinja",),
+            ready=("ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf"),
+        ),
+    ),
+    Entry(
         "smollm2-1.7b",
         "Small and usable for everyday questions",
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
@@ -59,7 +90,8 @@ CATALOGUE = (
         checkpoint=Checkpoint(
             "31b70e2e869a7173562077fd711b654946d38674",
             3_422_777_952,
-            "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
+            {_WHOLE: "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8"},
+            ready=("HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"),
         ),
     ),
     Entry(
@@ -72,7 +104,8 @@ CATALOGUE = (
         checkpoint=Checkpoint(
             "a10cc1512eabd3dde888204e902eca88bddb4951",
             723_674_912,
-            "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
+            {_WHOLE: "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e"},
+            ready=("HuggingFaceTB/SmolLM2-360M-Instruct-GGUF", "smollm2-360m-instruct-q8_0.gguf"),
         ),
     ),
     Entry(
@@ -85,7 +118,7 @@ CATALOGUE = (
         checkpoint=Checkpoint(
             "12fd25f77366fa6b3b4b768ec3050bf629380bac",
             269_060_552,
-            "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",
+            {_WHOLE: "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"},
         ),
     ),
 )

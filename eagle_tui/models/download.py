@@ -31,6 +31,10 @@ _SHA256_LENGTH = 64
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
+class NotOfferedError(EagleError):
+    """The hub was reached, and does not give the file."""
+
+
 @dataclass(frozen=True)
 class RemoteFile:
     """`checksum` is SHA-256 for a large file, and git's blob hash for a small one."""
@@ -172,17 +176,17 @@ def _explained(what: str) -> Iterator[None]:
     try:
         yield
     except hub_errors.GatedRepoError as error:
-        raise EagleError(
+        raise NotOfferedError(
             f"Hugging Face restricts {what}. Accept its terms there, and set HF_TOKEN."
         ) from error
     except hub_errors.HfHubHTTPError as error:
         status = error.response.status_code
-        advice = (
-            "Check the name; a private repository needs HF_TOKEN."
-            if status in (401, 403, 404)
-            else "Try again later."
-        )
-        raise EagleError(f"Hugging Face did not give {what} (HTTP {status}). {advice}") from error
+        refusal = f"Hugging Face did not give {what} (HTTP {status})."
+        if status in (401, 403, 404):
+            raise NotOfferedError(
+                f"{refusal} Check the name; a private repository needs HF_TOKEN."
+            ) from error
+        raise EagleError(f"{refusal} Try again later.") from error
     except (hub_errors.OfflineModeIsEnabled, hub_errors.HFValidationError) as error:
         raise EagleError(f"Cannot download {what}. {error}") from error
     except (httpx2.HTTPError, socksio.SOCKSError, json.JSONDecodeError) as error:

@@ -11,12 +11,11 @@ from eagle_tui.child import serve
 from eagle_tui.errors import EagleError
 from eagle_tui.install import require_llama_cpp
 from eagle_tui.jobs import Job
-from eagle_tui.models.download import describe, download, list_files, require_space
+from eagle_tui.models.download import NotOfferedError, describe, download, list_files, require_space
 from eagle_tui.models.pull import DownloadProgress
 from eagle_tui.models.reference import Converted, HubFile, first_parts, models_folder
 from gguf_bridge.shards import shard_paths
 
-_WEIGHTS = "model.safetensors"
 _SMALL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
 
@@ -27,7 +26,7 @@ def _fetch(reference: Converted | HubFile, job: Job) -> Path:
         repo = reference.entry.repo if isinstance(reference, Converted) else reference.repo
         with FileLock(locks / repo.replace("/", "--"), blocking=False):
             if isinstance(reference, Converted):
-                return _build(reference, job)
+                return _fetch_ready(reference, job) or _build(reference, job)
             return _fetch_gguf(reference, job)
     except Timeout as error:
         raise EagleError(
@@ -62,10 +61,28 @@ def _choose_file(reference: HubFile) -> str:
     return matches[0]
 
 
+def _fetch_ready(reference: Converted, job: Job) -> Path | None:
+    """The publisher's own GGUF, unless there is none, or the hub will not give it."""
+    entry, folder = reference.entry, reference.unfinished
+    ready = entry.checkpoint and entry.checkpoint.ready
+    has_source = Converted(entry, "f16").find() or (folder / "f16").exists()
+    if not ready or has_source or reference.quantization != entry.quantization:
+        return None
+    try:
+        file = describe(*ready, folder)
+    except NotOfferedError:
+        return None
+    require_space(models_folder(), file.size - file.bytes_on_disk)
+    download([file], job.emit)
+    file.target.replace(reference.target)
+    shutil.rmtree(folder)
+    return reference.target
+
+
 def _build(reference: Converted, job: Job) -> Path:
     """Each step ends in a rename, so an interrupted build goes on from the last whole one."""
     require_llama_cpp()
-    from gguf_bridge.convert import convert_smollm2, quantize
+    from gguf_bridge.convert import convert_checkpoint, quantize
 
     def progress(stage: str) -> Callable[[int, int], None]:
         return lambda done, total: job.emit(DownloadProgress(stage, done, total, in_bytes=False))
@@ -76,8 +93,9 @@ def _build(reference: Converted, job: Job) -> Path:
     if not full.exists():
         _download_checkpoint(reference, job)
         with _drafting(full, folder) as draft:
-            convert_smollm2(folder, draft, progress("Converting"))
-        (folder / _WEIGHTS).unlink()
+            convert_checkpoint(folder, draft, progress("Converting"))
+        for shard in folder.glob("*.safetensors"):
+            shard.unlink()
     if reference.quantization == "f16":
         full.replace(reference.target)
     else:
@@ -105,8 +123,8 @@ def _download_checkpoint(reference: Converted, job: Job) -> None:
         reference.unfinished,
     )
     assert checkpoint is not None
-    files = [describe(repo, name, folder, checkpoint.revision) for name in _SMALL_FILES]
-    files.append(describe(repo, _WEIGHTS, folder, checkpoint.revision, checkpoint.sha256))
+    wanted = dict.fromkeys((*_SMALL_FILES, *checkpoint.extra_files)) | checkpoint.shards
+    files = [describe(repo, name, folder, checkpoint.revision, wanted[name]) for name in wanted]
     # The F16 copy is as large as the checkpoint, and both exist for a moment.
     require_space(folder, sum(2 * file.size - file.bytes_on_disk for file in files))
     download(files, job.emit)
