@@ -17,8 +17,8 @@ from eagle_tui.calibration.examples import read_asked
 from eagle_tui.cli.long_runs import ProgressLines, running
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.confidence.doses import speaks_of_doses
+from eagle_tui.confidence.finding import find_meter
 from eagle_tui.confidence.judging import recognise
-from eagle_tui.confidence.meter import find_meter
 from eagle_tui.confidence.profile import Profile
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment

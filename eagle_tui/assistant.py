@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from eagle_tui.confidence.behaviour import Behaviour
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.fact_watch import FactWatch
-from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.confidence.finding import find_meter, needs_behaviour
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profile_files import own_profiles, setup_of
+from eagle_tui.confidence.profile_parts import Setup
 from eagle_tui.confidence.recall import Recall
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.client import Engine
@@ -27,6 +30,7 @@ from eagle_tui.excerpts import excerpted
 from eagle_tui.jobs import Job
 from eagle_tui.messages import EarlierAnswer, Fact, Observation, from_assistant
 from eagle_tui.models.store import ModelFile
+from eagle_tui.recognition import measure_behaviour, store_behaviour, stored_behaviour
 from eagle_tui.settings.schema import EngineSettings, ScoreSettings
 
 _METERS_KEPT = 8
@@ -83,11 +87,28 @@ class Assistant:
         self.model, self._settings = model, settings
         self.engine = Engine(model.path, settings, on_load)
         self._recall = Recall()
+        self._behaviour = stored_behaviour(model.path, settings.chat_template)
+        self._is_recognised = self._behaviour is not None
         self._meters = lru_cache(_METERS_KEPT)(self._find_meter)
 
+    def recognise(self, job: Job) -> Behaviour | None:
+        """Measure its behaviour, if that decides which profile holds. It may load the model."""
+        if not self._is_recognised:
+            outline = self.engine.load(job).outline
+            if needs_behaviour(self._setup("", ScoreSettings()), outline):
+                self.behaviour(job)
+            self._is_recognised = True
+        return self._behaviour
+
+    def behaviour(self, job: Job) -> Behaviour | None:
+        if self._behaviour is None and (measured := measure_behaviour(self.engine, job)):
+            store_behaviour(self.model.path, self._settings.chat_template, measured)
+            self._behaviour = measured
+        return self._behaviour
+
     def meter(self, system: str, scoring: ScoreSettings) -> Meter:
-        """A new profile is used from the next answer on."""
-        return self._meters(system, scoring, own_profiles())
+        """It goes by the file's name until `recognise`. A new profile is used at once."""
+        return self._meters(system, scoring, self._behaviour, own_profiles())
 
     def answer(
         self,
@@ -103,6 +124,8 @@ class Assistant:
         `earlier` goes with the conversation's last answers. Without it, they are recalled, or else
         measured as the model reads them. One that `watches_facts` emits them as it is written.
         """
+        if request.scoring.enabled:
+            self.recognise(job)
         if shortened := excerpted(self.engine, request, job):
             request = replace(request, messages=shortened.messages)
             job.emit(shortened)
@@ -185,6 +208,10 @@ class Assistant:
     def close(self) -> None:
         self.engine.close()
 
-    def _find_meter(self, system: str, scoring: ScoreSettings, _profiles: object) -> Meter:
-        setup = setup_of(self.model.weights, self._settings, system, scoring.prompt)
-        return find_meter(setup, scoring.layers)
+    def _setup(self, system: str, scoring: ScoreSettings) -> Setup:
+        return setup_of(self.model.weights, self._settings, system, scoring.prompt)
+
+    def _find_meter(
+        self, system: str, scoring: ScoreSettings, behaviour: Behaviour | None, _profiles: object
+    ) -> Meter:
+        return find_meter(self._setup(system, scoring), scoring.layers, behaviour)

@@ -48,7 +48,7 @@ class _Ended:
 class Child:
     """The parent's end, for any thread. `module` takes the calls; `label` names it in errors."""
 
-    def __init__(self, module: str, label: str) -> None:
+    def __init__(self, module: str, label: str, environment: dict[str, str] | None = None) -> None:
         self._label = label
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
         self._process = subprocess.Popen(
@@ -57,7 +57,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._stderr,
-            env=os.environ | _ENVIRONMENT,
+            env=os.environ | _ENVIRONMENT | (environment or {}),
             # Ctrl-C is the parent's to handle. Windows has its own way to say so.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -1,18 +1,21 @@
 """How to get a working, or a faster, build of llama.cpp. Imports nothing from it."""
 
 import importlib
+import os
 import re
 import shlex
 import signal
 import subprocess
 import sys
+from contextlib import AbstractContextManager, chdir, nullcontext
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
 
-_PACKAGE, _VERSION = "llama-cpp-python", "0.3.38"
-REQUIREMENT = f"{_PACKAGE}=={_VERSION}"
-_WHEELS = "https://abetlen.github.io/llama-cpp-python/whl"
+_PACKAGE, VERSION = "llama-cpp-python", "0.3.38"
+REQUIREMENT = f"{_PACKAGE}=={VERSION}"
+WHEEL_INDEXES = "https://abetlen.github.io/llama-cpp-python/whl"
+LIBRARIES_VARIABLE = "LLAMA_CPP_LIB_PATH"
 _WINDOWS_ILLEGAL_INSTRUCTION = 0xC000001D
 
 # As the loaders of glibc, musl and macOS say it.
@@ -34,13 +37,10 @@ _GPU_SOFTWARE = {
 }
 
 
-def reinstall_command(build: str) -> str:
-    """The command that puts a prebuilt llama-cpp-python into the running Python."""
-    return _install_command("--index", f"{_WHEELS}/{build}")
-
-
 def repair_command() -> str:
-    return reinstall_command("metal" if sys.platform == "darwin" else "cpu")
+    """The command that puts a prebuilt llama-cpp-python into the running Python."""
+    build = "metal" if sys.platform == "darwin" else "cpu"
+    return _install_command("--index", f"{WHEEL_INDEXES}/{build}")
 
 
 def _install_command(*source: str) -> str:
@@ -68,16 +68,29 @@ def explain_exit(code: int) -> str | None:
 def require_llama_cpp() -> None:
     """Load llama.cpp, or raise with the repair."""
     try:
-        found = importlib.import_module("llama_cpp").__version__
-        # Another version's C structures differ, and would be misread without any error.
-        if found.partition("+")[0] != _VERSION:
-            raise EagleError(
-                f"Eagle needs {_PACKAGE} {_VERSION}, and {found} is installed. "
-                f"Repair it with: {repair_command()}"
-            )
-        importlib.import_module("gguf_bridge.native")
+        # A build without backends of its own loads any from the current directory, and Windows
+        # looks there for libraries.
+        with _away_from_current_directory():
+            found = importlib.import_module("llama_cpp").__version__
+            # Another version's C structures differ, and would be misread without any error.
+            if found.partition("+")[0] != VERSION:
+                raise EagleError(
+                    f"Eagle needs {_PACKAGE} {VERSION}, and {found} is installed. "
+                    f"Repair it with: {repair_command()}"
+                )
+            importlib.import_module("gguf_bridge.native")
     except (ImportError, OSError, RuntimeError, AttributeError) as error:
         raise EagleError(f"llama.cpp cannot be loaded{_explain_load(str(error))}") from error
+
+
+def _away_from_current_directory() -> AbstractContextManager[object]:
+    try:
+        if libraries := os.environ.get(LIBRARIES_VARIABLE):
+            os.environ[LIBRARIES_VARIABLE] = os.path.abspath(libraries)
+        os.getcwd()
+    except FileNotFoundError:  # it has been deleted, so it holds nothing
+        return nullcontext()
+    return chdir(Path(__file__).parent)
 
 
 def _explain_load(error: str) -> str:

@@ -1,6 +1,7 @@
 """Metadata and single tensor rows of a GGUF file, through ggml's C reader."""
 
 import ctypes
+import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -80,6 +81,15 @@ class GGUFFile:
         """The value of `<architecture>.<key>`."""
         value = self.metadata.get(f"{self.architecture}.{key}", default)
         return default if isinstance(value, str) else value
+
+    def norms_digest(self) -> str:
+        """Quantizing leaves the norms' weights as they are, and training them does not."""
+        content = hashlib.sha256()
+        for name, tensor in sorted(self.tensors.items()):
+            if name.endswith("norm.weight") and tensor.type == _F32:
+                # A file may have been made by way of half precision.
+                content.update(tensor.rows([0]).clip(-6e4, 6e4).astype(np.float16).tobytes())
+        return content.hexdigest()[:12]
 
     def _check_present(self, part: Path) -> None:
         try:

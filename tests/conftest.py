@@ -38,6 +38,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "home", lambda: tmp_path / "user")
     for variable in ("OLLAMA_MODELS", "LLAMA_CACHE", "HF_HUB_CACHE"):
         monkeypatch.setenv(variable, str(tmp_path / variable))
+    monkeypatch.setattr("eagle_tui.gpu.detection._DEVICES", tmp_path / "drm")
     return tmp_path / "home"
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND
+from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND, FEWEST_RIGHT_OR_WRONG
 from eagle_tui.confidence.bands import EDGES, LIKELY_FROM, NAMES, BandRecord, band_records
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Vector
@@ -11,7 +11,6 @@ from eagle_tui.confidence.profile import CheckedKind, Predictor
 from eagle_tui.confidence.profile_parts import Check
 
 _TRUE_ENOUGH_ECE = 0.05
-_FEWEST_RIGHT_OR_WRONG = 8
 _FEWEST_IN_AN_OUTER_BAND = 10
 _STANDARD_ERRORS = 2.0
 _JUST_BELOW = 1e-3
@@ -43,12 +42,23 @@ def check_kind(
     pooled: tuple[BandRecord, ...],
 ) -> CheckedKind:
     """`pooled` is the record of all kinds together, since one alone has few answers in a band."""
-    bounds, bands = _supported(probabilities, correct, pooled)
+    supported = _supported(probabilities, correct, pooled)
+    return check_kind_within(kind, predictor, probabilities, correct, *supported)
+
+
+def check_kind_within(
+    kind: Kind,
+    predictor: Predictor,
+    probabilities: Vector,
+    correct: Labels,
+    bounds: tuple[float, float],
+    bands: tuple[int, ...],
+) -> CheckedKind:
     claimed = probabilities.clip(*bounds)
     check, failure = check_of(claimed, correct), None
     if check.answers < FEWEST_OF_A_KIND:
         failure = f"it takes {FEWEST_OF_A_KIND} answers"
-    elif min(check.right, check.answers - check.right) < _FEWEST_RIGHT_OR_WRONG:
+    elif min(check.right, check.answers - check.right) < FEWEST_RIGHT_OR_WRONG:
         failure = f"nearly all were {'right' if correct.mean() > 0.5 else 'wrong'}"
     elif check.auroc.low <= 0.5 or check.brier >= correct.var():
         failure = "it did not tell right from wrong"
@@ -76,7 +86,10 @@ def _supported(
         bands = [
             band
             for band in range(lowest, highest + 1)
-            if (own[band].supports(band) or _agrees(own[band], pooled[band], band))
+            if (
+                own[band].supports(band)
+                or (pooled[band].supports(band) and not contradicts(own[band], band))
+            )
             and (lowest < band < highest or own[band].answers >= _FEWEST_IN_AN_OUTER_BAND)
         ]
         if highest not in bands:
@@ -88,11 +101,11 @@ def _supported(
     return (0.0, 1.0), ()
 
 
-def _agrees(own: BandRecord, pooled: BandRecord, band: int) -> bool:
-    """Whether all kinds support the band, and this one's share right is within chance of it."""
-    if not (own.answers and pooled.supports(band)):
-        return pooled.supports(band)
-    share = own.right / own.answers
+def contradicts(record: BandRecord, band: int) -> bool:
+    """Whether the share that was right lies further outside the band than chance explains."""
+    if not record.answers:
+        return False
+    share = record.right / record.answers
     nearest = float(np.clip(share, EDGES[band], EDGES[band + 1]))
-    error = (nearest * (1 - nearest) / own.answers) ** 0.5
-    return bool(abs(share - nearest) <= _STANDARD_ERRORS * error)
+    error = (nearest * (1 - nearest) / record.answers) ** 0.5
+    return bool(abs(share - nearest) > _STANDARD_ERRORS * error)

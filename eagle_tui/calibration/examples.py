@@ -1,5 +1,6 @@
 """Graded answers from stored runs, as the fit takes them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,9 @@ from eagle_tui.questions.question import Question
 from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.questions.run_format import Label, Record
+
+_USUAL_SHARE = 0.05
+_TEMPERATURE_SLACK = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +62,12 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
         [is_correct(question, each.answer) for each in answers],
         record.labels,
     )
+
+
+def temperatures_and_thinking(
+    rated: Sequence[Asked],
+) -> tuple[tuple[float, float], tuple[bool, ...]]:
+    """Those that a fit on these answers holds for."""
+    thinks = [bool(asked.answers[0].thinking) for asked in rated]
+    modes = tuple(m for m in (False, True) if thinks.count(m) >= _USUAL_SHARE * len(thinks))
+    return (max(0.0, rated[0].temperature - _TEMPERATURE_SLACK), rated[0].temperature), modes

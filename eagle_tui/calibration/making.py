@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eagle_tui.calibration.checking import check_kind, check_of
-from eagle_tui.calibration.examples import Asked
+from eagle_tui.calibration.examples import Asked, temperatures_and_thinking
 from eagle_tui.calibration.fitting import fit_predictors
 from eagle_tui.calibration.folds import Folds, HeldOut
 from eagle_tui.calibration.rerolls import try_rerolls
@@ -22,8 +22,6 @@ from eagle_tui.messages import SelfRating
 
 _FEWEST_TO_GIVE_UP, _UNINFORMATIVE_AUROC = 250, 0.65
 _FEWEST_FOR_K = 50
-_USUAL_SHARE = 0.05
-_TEMPERATURE_SLACK = 0.3
 
 
 def make_profile(
@@ -57,7 +55,7 @@ def make_profile(
     if not shown:
         _require_uninformative(check)
 
-    temperature = singles[0].temperature
+    (coolest, temperature), thinking = temperatures_and_thinking([each.asked for each in held_out])
     tried = [
         try_rerolls([g for g in groups if g.temperature == hot and len(g.answers) > 1], folds)
         for hot in sorted({group.temperature for group in groups})
@@ -65,14 +63,13 @@ def make_profile(
     trials = sorted(filter(None, tried), key=lambda trial: -trial.winners_right)
     rerolls = [trial.rerolls for trial in trials if trial.rerolls.kinds]
     hottest = max([temperature, *(t.rerolls.temperature for t in trials if t.true_by_themselves)])
-    thinks = np.array([bool(each.asked.answers[0].thinking) for each in held_out])
     return Profile(
         version=FORMAT_VERSION,
         model=model,
         setup=setup.with_any_prompts,
         check=check,
-        temperatures=(max(0.0, temperature - _TEMPERATURE_SLACK), hottest),
-        thinking=tuple(mode for mode in (False, True) if (thinks == mode).mean() >= _USUAL_SHARE),
+        temperatures=(coolest, hottest),
+        thinking=thinking,
         k=_best_k(singles) or k,
         recogniser=folds.recogniser(),
         kinds=kinds,

@@ -16,11 +16,15 @@ from eagle_tui.calibration.sizes import (
     require_enough,
 )
 from eagle_tui.calibration.stages import Stage, asking_again, reading_prompts, rerolling
-from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.calibration.steps import harder_facts, kind_by_kind, quick_facts, quick_prompts
+from eagle_tui.confidence.behaviour import Behaviour
+from eagle_tui.confidence.finding import find_meter
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profile import AnyProfile, Profile, question_hash
-from eagle_tui.confidence.profile_files import install_profile
+from eagle_tui.confidence.profile_files import find_profile, install_profile
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
+from eagle_tui.paths import home
 from eagle_tui.questions.built_in.chats import CHATS
 from eagle_tui.questions.built_in.variations import SYSTEMS
 from eagle_tui.questions.experiment import Experiment
@@ -55,7 +59,9 @@ class Calibrated:
 class Calibration:
     """Its answers are kept, so running it again resumes."""
 
-    def __init__(self, experiment: Experiment, limit: int | None = None) -> None:
+    def __init__(
+        self, experiment: Experiment, limit: int | None = None, *, is_only_quick: bool = False
+    ) -> None:
         seeded = replace(experiment.answer, seed=experiment.answer.seed or 0)
         experiment = replace(experiment, answer=seeded)
         questions = experiment.shuffled()[: limit or MOST_QUESTIONS]
@@ -67,16 +73,23 @@ class Calibration:
         )
         rated = frozenset(question.id for question in questions[:SELF_RATED_QUESTIONS])
         self._singles = Stage("answered", replace(experiment, self_rated=rated), questions)
-        self._first = replace(self._singles, questions=questions[:FIRST_PROFILE_QUESTIONS])
-        self._prompts = reading_prompts(experiment, self._first.questions)
+        self._is_built_in = any(question.added for question in questions)
+        self._quick = quick_facts(self._singles)
+        self._steps = [replace(self._singles, questions=questions[:FIRST_PROFILE_QUESTIONS])]
+        if self._is_built_in:
+            self._steps = kind_by_kind(self._singles, self._quick)
+        self._prompts = reading_prompts(experiment, self._steps[0].questions)
+        self._quick_prompts = quick_prompts(self._prompts)
         self._groups = rerolling(experiment, questions)
+        self._is_only_quick = is_only_quick
+        self._behaviour: Behaviour | None = None
 
     def work_left(self) -> WorkLeft:
-        prompts, first, singles, groups = (
-            len(stage.remaining()) * stage.cost
-            for stage in (self._prompts, self._first, self._singles, self._groups)
-        )
-        return WorkLeft(prompts + first, prompts + singles + groups)
+        quick = _cost(self._quick_prompts, self._quick)
+        if self._is_only_quick:
+            return WorkLeft(quick, quick)
+        first = quick if self._is_built_in else _cost(self._prompts, self._steps[0])
+        return WorkLeft(first, _cost(self._prompts, self._singles, self._groups))
 
     @property
     def begun(self) -> bool:
@@ -86,27 +99,33 @@ class Calibration:
         """Whether the profile is an early one of this calibration, and not made on others."""
         if not is_run(self._singles.path):
             return False
-        return set(profile.questions) < {question_hash(q.identity) for q in self._singles.questions}
+        questions = (*self._singles.questions, *self._harder().questions)
+        return set(profile.questions) < {question_hash(each.identity) for each in questions}
 
     def run(self, assistant: Assistant, job: Job) -> Calibrated:
-        """Emits `CalibrationProgress`; and `Calibrated` for early profiles, if none existed."""
+        """Emits `CalibrationProgress`; and `Calibrated` whenever an early profile rates more."""
         require_enough(len(self._singles.questions))
-        if remaining := self._singles.remaining():
-            if failure := assistant.engine.load(job).head_check.failure:
-                raise EagleError(f"This model cannot be scored: {failure}. Choose another.")
-            check_fit(self._experiment, remaining, assistant.engine, job)
+        if failure := self._singles.remaining() and assistant.engine.load(job).head_check.failure:
+            raise EagleError(f"This model cannot be scored: {failure}. Choose another.")
+        self._behaviour = assistant.behaviour(job)
+        if self._is_only_quick:
+            self._refuse_to_weaken()
+            return self._install(self._run_quick(assistant, job))
+        if self._is_built_in and self._installed() is None:
+            with suppress(NoProfileError):
+                self._install_early(self._run_quick(assistant, job), job)
+        check_fit(self._experiment, self._singles.remaining(), assistant.engine, job)
         self._work(self._prompts, assistant, job)
-        for stage in (self._first, self._groups):
+        for stage in (*self._steps, self._groups):
+            is_news = bool(stage.remaining())
             self._work(stage, assistant, job)
-            if not (stage.questions and self._singles.remaining()):
-                continue
-            if self._improves_on(self._installed(), stage):
+            installed = self._installed()
+            may_gain = installed is None or (is_news and self.would_extend(installed))
+            if may_gain and stage.questions and self._singles.remaining():
                 with suppress(NoProfileError):
-                    profile = self._fit(self._singles.asked(), self._groups.asked(), self._prompts)
-                    if profile.informative:
-                        job.emit(Calibrated(profile, install_profile(profile)))
+                    self._install_early(self._fit_so_far(), job)
         self._work(self._singles, assistant, job)
-        return self._install(self._fit(self._singles.asked(), self._groups.asked(), self._prompts))
+        return self._install(self._fit_so_far())
 
     def run_on_stored(self, folders: list[Path], assistant: Assistant, job: Job) -> Calibrated:
         """Fit on the answers of finished `eagle eval` runs."""
@@ -125,6 +144,7 @@ class Calibration:
             if len({asked.temperature for asked in singles}) > 1:
                 raise EagleError(f"The run in {run.path} has another temperature. Leave it out.")
         require_enough(len(singles))
+        self._behaviour = assistant.behaviour(job)
         prompts = reading_prompts(self._experiment, (asked.question for asked in singles))
         self._work(prompts, assistant, job)
         varied = len({asked.system for asked in singles}) >= FEWEST_SYSTEM_PROMPTS
@@ -150,14 +170,44 @@ class Calibration:
                 stage.name, stage.experiment, stage.questions, assistant, Meter(), run, reporting
             )
 
-    def _installed(self) -> AnyProfile | None:
-        return find_meter(self._experiment.profile_setup, None).profile
+    def _run_quick(self, assistant: Assistant, job: Job) -> Profile:
+        from eagle_tui.calibration.quick_fit import make_quick_profile  # as in `_fit`
 
-    def _improves_on(self, installed: AnyProfile | None, stage: Stage) -> bool:
-        """Whether an early profile would replace nothing, or add rerolls to this one's first."""
-        if installed is None:
-            return True
-        return stage is self._groups and not installed.rerolls and self.would_extend(installed)
+        self._work(self._quick_prompts, assistant, job)
+        self._work(self._quick, assistant, job)
+        self._work(harder := self._harder(), assistant, job)
+        name, setup = self._experiment.model.name, self._experiment.profile_setup
+        singles = self._quick.asked() + harder.asked()
+        return make_quick_profile(name, setup, singles, self._quick_prompts.asked())
+
+    def _harder(self) -> Stage:
+        stage = harder_facts(self._quick)
+        return stage if self._is_built_in else replace(stage, questions=[])
+
+    def _refuse_to_weaken(self) -> None:
+        path, installed = find_profile(self._experiment.profile_setup), self._installed()
+        quick = len(self._quick.questions) + len(self._harder().questions)
+        if path and path.is_relative_to(home()) and installed and len(installed.questions) > quick:
+            raise EagleError(
+                f"Your profile for this model was made on more questions than --quick asks. To "
+                f"replace it all the same, delete {path}."
+            )
+
+    def _installed(self) -> AnyProfile | None:
+        return find_meter(self._experiment.profile_setup, None, self._behaviour).profile
+
+    def _install_early(self, profile: Profile, job: Job) -> None:
+        """Unless it would take a frequency away from a kind that has one."""
+        installed = self._installed()
+        before = _rated_by(installed) if isinstance(installed, Profile) else set()
+        if profile.informative and before <= _rated_by(profile):
+            calibrated = self._install(profile)
+            if before != _rated_by(profile):
+                job.emit(calibrated)
+
+    def _fit_so_far(self) -> Profile:
+        singles = self._singles.asked() + self._harder().asked()
+        return self._fit(singles, self._groups.asked(), self._prompts)
 
     def _fit(self, singles: list[Asked], groups: list[Asked], prompts: Stage) -> Profile:
         # scikit-learn takes a second to import, and the chat loads this module at its start.
@@ -173,4 +223,15 @@ class Calibration:
                 "No new profile: on these questions nothing tells right answers from wrong ones "
                 f"(AUROC {profile.check.auroc.value:.2f}). Check the file's answers, or use others."
             )
+        profile = replace(profile, behaviour=self._behaviour)
         return Calibrated(profile, install_profile(profile))
+
+
+def _cost(*stages: Stage) -> float:
+    return sum(len(stage.remaining()) * stage.cost for stage in stages)
+
+
+def _rated_by(profile: Profile) -> set[str]:
+    facts = profile.single_facts
+    parts = {"single_facts": facts and not facts.failure, "rerolls": profile.rerolls}
+    return {*filter(profile.passed, profile.kinds), *filter(parts.get, parts)}

@@ -5,6 +5,11 @@ from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS
 from eagle_tui.confidence.profile import AnyProfile, Profile
 
 
+def coverage(profile: AnyProfile) -> str:
+    kinds = filter(profile.passed, CHECKED_KINDS) if isinstance(profile, Profile) else ()
+    return f"It is checked on {', '.join(KINDS[kind] for kind in kinds)}."
+
+
 def short_verdict(profile: AnyProfile) -> str:
     check = profile.check
     basis = (
@@ -19,9 +24,7 @@ def short_verdict(profile: AnyProfile) -> str:
     if isinstance(profile, Profile):
         passed = {kind: each for kind in profile.kinds if (each := profile.passed(kind))}
         shown = [band for each in passed.values() for band in each.bands]
-        lines[0] += (
-            f" It is checked on {', '.join(KINDS[k] for k in CHECKED_KINDS if k in passed)}."
-        )
+        lines[0] += f" {coverage(profile)}"
     for band, record in reversed(list(enumerate(check.bands))):
         outcome = "never shown, since the answers do not support it"
         if band in shown and record.answers:

@@ -6,10 +6,12 @@ from eagle_tui.assistant import Assistant
 from eagle_tui.calibration.plan import Calibration
 from eagle_tui.chat.calibrating import Calibrating
 from eagle_tui.chat.events import Host, Notice, StatusChanged, Unusable
+from eagle_tui.chat.gpu_offer import GpuOffer
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.engine.protocol import ModelInfo
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import EventStream
+from eagle_tui.gpu.detection import find_gpu
+from eagle_tui.jobs import EventStream, Job
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions import built_in
 from eagle_tui.questions.experiment import Experiment
@@ -25,15 +27,21 @@ class ChatModel:
         self.assistant: Assistant | None = None
         self.info: ModelInfo | None = None
         self.speed: float | None = None
+        self.gpu_offer: GpuOffer | None = None
         self._calibrating: Calibrating | None = None
+        self._calibrates = False
 
     @property
     def calibrating(self) -> Calibrating | None:
         return None if self._calibrating is None or self._calibrating.done else self._calibrating
 
-    def use(self, model: ModelFile) -> None:
-        """A question may be asked at once. `load` has the model ready before there is one."""
+    def use(self, model: ModelFile, *, calibrates: bool = False) -> None:
+        """A question may be asked at once. `load` has the model ready before there is one.
+
+        If it `calibrates`, a calibration that was never begun starts by itself.
+        """
         self.close()
+        self._calibrates = calibrates
         self.assistant = Assistant(model, self.settings.engine)
         self._host.notify(StatusChanged())
 
@@ -59,11 +67,18 @@ class ChatModel:
         self._withdraw_calibration()
         if self.assistant:
             self.assistant.close()
-        self.assistant = self.info = self.speed = None
+        if self.gpu_offer:
+            self.gpu_offer.stop()
+        self.assistant = self.info = self.speed = self.gpu_offer = None
 
     async def _load(self, assistant: Assistant) -> None:
+        def prepare(job: Job) -> ModelInfo:
+            if self.settings.scoring.enabled:
+                assistant.recognise(job)
+            return assistant.engine.load(job)
+
         try:
-            info = await EventStream(assistant.engine.load).outcome()
+            info = await EventStream(prepare).outcome()
         except EagleError as error:
             if assistant is self.assistant:
                 self.close()
@@ -74,7 +89,14 @@ class ChatModel:
             self._on_ready(assistant.model)
             for warning in info.warnings:
                 self._host.notify(Notice(warning))
+            self._offer_gpu(assistant.model, info)
             self._offer_calibration()
+
+    def _offer_gpu(self, model: ModelFile, info: ModelInfo) -> None:
+        settings = self.settings
+        is_wanted = not (info.sees_gpu or settings.offline or settings.engine.gpu_layers == 0)
+        if is_wanted and (gpu := find_gpu()):
+            self.gpu_offer = GpuOffer(gpu, model.path, settings.engine, self._host)
 
     def _offer_calibration(self) -> None:
         """Unless there is a profile that it would replace rather than sharpen."""
@@ -93,6 +115,9 @@ class ChatModel:
                     self._calibrating = Calibrating(
                         plan, assistant, self._host, has_profile=profile is not None
                     )
+                    if self._calibrates and not plan.begun:
+                        self._calibrating.want(True)
+                self._calibrates = False
             except EagleError as error:
                 self._host.notify(Notice(str(error), "error"))
         self._host.notify(StatusChanged())

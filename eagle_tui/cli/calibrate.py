@@ -13,7 +13,7 @@ from eagle_tui.calibration.plan import (
     CalibrationProgress,
 )
 from eagle_tui.calibration.sizes import MOST_QUESTIONS, NoProfileError, require_enough
-from eagle_tui.calibration.verdict import verdict
+from eagle_tui.calibration.verdict import coverage, verdict
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import (
     BUILT_IN,
@@ -24,11 +24,12 @@ from eagle_tui.cli.long_runs import (
 )
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.confidence.bands import NAMES
-from eagle_tui.confidence.meter import find_meter
-from eagle_tui.confidence.profile import CheckedKind, Profile
+from eagle_tui.confidence.finding import find_meter
+from eagle_tui.confidence.profile import AnyProfile, CheckedKind, Profile
 from eagle_tui.confidence.profile_files import find_profile, install_profile, read_profile
 from eagle_tui.confidence.profile_parts import Check
 from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.run_folder import is_run
 
 
@@ -39,6 +40,9 @@ from eagle_tui.questions.run_folder import is_run
     metavar="N",
     type=click.IntRange(1, MOST_QUESTIONS),
     help="Ask a random N of the questions.",
+)
+@click.option(
+    "--quick", is_flag=True, help="Ask about 100 questions, for frequencies on plain facts only."
 )
 @click.option("--show", is_flag=True, help="Print the verdict of the profile in use, and its path.")
 @click.option("--install", metavar="PROFILE", type=Path, help="Use a profile made elsewhere.")
@@ -52,7 +56,10 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
     With no FILE, it asks the built-in questions, and needs no network. A FILE is as for eval; or
     give the folders of eval runs, to fit on their answers. It can be stopped and resumed.
     """
-    if sum(map(bool, (sources or given["limit"], given["show"], given["install"]))) > 1:
+    if given["quick"] and given["limit"]:
+        raise UsageError("--quick chooses how many questions to ask. Leave out --limit.")
+    asks = sources or given["limit"] or given["quick"]
+    if sum(map(bool, (asks, given["show"], given["install"]))) > 1:
         raise UsageError("Give only one of: questions to ask, --show, --install.")
     if given["install"]:
         result = _install(given["install"], given)
@@ -82,19 +89,22 @@ def _fields(check: Check) -> dict[str, object]:
 
 def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
     folders = [Path(name) for name in sources if is_run(Path(name))]
-    if folders and (len(folders) < len(sources) or given["limit"]):
-        raise UsageError("Give run folders by themselves, without question files or --limit.")
+    if folders and (len(folders) < len(sources) or given["limit"] or given["quick"]):
+        raise UsageError("Give run folders without question files, --limit or --quick.")
     questions = [] if folders else questions_from(sources, given)
     if questions:  # before a model is downloaded for nothing
         require_enough(len(questions[: given["limit"]]))
     experiment = experiment_for(questions, given)
-    calibration, lines = Calibration(experiment, given["limit"]), ProgressLines()
+    calibration, lines = (
+        Calibration(experiment, given["limit"], is_only_quick=given["quick"]),
+        ProgressLines(),
+    )
 
     def report(event: CalibrationProgress | Calibrated) -> None:
         if isinstance(event, CalibrationProgress):
             lines.report(event.stage, event.work.to_end)
         else:
-            say("An early profile passed its check, and is in use until this ends.")
+            say(f"An early profile is in use. {coverage(event.profile)}")
 
     with running(experiment, report) as (assistant, job):
         try:
@@ -108,8 +118,10 @@ def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
 
 
 def _in_use(given: options.Given) -> Calibrated:
-    setup = experiment_for([], given).profile_setup
-    meter, path = find_meter(setup, None), find_profile(setup)
+    experiment = experiment_for([], given)
+    with running(experiment) as (assistant, job):
+        behaviour, setup = assistant.recognise(job), experiment.profile_setup
+    meter, path = find_meter(setup, None, behaviour), find_profile(setup, behaviour)
     if meter.profile is None or path is None:
         raise EagleError(str(meter.no_profile_reason.reason))
     return Calibrated(meter.profile, path)
@@ -117,12 +129,17 @@ def _in_use(given: options.Given) -> Calibrated:
 
 def _install(path: Path, given: options.Given) -> Calibrated:
     profile = read_profile(path)
-    if (
-        given["model"]
-        and (model := experiment_for([], given).model).weights != profile.setup.weights
-    ):
+    if given["model"] and not _holds_for(profile, experiment := experiment_for([], given)):
         raise EagleError(
-            f"{path} was made for {profile.model}, and {model.name} has other weights. "
+            f"{path} was made for {profile.model}, and {experiment.model.name} has other weights. "
             "Run `eagle calibrate` on this model instead."
         )
     return Calibrated(profile, install_profile(profile))
+
+
+def _holds_for(profile: AnyProfile, experiment: Experiment) -> bool:
+    if not (isinstance(profile, Profile) and profile.behaviour):
+        return profile.setup.weights == experiment.model.weights
+    with running(experiment) as (assistant, job):
+        behaviour = assistant.behaviour(job)
+    return behaviour is not None and profile.behaviour.is_shown_by(behaviour)

@@ -2,20 +2,20 @@
 
 import platform
 import shutil
-import sys
 from contextlib import closing
 from importlib import metadata
 
 import click
 import psutil
 
-from eagle_tui import install
 from eagle_tui.assistant import Assistant
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
+from eagle_tui.engine.builds import chosen_libraries
 from eagle_tui.engine.probe import probe_build
 from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import EagleError
+from eagle_tui.gpu.detection import find_gpu
 from eagle_tui.jobs import Job
 from eagle_tui.log import log_path
 from eagle_tui.messages import from_user
@@ -78,12 +78,17 @@ def _report_build() -> bool:
     except EagleError as error:
         _line("Problem", str(error))
         return False
+    if libraries := chosen_libraries():
+        try:
+            build = probe_build(libraries)
+            _line("Build", str(libraries))
+        except EagleError as error:
+            _line("Build", f"the GPU build fails, and `eagle gpu --remove` drops it. {error}")
     _line("Backend", ", ".join([*build.gpus, f"CPU ({build.threads} threads)"]))
     if not build.gpus:
-        _line("GPU", "none that this build can use. For a GPU build, run:")
-        _line("", install.reinstall_command("metal" if sys.platform == "darwin" else "vulkan"))
-        if sys.platform != "darwin":
-            _line("", "With NVIDIA's CUDA Toolkit 12, end it in cu124; with AMD's ROCm, rocm72.")
+        found = find_gpu()
+        advice = f"There is {found.description}: run `eagle gpu`" if found else "None was found"
+        _line("GPU", f"none that this build can use. {advice}.")
     return True
 
 
@@ -112,6 +117,7 @@ def _report_model(given: options.Given) -> bool:
     _line("Model", model.name)
     with closing(Assistant(model, settings)) as assistant:
         info = assistant.engine.load(Job())
+        assistant.recognise(Job())
         (refusal,) = assistant.engine.refusals((request,), Job())
     shape = f"{info.architecture}, {info.layer_count} layers, {format_size(model.size)}"
     _line("", f"{shape}, loaded in {assistant.engine.load_seconds:.1f} s")

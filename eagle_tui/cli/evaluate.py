@@ -10,7 +10,7 @@ import click
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import ProgressLines, experiment_for, questions_from, running
 from eagle_tui.cli.terminal import say, show
-from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.errors import UsageError
 from eagle_tui.evaluation.evaluation import Evaluation
 from eagle_tui.evaluation.methods.names import METHODS, parse_methods
@@ -70,19 +70,19 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
         best_of=given["best_of"],
         histories=(TWO_EARLIER_TURNS if given["third_turn"] else (),),
     )
-    layers = given["layers"]
-    meter = (
-        Meter(None, layers) if given["no_profile"] else find_meter(experiment.profile_setup, layers)
-    )
-    if meter.no_profile_reason.reason_code != "no_profile":
-        say(f"There will be no meter. {meter.no_profile_reason.reason}")
-    begun = read_setup(given["out"]) if is_run(given["out"]) else None
-    hot = begun.sampling.temperature if begun and begun.best_of else meter.reroll_temperature
-    experiment = replace(experiment, reroll_temperature=hot)  # a new profile must not end a run
-    evaluation = Evaluation(
-        experiment, meter, methods, given["limit"], given["offline"], given["library_use"]
-    )
     with running(experiment, ProgressLines().report) as (assistant, job):
+        meter = Meter(None, given["layers"])
+        if not given["no_profile"]:
+            assistant.recognise(job)
+            meter = assistant.meter(experiment.answer.system, experiment.scoring)
+        if meter.no_profile_reason.reason_code != "no_profile":
+            say(f"There will be no meter. {meter.no_profile_reason.reason}")
+        begun = read_setup(given["out"]) if is_run(given["out"]) else None
+        hot = begun.sampling.temperature if begun and begun.best_of else meter.reroll_temperature
+        experiment = replace(experiment, reroll_temperature=hot)  # a new profile must not end a run
+        evaluation = Evaluation(
+            experiment, meter, methods, given["limit"], given["offline"], given["library_use"]
+        )
         summary = evaluation.run(given["out"], assistant, job)
     show(json.dumps(asdict(summary)) if given["as_json"] else format_summary(summary))
     say(f"The report is {given['out'] / 'report.html'}")

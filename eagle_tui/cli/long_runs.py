@@ -43,7 +43,9 @@ def experiment_for(questions: list[Question], given: options.Given) -> Experimen
 
 
 @contextmanager
-def running(experiment: Experiment, emit: Callable[..., None]) -> Iterator[tuple[Assistant, Job]]:
+def running(
+    experiment: Experiment, emit: Callable[..., None] = lambda _event: None
+) -> Iterator[tuple[Assistant, Job]]:
     """A model that loads when it is first needed, and a job that Ctrl-C cancels."""
 
     def warn(info: ModelInfo) -> None:

@@ -23,6 +23,7 @@ _COMMANDS = {
     "completion": "completion",
     "doctor": "doctor",
     "eval": "evaluate",
+    "gpu": "gpu",
     "history": "history",
     "library": "library",
     "models": "models",

@@ -64,6 +64,7 @@ def score_file(path: Path, given: options.Given) -> bool:
         print_ready()
 
     with loaded(given, MAX_CANDIDATES) as (assistant, cancelled):
+        assistant.recognise(Job(cancelled=cancelled))
         meter = assistant.meter(settings.system, scoring)
         say(COVERS_GIVEN if meter.rates_given else _NO_PROBABILITY)
         print_ready()

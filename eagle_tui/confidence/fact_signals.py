@@ -11,14 +11,17 @@ from eagle_tui.confidence.spans import Span
 from eagle_tui.confidence.token_features import log_doubt
 from eagle_tui.messages import Observation
 
-FACT_SIGNALS = (
-    "doubt",
-    "peak_entropy",
-    "later_entropy",
-    "other_wording",
-    "earlier_entropy",
-    "is_first",
-)
+# The shared base for facts: log-odds of being right, as fitted on 838 facts of SmolLM2-1.7B.
+_BASE_WEIGHTS = {
+    "doubt": -0.342,
+    "peak_entropy": -0.944,
+    "later_entropy": -1.32,
+    "other_wording": 3.5,
+    "earlier_entropy": -0.966,
+    "is_first": -0.784,
+}
+_BASE_BIAS = 3.01
+FACT_SIGNALS = tuple(_BASE_WEIGHTS)
 _USUAL_ENTROPY = 0.7
 _SMALL_WORDS = ("The", "A", "It")
 
@@ -44,6 +47,10 @@ def fact_signals(observation: Observation, spans: Sequence[Span]) -> Iterator[Si
             "is_first": float(not index),
         }
         entropy_so_far += sum(entropies) ** 0.5
+
+
+def base_of_fact(signals: Signals) -> float:
+    return _BASE_BIAS + sum(weight * signals[name] for name, weight in _BASE_WEIGHTS.items())
 
 
 def are_alike(rival: str, fact: str) -> bool:

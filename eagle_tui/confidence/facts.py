@@ -6,7 +6,7 @@ from dataclasses import replace
 from eagle_tui.confidence.arithmetic import written_sums
 from eagle_tui.confidence.claim import earlier_answers
 from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.confidence.fact_signals import fact_signals
+from eagle_tui.confidence.fact_signals import base_of_fact, fact_signals
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.profile import CheckedKind
@@ -16,6 +16,7 @@ from eagle_tui.messages import Fact, Observation
 from eagle_tui.text import SENTENCE_END
 
 DOUBTFUL_BELOW = 0.45  # which is shown as 4 in 10, or less
+_SHAKY_BELOW, _MOST_SHAKY = -1.0, 3  # in the shared base's log-odds
 # Any of many names would do in a list of suggestions. One that the model cannot finish stands out.
 _UNFINISHABLE_ENTROPY = 3.0
 # In the others, a number is the step of a calculation, a label, an argument, or a dose.
@@ -43,12 +44,16 @@ def facts_of(
     if kind == "fiction":
         return ()
     spans = find_spans(answer.answer, exchange.words_of_user)
-    checked = checked if kind in _RECALLED_KINDS and not answer.given else None
+    is_recalled = kind in _RECALLED_KINDS and not answer.given
+    checked = checked if is_recalled else None
     first_uses = _first_uses(exchange, answer, checked)
     sentence_end = SENTENCE_END.search(answer.answer)
     main_end = sentence_end.start() if sentence_end else len(answer.answer)
     facts = {}
-    for fact in _recalled(answer, spans, checked, is_free_choice=kind == "suggestions"):
+    by_tokens = _recalled(answer, spans, checked, is_free_choice=kind == "suggestions")
+    if is_recalled and checked is None and kind != "suggestions":
+        by_tokens = _with_shakiest_marked(answer, spans)
+    for fact in by_tokens:
         words, is_main = words_in(fact.text), fact.end <= main_end
         if whole is not None and is_main and len(spans) == 1 and kind != "sums":
             fact = _rated(fact, whole)  # one claim, so one number
@@ -78,13 +83,29 @@ def _recalled(
         return
     for span, signals in zip(spans, fact_signals(answer, spans), strict=True):
         probability = float(sigmoid(checked.predictor.log_odds(signals)))
-        may_be_half = answer.finish != "stop" and span.end == len(answer.answer)
-        if may_be_half or span.shape == "amount":  # the tables that it was checked on have none
+        if not _is_whole(answer, span):
             yield Fact(*span[:3])
         elif is_free_choice:
             yield Fact(*span[:3], None, signals["later_entropy"] >= _UNFINISHABLE_ENTROPY**0.5)
         else:
             yield Fact(*span[:3], checked.shown(probability), probability < DOUBTFUL_BELOW)
+
+
+def _with_shakiest_marked(answer: Observation, spans: list[Span]) -> Iterator[Fact]:
+    """For a model whose facts were never checked."""
+    shakiest = []
+    if all(answer.tokens_in(span.start, span.end) for span in spans):
+        rated = sorted(zip(map(base_of_fact, fact_signals(answer, spans)), spans, strict=True))
+        shakiest = [
+            span for log_odds, span in rated if log_odds < _SHAKY_BELOW and _is_whole(answer, span)
+        ]
+    return (Fact(*span[:3], None, span in shakiest[:_MOST_SHAKY]) for span in spans)
+
+
+def _is_whole(answer: Observation, span: Span) -> bool:
+    """And of a shape that the tables have: they have no amounts."""
+    may_be_half = answer.finish != "stop" and span.end == len(answer.answer)
+    return not may_be_half and span.shape != "amount"
 
 
 def _first_uses(

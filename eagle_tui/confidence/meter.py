@@ -17,19 +17,16 @@ from eagle_tui.confidence.judging import (
 )
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.profile import AnyProfile, Profile
-from eagle_tui.confidence.profile_files import find_profile, profiles_of_same_weights, read_profile
-from eagle_tui.confidence.profile_parts import Setup
 from eagle_tui.confidence.result import (
     Candidate,
     Confidence,
     EagleScore,
     unavailable,
-    uncalibrated,
     with_confidence,
 )
+from eagle_tui.confidence.rough_guide import guess_kind, with_rough_guide
 from eagle_tui.confidence.version_1.judging import apply_first_profile
 from eagle_tui.confidence.voting import REROLL_TEMPERATURE_SLACK
-from eagle_tui.errors import EagleError
 from eagle_tui.messages import (
     CANCELLED,
     RATING_PENDING,
@@ -43,11 +40,6 @@ from eagle_tui.messages import (
 from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 
 _UNSCORED, _DECLINING, _PARTIAL, _WHOLE = range(4)
-_SETUP_NAMES = {
-    "system": "system prompt",
-    "chat_template": "chat template",
-    "score_prompt": "scoring prompt",
-}
 
 
 @dataclass(frozen=True)
@@ -112,6 +104,9 @@ class Meter:
                 applied, winner = apply_first_profile(profile, exchange, rivals)
             for index, verdict in zip(pool, applied, strict=True):
                 verdicts[index] = verdict
+        elif profile is None and highest == _WHOLE:
+            for index in pool:
+                verdicts[index] = with_rough_guide(verdicts[index], exchange, observations[index])
         if winner is None:  # unscored answers lose, and the first wins a tie
             winner = int(np.argmax([e.score / e.max if (e := eagles[i]) else -1 for i in pool]))
         candidates = tuple(
@@ -130,7 +125,8 @@ class Meter:
         if not (
             isinstance(profile, Profile) and state is not None and profile.recogniser.fits(state)
         ):
-            return facts_of(exchange, answer, None, None)
+            kind = guess_kind(exchange, answer) if profile is None else None
+            return facts_of(exchange, answer, kind, None)
         kind = (whole and whole.kind) or recognise(profile.recogniser, exchange, state, [answer])
         probability = whole.probability if whole else None
         return facts_of(exchange, answer, kind, profile.for_facts_of(answer), probability)
@@ -188,23 +184,3 @@ class Meter:
         if self.profile is None or not self.profile.informative:
             verdict = reasons.UNINFORMATIVE if self.profile else self.no_profile_reason
         return _WHOLE if whole else _PARTIAL, verdict
-
-
-def find_meter(setup: Setup, layers: int | None) -> Meter:
-    """Without a profile for `setup`, the meter says what another for these weights differs in."""
-    try:
-        if path := find_profile(setup):
-            profile = read_profile(path)
-            fits = profile.setup in (setup, setup.with_any_prompts)
-            return Meter(profile, layers) if fits else Meter(None, layers, reasons.MISFIT)
-        others = [read_profile(path).setup for path in profiles_of_same_weights(setup)]
-    except EagleError as error:
-        return Meter(None, layers, uncalibrated("profile_unreadable", str(error)))
-    if fewest := min(filter(None, (_differences(o, setup) for o in others)), key=len, default=None):
-        return Meter(None, layers, reasons.changed(fewest[0], _SETUP_NAMES[fewest[0]]))
-    return Meter(None, layers)
-
-
-def _differences(fitted: Setup, setup: Setup) -> list[str]:
-    setup = setup.with_any_prompts if fitted == fitted.with_any_prompts else setup
-    return [name for name in _SETUP_NAMES if getattr(fitted, name) != getattr(setup, name)]

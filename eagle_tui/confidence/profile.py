@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from eagle_tui.confidence.bands import NAMES, band_of
+from eagle_tui.confidence.behaviour import Behaviour
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.fact_signals import FACT_SIGNALS
 from eagle_tui.confidence.kinds import CHECKED_KINDS, LATER_KINDS, Kind
@@ -46,6 +47,8 @@ class Recogniser:
         scores = self.scores(exchange, state)
         if scores.get("doses", 0) >= _DOSE_SCORE:
             return "doses"
+        if exchange.has_attachment and "documents" not in scores:  # it has never been shown one
+            return "documents"
         likely = [kind for kind, score in scores.items() if score >= self.floor]
         return max(likely, key=scores.__getitem__) if likely else "other"
 
@@ -105,7 +108,7 @@ class Profile:
     """`check` pools the kinds that passed. `thinking` lists whether the fitted answers thought,
     did not, or both. `k` is the EAGLE score's, if any answers were rated. `single_facts` rates
     each fact within an answer. Of the temperatures that were tried for rerolls, `rerolls` has the
-    one that gave the most right answers.
+    one that gave the most right answers. `behaviour` finds the model in another file.
     """
 
     version: int
@@ -121,6 +124,7 @@ class Profile:
     questions: tuple[str, ...]
     single_facts: CheckedKind | None = None
     other_rerolls: tuple[Rerolls, ...] = ()
+    behaviour: Behaviour | None = None
 
     def __post_init__(self) -> None:
         for kind, checked in self.kinds.items():

@@ -1,11 +1,12 @@
 """Profiles on disk: the user's own, and those that come with Eagle."""
 
 from contextlib import suppress
-from dataclasses import astuple, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import msgspec
 
+from eagle_tui.confidence.behaviour import Behaviour
 from eagle_tui.confidence.profile import AnyProfile, decode_profile
 from eagle_tui.confidence.profile_parts import Setup, encode_profile
 from eagle_tui.digest import digest
@@ -19,6 +20,14 @@ _SHIPPED = Path(__file__).parents[1] / "profiles"
 _MAX_CHARACTERS = 20_000_000
 
 
+@dataclass(frozen=True)
+class _Owner:
+    """The part of a profile that says whose it is."""
+
+    setup: Setup
+    behaviour: Behaviour | None = None
+
+
 def setup_of(weights: str, engine: EngineSettings, system: str, prompt: ScorePrompt) -> Setup:
     template = None if engine.chat_template is None else digest(engine.chat_template)[:16]
     return Setup(weights, template, digest(astuple(replace(prompt, name="")))[:16], system)
@@ -29,8 +38,31 @@ def setup_name(setup: Setup) -> str:
     return f"{_weights_name(setup)}-{digest(astuple(setup))[:8]}"
 
 
-def find_profile(setup: Setup) -> Path | None:
-    return next(iter(_files(setup_name(setup.with_any_prompts), setup_name(setup))), None)
+def find_profile(setup: Setup, behaviour: Behaviour | None = None) -> Path | None:
+    """The one that was made for this very file, unless the file behaves otherwise now; or else
+    the one that was made for the model that it behaves most like.
+    """
+    named = _files(setup_name(setup.with_any_prompts), setup_name(setup))
+    if behaviour is None:
+        return next(iter(named), None)
+    known = behaviours(setup.chat_template)
+    fitting = [path for path in known if known[path].is_shown_by(behaviour)]
+    fitting.sort(key=lambda path: known[path].distance(behaviour))
+    return next(
+        iter([path for path in named if path in fitting or path not in known] + fitting), None
+    )
+
+
+def behaviours(chat_template: str | None) -> dict[Path, Behaviour]:
+    """Of the profiles that have one, and that can be read."""
+    found = {}
+    for path in _files(""):
+        with suppress(EagleError, msgspec.DecodeError, RecursionError):
+            text = read_text_file(path, "profile", _MAX_CHARACTERS)
+            owner = msgspec.json.decode(text, type=_Owner)
+            if owner.behaviour and owner.setup.chat_template == chat_template:
+                found[path] = owner.behaviour
+    return found
 
 
 def profiles_of_same_weights(setup: Setup) -> list[Path]:

@@ -14,6 +14,14 @@ UNINFORMATIVE = Confidence(
 NO_PROFILE = uncalibrated(
     "no_profile", "Not yet checked against known answers. `eagle calibrate` does that."
 )
+ROUGH = uncalibrated(
+    "no_profile", "This is only how much the model hesitated. `eagle calibrate --quick` checks it."
+)
+OTHER_MODEL = uncalibrated(
+    "model_changed",
+    "This file does not behave like the model that the profile was made for. It may be damaged: "
+    "download it again, or run `eagle calibrate`.",
+)
 DECLINED = unavailable(
     Unrated("declined", "The model says that it does not know, or will not answer.")
 )

@@ -6,6 +6,8 @@ from typing import Any, Literal
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.messages import EarlierAnswer, Fact, Observation, Unrated
 
+RoughGuide = Literal["steady", "wavering", "shaky"]
+
 _LONG_ANSWER_WORDS = 60
 _COVERS_MAIN_ANSWER = "This covers the main answer, not every statement in it."
 
@@ -26,6 +28,7 @@ class Confidence:
     """The `confidence` object of the JSON output.
 
     `covers` limits what a probability is about. `kind` is what the meter took the question for.
+    Without a profile, `rough_guide` says how much the model hesitated.
     """
 
     status: Literal["calibrated", "uncalibrated", "uninformative", "unavailable"]
@@ -37,6 +40,7 @@ class Confidence:
     covers: str | None = None
     kind: Kind | None = None
     facts: tuple[Fact, ...] = ()
+    rough_guide: RoughGuide | None = None
 
 
 @dataclass(frozen=True)

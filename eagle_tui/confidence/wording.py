@@ -2,7 +2,7 @@
 
 from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.confidence.kinds import KINDS
-from eagle_tui.confidence.result import Confidence, EagleScore
+from eagle_tui.confidence.result import Confidence
 from eagle_tui.messages import Fact
 
 _STOPS = 10
@@ -20,12 +20,6 @@ _NOT_CHECKED_ON = {
     "temperature_changed": "this temperature",
     "thinking_changed": "this way of thinking",
 }
-
-
-def scale(eagle: EagleScore) -> str:
-    """A marker on a line. A filled bar is reserved for a calibrated probability."""
-    position = round(eagle.score / eagle.max * (_STOPS - 1))
-    return f"├{'─' * position}●{'─' * (_STOPS - 1 - position)}┤"
 
 
 def frequency(probability: float) -> str:
@@ -49,7 +43,9 @@ def headline(confidence: Confidence) -> str:
     if what and confidence.status == "uncalibrated":
         kind = confidence.kind if confidence.reason_code == "not_covered" else None
         return f"not checked on {KINDS[kind] if kind else what}{rating}"
-    return f"{scale(eagle)} not calibrated{rating}" if eagle else "no score"
+    if confidence.rough_guide:  # no bar, no number and none of the bands' words
+        return f"~ rough guide: {confidence.rough_guide} · not calibrated{rating}"
+    return f"not calibrated{rating}" if eagle else "no score"
 
 
 def self_rating(confidence: Confidence) -> str:

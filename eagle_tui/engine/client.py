@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from eagle_tui.child import POLL_SECONDS, Child
 from eagle_tui.engine import protocol
+from eagle_tui.engine.builds import chosen_libraries, environment_for
 from eagle_tui.engine.protocol import ModelInfo, Request
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
 from eagle_tui.install import explain_exit
@@ -32,8 +33,14 @@ class Engine:
         path: Path,
         settings: EngineSettings,
         on_load: Callable[[ModelInfo], None] = lambda _info: None,
+        build: Path | Literal["chosen", "installed"] = "chosen",
     ) -> None:
-        self._path, self._settings, self._on_load = path, settings, on_load
+        """A `build` of llama.cpp can be named by the folder of its libraries."""
+        self.path, self._settings, self._on_load = path, settings, on_load
+        self._may_fall_back = build == "chosen"
+        self._libraries = build if isinstance(build, Path) else None
+        if build == "chosen":
+            self._libraries = chosen_libraries()
         self._owner, self._loading = os.getpid(), threading.Lock()
         self._child: Child | None = None
         self._info: ModelInfo | None = None
@@ -132,8 +139,10 @@ class Engine:
         if isinstance(death, ChildDiedError) and death.code == protocol.EXIT_DECODE_FAILED:
             self._offload_fewer(death)
         self._started_at, self._gpu_layers, self._info = time.perf_counter(), 0, None
-        self._child = Child("eagle_tui.engine.worker", "The engine")
-        self._load_call = self._child.begin(protocol.LoadRequest(self._path, self._settings))
+        self._child = Child(
+            "eagle_tui.engine.worker", "The engine", environment_for(self._libraries)
+        )
+        self._load_call = self._child.begin(protocol.LoadRequest(self.path, self._settings))
 
     def _wait_for_model(self, child: Child, job: Job) -> None:
         def note(attempt: protocol.Offloading) -> None:
@@ -146,20 +155,31 @@ class Engine:
         except EagleError as error:
             child.close()
             self._child = None
-            if not isinstance(error, ChildDiedError):
-                raise
-            if not self._offload_fewer(error):
+            has_died = isinstance(error, ChildDiedError)
+            if not ((has_died and self._offload_fewer(error)) or self._fall_back(error)):
+                if not isinstance(error, ChildDiedError):
+                    raise
                 advice = (
                     " Close other programs, download the file again or choose another model. "
                     "`eagle doctor` checks the installation."
                 ) * (explain_exit(error.code) is None)
-                raise EagleError(f"Cannot load {self._path}. {error}{advice}") from error
+                raise EagleError(f"Cannot load {self.path}. {error}{advice}") from error
         else:
             self._info = replace(info, warnings=(*info.warnings, *self._crash_notices))
             self.load_seconds = time.perf_counter() - self._started_at
             self._on_load(self._info)
 
-    def _offload_fewer(self, death: ChildDiedError) -> bool:
+    def _fall_back(self, error: EagleError) -> bool:
+        """To the installed build, since a driver may have gone since another was chosen."""
+        if falls_back := self._may_fall_back and self._libraries is not None:
+            self._libraries = None
+            self._crash_notices = (
+                f"The GPU build failed, so Eagle is using the installed one. `eagle gpu --remove` "
+                f"keeps it so. {error}",
+            )
+        return falls_back
+
+    def _offload_fewer(self, death: EagleError) -> bool:
         """When a GPU's memory runs out, some drivers abort, and Metal fails in a later decode."""
         if tried := self._gpu_layers:
             fewer = 0 if self._crash_notices else tried // 2

@@ -2,8 +2,10 @@
 
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from eagle_tui.child import Child
+from eagle_tui.engine.builds import environment_for
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.install import explain_exit, repair_command, require_llama_cpp
 from eagle_tui.jobs import Job
@@ -22,8 +24,10 @@ class Build:
     threads: int
 
 
-def probe_build() -> Build:
-    with closing(Child("eagle_tui.engine.worker", "llama.cpp")) as child:
+def probe_build(libraries: Path | None = None) -> Build:
+    with closing(
+        Child("eagle_tui.engine.worker", "llama.cpp", environment_for(libraries))
+    ) as child:
         try:
             build: Build = child.call(ProbeRequest(), Job())
         except ChildDiedError as error:

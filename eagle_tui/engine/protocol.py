@@ -212,6 +212,8 @@ class ModelInfo:
     gpu_layers: int = 0
     offloadable_layers: int = 0
     gpu_names: str = ""
+    sees_gpu: bool = False
+    outline: str = ""  # what every quantization of the model has in common
 
     @property
     def partly_on_gpu(self) -> bool:

@@ -35,6 +35,7 @@ class Entry:
     checkpoint: Checkpoint | None = None
     filename: str | None = None
     sha256: str | None = None
+    is_calibrated: bool = False
 
 
 _WHOLE = "model.safetensors"
@@ -44,7 +45,7 @@ _SHARD = "model-0000{}-of-00002.safetensors".format
 CATALOGUE = (
     Entry(
         "qwen3-4b-instruct",
-        "Qwen3-4B-Instruct-2507: the largest here",
+        "The strongest here, for writing, code and reasoning",
         "unsloth/Qwen3-4B-Instruct-2507-GGUF",
         "q4_k_m",
         2_497_281_120,
@@ -54,7 +55,7 @@ CATALOGUE = (
     ),
     Entry(
         "llama3.2-3b",
-        "Llama 3.2 3B Instruct, under Meta's community licence",
+        "General chat, under Meta's community licence",
         "bartowski/Llama-3.2-3B-Instruct-GGUF",
         "q4_k_m",
         2_019_377_696,
@@ -82,11 +83,12 @@ CATALOGUE = (
     ),
     Entry(
         "smollm2-1.7b",
-        "Small and usable for everyday questions",
+        "Short everyday questions, at a good speed",
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
         "q4_k_m",
         1_056_000_000,
         tested=True,
+        is_calibrated=True,
         checkpoint=Checkpoint(
             "31b70e2e869a7173562077fd711b654946d38674",
             3_422_777_952,
@@ -101,6 +103,7 @@ CATALOGUE = (
         "q8_0",
         386_000_000,
         tested=True,
+        is_calibrated=True,
         checkpoint=Checkpoint(
             "a10cc1512eabd3dde888204e902eca88bddb4951",
             723_674_912,
@@ -127,6 +130,7 @@ WORKING_MEMORY = 2_000_000_000  # the attention cache, Eagle, and some room for 
 
 
 def recommended(available_memory: float) -> Entry:
-    """The best entry that fits."""
-    fitting = (entry for entry in CATALOGUE if entry.size + WORKING_MEMORY <= available_memory)
+    """The best that fits, of those that come with a profile."""
+    calibrated = (entry for entry in CATALOGUE if entry.is_calibrated)
+    fitting = (entry for entry in calibrated if entry.size + WORKING_MEMORY <= available_memory)
     return next(fitting, CATALOGUE[-1])

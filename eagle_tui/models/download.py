@@ -165,7 +165,7 @@ def _checksum(file: RemoteFile) -> str:
 
 @contextmanager
 def _explained(what: str) -> Iterator[None]:
-    _check_proxies()
+    check_proxies()
     try:
         get_session()
     except OSError as error:  # a proxy that inspects HTTPS comes with such a file
@@ -213,7 +213,7 @@ def _proxies() -> dict[str, str]:
     return proxies
 
 
-def _check_proxies() -> None:
+def check_proxies() -> None:
     """httpx refuses a bad address even if it would not use it. None is shown, for its password."""
     for origin, address in _proxies().items():
         try:

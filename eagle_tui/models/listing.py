@@ -59,9 +59,9 @@ class Listed:
         parts = [f"in {self.foreign.owner}" if self.foreign else "on disk"]
         if self.path is None:
             checkpoint = self.entry.checkpoint if self.entry else None
-            parts = [
-                f"from a {format_size(checkpoint.size)} download" if checkpoint else "download"
-            ]
+            parts = ["download"]
+            if checkpoint and not checkpoint.ready:
+                parts = [f"from a {format_size(checkpoint.size)} download"]
         if self.is_recommended:
             parts.append("recommended")
         parts.append("tested" if self.tested else "not tested")

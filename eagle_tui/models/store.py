@@ -10,8 +10,8 @@ from pathlib import Path
 
 from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
+from eagle_tui.json_files import read_object
 from eagle_tui.models.catalogue import CATALOGUE
-from eagle_tui.models.json_files import read_object
 from eagle_tui.models.reference import (
     Converted,
     HubFile,

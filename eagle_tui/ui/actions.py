@@ -79,6 +79,7 @@ ACTIONS = {
     "private_chat": Action("", "New private chat, which is not saved", commands="private"),
     "models": Action("ctrl+o", "Choose a model", commands="model load", argument="[NAME]"),
     "calibrate": Action("f2", "Calibrate the model, or pause that", commands="calibrate"),
+    "gpu": Action("alt+g", "Get a build for the GPU, and try it", commands="gpu"),
     "settings": Action(
         "ctrl+s",
         "Settings: system prompt, sampling, thinking, automatic rerolls",
@@ -96,7 +97,7 @@ COMPOSER_ACTIONS = ("send", "newline")
 APP_ACTIONS = ("light_or_dark", "help", "quit")
 CHAT_ACTIONS = tuple(name for name in ACTIONS if name not in COMPOSER_ACTIONS + APP_ACTIONS)
 # Their keys were free in an earlier version, so a settings file may have given them away.
-_GIVING_WAY = ("raw_text", "look_up", "sources")
+_GIVING_WAY = ("raw_text", "look_up", "sources", "gpu")
 _EARLIER_NAMES = {"score_sentence": "facts"}
 
 _KEY = re.compile(r"((?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:super\+)?)(\w+)")

@@ -57,8 +57,8 @@ def test_the_default_is_the_last_quarter():
 
 
 def test_a_self_rating_cannot_pass_for_a_probability():
-    assert wording.headline(rated(6.31)) == "├──────●───┤ not calibrated · self-rating 6.3 / 9"
-    assert wording.headline(rated(1, 1)) == "├─────────●┤ not calibrated · self-rating 1.0 / 1"
+    assert wording.headline(rated(6.31)) == "not calibrated · self-rating 6.3 / 9"
+    assert wording.headline(rated(1, 1)) == "not calibrated · self-rating 1.0 / 1"
     assert (
         wording.describe(unavailable(CANCELLED))
         == "no score\nStopped before the answer was scored."

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from eagle_tui.confidence.declining import says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.explanation import explain
+from eagle_tui.confidence.finding import find_meter
 from eagle_tui.confidence.linear import logit
-from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profile_files import install_profile
 from eagle_tui.confidence.recall import Recall
 from eagle_tui.confidence.signals import signals_of

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eagle_tui.confidence.bands import BandRecord
+from eagle_tui.confidence.finding import find_meter
 from eagle_tui.confidence.linear import Linear
-from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profile_files import install_profile
 from eagle_tui.confidence.profile_parts import encode_profile
 from eagle_tui.confidence.version_1.predictor import Input

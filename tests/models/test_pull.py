@@ -149,3 +149,23 @@ def test_a_failed_quantization_leaves_no_half_file(monkeypatch):
         worker._fetch(reference, Job())
     assert [path.name for path in reference.unfinished.iterdir()] == ["f16"]
     assert reference.find() is None
+
+
+READY = "HuggingFaceTB/SmolLM2-360M-Instruct-GGUF/smollm2-360m-instruct-q8_0.gguf"
+
+
+def test_the_publishers_ready_file_spares_the_conversion(hub):
+    hub.files[READY] = b"ready"
+    model = ensure_model(reference := parse_reference("smollm2-360m"), Job(), offline=False)
+    assert (model.name, model.path.read_bytes()) == ("smollm2-360m:q8_0", b"ready")
+    assert not reference.unfinished.exists()
+    assert all("-GGUF/" in path for _, path, _ in hub.requests)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_offered"), [("smollm2-360m", False), ("smollm2-360m:q4_0", True)]
+)
+def test_without_a_ready_file_the_checkpoint_is_asked_for(hub, name, is_offered):
+    hub.files |= {READY: b"ready"} if is_offered else {}
+    with pytest.raises(EagleError, match=r"SmolLM2-360M-Instruct/config\.json"):
+        pull(name)

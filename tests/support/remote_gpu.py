@@ -16,22 +16,22 @@ LIBRARY = next(llama._base_path.glob("*ggml-rpc.*"), None)
 # Python runs this as it starts, which is how the device gets into the engine. The server takes one
 # client at a time, so the engine's own child must not connect.
 _SITE = """
-import ctypes, sys
-from gguf_bridge.native import ggml
-if "eagle_tui.engine.worker" in sys.orig_argv:
-    rpc = ctypes.CDLL({library!r})
+import ctypes, os, sys
+if "eagle_tui.engine.worker" in sys.orig_argv and {only_if}:
+    from gguf_bridge.native import ggml, llama
+    rpc = ctypes.CDLL(llama._base_path / {library!r})
     rpc.ggml_backend_rpc_add_server.restype = ctypes.c_void_p
     ggml.ggml_backend_register(ctypes.c_void_p(rpc.ggml_backend_rpc_add_server({address!r})))
 """
 
 
 @contextmanager
-def remote_gpu(site_folder):
+def remote_gpu(site_folder, only_if="True"):
     """Yield the server's process. An engine with `site_folder` in PYTHONPATH sees it as a GPU."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     address = f"127.0.0.1:{port}"
-    site = _SITE.format(library=str(LIBRARY), address=address.encode())
+    site = _SITE.format(library=LIBRARY.name, address=address.encode(), only_if=only_if)
     (site_folder / "sitecustomize.py").write_text(site)
     with subprocess.Popen([sys.executable, __file__, address]) as server:
         try:

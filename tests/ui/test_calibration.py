@@ -4,8 +4,8 @@ import shutil
 from eagle_tui.calibration import plan
 from eagle_tui.questions import built_in
 from eagle_tui.questions.question_files import read_questions
-from eagle_tui.ui.widgets.calibration_line import CalibrationLine
 from eagle_tui.ui.widgets.composer import Composer
+from eagle_tui.ui.widgets.offer_lines import CalibrationLine
 from tests.support.piloting import running
 from tests.support.quiz import QUIZ_TOKENS, quiz_run
 
@@ -67,3 +67,15 @@ async def test_a_profile_from_the_users_own_questions_is_not_offered_a_replaceme
         await chat.ask("What is the capital of Ukraine?")
         assert " in 10" in chat.screen
         assert "F2" not in chat.screen
+
+
+async def test_choosing_a_model_leads_into_calibration_and_one_key_declines(tiny_model, home):
+    async with running(max_tokens=8) as chat:
+        await chat.press("tab")
+        await chat.send(str(tiny_model))
+        await chat.until(lambda: stored(home) > 5)
+        await chat.press("f2")
+        await chat.sees("Calibration is paused")
+        await chat.send(f"/model {tiny_model}")
+        await chat.idle()
+        await chat.sees("Calibration is paused")

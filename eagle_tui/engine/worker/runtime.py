@@ -17,6 +17,7 @@ from eagle_tui.errors import CancelledError, EagleError, TooLongError, UsageErro
 from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import DEFAULT_WINDOW
 from gguf_bridge.attention import AttentionReader
+from gguf_bridge.devices import gpus
 from gguf_bridge.errors import BridgeError, DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.grammar import grammar_of
@@ -63,6 +64,8 @@ class Runtime:
             self.model.gpu_layers,
             offloadable_layers(file),
             self.model.gpu_names,
+            bool(gpus()),
+            f"{file.architecture} {self.model.layer_count} {file.norms_digest()}",
         )
 
     def close(self) -> None:

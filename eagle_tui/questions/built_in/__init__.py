@@ -8,7 +8,7 @@ from eagle_tui.questions.built_in import arithmetic, conversations, dates, reaso
 from eagle_tui.questions.built_in.drawing import Item, draw
 from eagle_tui.questions.question import Question
 
-__all__ = ["built_in_questions", "unchecked_prompts"]
+__all__ = ["built_in_questions", "hardest_questions", "unchecked_prompts"]
 
 
 def built_in_questions() -> list[Question]:
@@ -42,6 +42,12 @@ def built_in_questions() -> list[Question]:
         *(q for name, each in first_release.items() for q in _numbered(name, _of_kind(*each))),
         *(replace(q, added=True) for name, each in added.items() for q in _numbered(name, each)),
     ]
+
+
+def hardest_questions() -> list[Question]:
+    """Kept back for a model that knows nearly all the other facts."""
+    facts = _numbered("hardest", _of_kind("facts", written.answered("hardest.tsv")))
+    return [replace(each, added=True) for each in facts]
 
 
 def unchecked_prompts() -> list[Question]:

@@ -36,6 +36,8 @@ from eagle_tui.ui.screens.turn_commands import TurnCommands
 from eagle_tui.ui.widgets.composer import Composer
 from eagle_tui.ui.widgets.dialogue import Dialogue
 
+_BUSY_SECONDS = 0.2
+
 
 class ChatScreen(TurnCommands):
     BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.CHAT_ACTIONS)
@@ -113,6 +115,8 @@ class ChatScreen(TurnCommands):
                 return bool(dialogue.draft.attachments)
             case "calibrate":
                 return self.session.model.calibrating is not None
+            case "gpu":
+                return self.session.model.gpu_offer is not None
         return super().check_action(action, parameters)
 
     @on(Composer.Commanded)
@@ -179,6 +183,22 @@ class ChatScreen(TurnCommands):
     def action_calibrate(self) -> None:
         if calibrating := self.session.model.calibrating:
             calibrating.want(not calibrating.wanted)
+
+    @work
+    async def action_gpu(self) -> None:
+        model = self.session.model
+        if (offer := model.gpu_offer) is None:
+            return
+        if offer.activity:
+            offer.stop()
+            return
+        if model.calibrating:  # it would spoil the timing
+            model.calibrating.want(False)
+        if await offer.take():
+            while self.busy:
+                await asyncio.sleep(_BUSY_SECONDS)
+            if model.assistant:
+                self._use_model(model.assistant.model)
 
     def action_new_chat(self) -> None:
         self._open(Opened(Conversation(), None))
@@ -305,7 +325,7 @@ class ChatScreen(TurnCommands):
         try:
             wanted = parse_reference(typed) if typed else None
             if model := wanted and store.on_disk(wanted):
-                self._use_model(model)
+                self._use_chosen(model)
             else:
                 self._open_models(wanted)
         except EagleError as error:
@@ -313,12 +333,15 @@ class ChatScreen(TurnCommands):
 
     def _open_models(self, wanted: Reference | None = None, problem: str = "") -> None:
         screen = ModelScreen(wanted, problem, self.session.model.settings)
-        self.app.push_screen(screen, self._use_model)
+        self.app.push_screen(screen, self._use_chosen)
 
-    def _use_model(self, model: store.ModelFile | None) -> None:
+    def _use_chosen(self, model: store.ModelFile | None) -> None:
         if model is not None:
-            self.session.model.use(model)
-            self.call_after_refresh(self.session.model.load)  # which would slow the first frame
+            self._use_model(model, calibrates=not self.session.private)
+
+    def _use_model(self, model: store.ModelFile, *, calibrates: bool = False) -> None:
+        self.session.model.use(model, calibrates=calibrates)
+        self.call_after_refresh(self.session.model.load)  # which would slow the first frame
 
     @on(Dialogue.ModelUnusable)
     def _model_unusable(self, message: Dialogue.ModelUnusable) -> None:

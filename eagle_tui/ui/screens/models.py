@@ -12,7 +12,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, ProgressBar, Static
 
 from eagle_tui.chat.settings import ChatSettings
-from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.finding import find_meter
 from eagle_tui.confidence.profile_files import setup_of
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.jobs import EventStream
@@ -20,6 +20,7 @@ from eagle_tui.models.listing import Listed, list_models
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import Converted, Reference, parse_reference
 from eagle_tui.models.store import ModelFile
+from eagle_tui.recognition import stored_behaviour
 from eagle_tui.text import format_size, printable
 from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import LineInput
@@ -28,7 +29,9 @@ from eagle_tui.ui.widgets.plain_text import PlainText
 
 _INTRODUCTION = """\
 [b $accent]Choose a model[/] with the arrows and Enter.
-One that is not on disk is downloaded once; after that Eagle works offline."""
+One that is not on disk is downloaded once; after that Eagle works offline.
+“Calibrated” means that its meter was checked against known answers. For any
+other, Eagle starts that check while you chat."""
 
 
 class ModelScreen(Screen[ModelFile | None]):
@@ -148,7 +151,8 @@ def _calibration(row: Listed, settings: ChatSettings) -> str:
     except EagleError:
         return "unreadable"
     setup = setup_of(weights, settings.engine, settings.answer.system, settings.scoring.prompt)
-    if profile := find_meter(setup, None).profile:
+    behaviour = stored_behaviour(path, settings.engine.chat_template) if path else None
+    if profile := find_meter(setup, None, behaviour).profile:
         return "calibrated" if profile.informative else "no meter"
     return "not calibrated"
 

@@ -23,9 +23,9 @@ from eagle_tui.library.attachments import read_attachment
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.typed_commands import mentioned_files
-from eagle_tui.ui.widgets.calibration_line import CalibrationLine
 from eagle_tui.ui.widgets.composer import Composer
 from eagle_tui.ui.widgets.draft_line import DraftLine
+from eagle_tui.ui.widgets.offer_lines import CalibrationLine, GpuLine
 from eagle_tui.ui.widgets.plain_text import PlainText
 from eagle_tui.ui.widgets.status_line import StatusLine
 from eagle_tui.ui.widgets.transcript import Transcript
@@ -50,13 +50,15 @@ class Dialogue(Vertical):
         self.composer = Composer(self._can_send)
         self.status = StatusLine(session)
         self._calibration = CalibrationLine(session)
+        self._gpu = GpuLine(session)
         self._next_question: str | None = None
         self._closed = False
 
     def compose(self) -> ComposeResult:
         yield self.transcript
         with Center(), VerticalGroup(classes="column"):
-            yield from (self._offers, self.draft, self.composer, self._calibration, self.status)
+            yield from (self._offers, self.draft, self.composer)
+            yield from (self._gpu, self._calibration, self.status)
 
     def on_mount(self) -> None:
         self.set_interval(_DRAW_SECONDS, self._draw_live)
@@ -202,6 +204,7 @@ class Dialogue(Vertical):
                 self._ask(question)
         self.keep_draft()
         self._calibration.redraw()
+        self._gpu.redraw()
         self.status.redraw()
         self.refresh_bindings()
 

@@ -57,7 +57,7 @@ class MeterLine(Static):
 def coloured_headline(confidence: Confidence, *, brief: bool = False) -> Content:
     text = headline(confidence)
     if brief:
-        text = text.lstrip("█░├─●┤ ").removeprefix("not calibrated · ")
+        text = text.lstrip("█░ ").rpartition("not calibrated · ")[2]
         text = "not checked" if text.startswith("not checked") else text
     return Content.styled(text, band_style(confidence.probability))
 

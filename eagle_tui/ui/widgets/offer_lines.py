@@ -1,4 +1,4 @@
-"""Offers calibration, and shows how far it has got. It never takes the focus."""
+"""Lines that offer work for the background, and show how far it has got. None takes the focus."""
 
 from eagle_tui.chat.session import ChatSession
 from eagle_tui.ui.actions import key_name
@@ -29,3 +29,21 @@ class CalibrationLine(PlainText):
             return f"Calibration is waiting for the chat · {key} pauses"
         count = f": {stage.done:,} of {stage.total:,} {stage.stage}{estimate}" if stage else ""
         return f"Calibrating{count} · {key} pauses"
+
+
+class GpuLine(PlainText):
+    def __init__(self, session: ChatSession) -> None:
+        super().__init__()
+        self._session = session
+
+    async def on_click(self) -> None:
+        await self.run_action("screen.gpu")
+
+    def redraw(self) -> None:
+        offer, key = self._session.model.gpu_offer, key_name(self, "gpu") or "/gpu"
+        if offer and offer.activity:
+            self.show(f"{offer.activity} · {key} stops")
+        elif offer and offer.is_shown:
+            self.show(f"You have {offer.gpu.description} · {key} downloads a build that can use it")
+        else:
+            self.show("")

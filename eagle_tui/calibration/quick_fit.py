@@ -1,0 +1,123 @@
+"""A profile for plain facts from about a hundred answers.
+
+So few cannot teach which signals matter. They only move and tilt the shared base.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.stats import beta
+
+from eagle_tui.calibration.checking import check_kind_within, contradicts
+from eagle_tui.calibration.examples import Asked, temperatures_and_thinking
+from eagle_tui.calibration.fitting import fit_probes
+from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND, FEWEST_RIGHT_OR_WRONG, NoProfileError
+from eagle_tui.confidence.bands import EDGES, NAMES, band_records
+from eagle_tui.confidence.linear import Vector, sigmoid
+from eagle_tui.confidence.metrics import Labels
+from eagle_tui.confidence.profile import (
+    FORMAT_VERSION,
+    CheckedKind,
+    Predictor,
+    Profile,
+    Recogniser,
+    Weight,
+)
+from eagle_tui.confidence.profile_parts import Setup
+from eagle_tui.confidence.signals import signals_of
+
+# The prior: an intercept and a slope for the base, and their standard deviations.
+_PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0]), np.array([1.0, 0.3])
+_NEWTON_STEPS, _FOLDS = 20, 5
+# It has seen few questions of other kinds, so a fact must be a clear case.
+_FLOOR = 0.45
+_DOUBT, _SLACK, _JUST_BELOW = 0.1, 0.1, 1e-3
+
+
+def make_quick_profile(
+    model: str, setup: Setup, singles: Sequence[Asked], prompts: Sequence[Asked]
+) -> Profile:
+    rated = sorted((asked for asked in singles if asked.answers), key=lambda asked: asked.hash)
+    base = np.array([signals_of(a.exchange, a.answers[0], "facts")["base"] for a in rated])
+    checked = adapt_base(base, np.array([asked.correct[0] for asked in rated], bool))
+    if checked.failure:
+        raise NoProfileError(
+            f"No profile: on {len(rated)} answers, {checked.failure}. `eagle calibrate` without "
+            "--quick asks more questions."
+        )
+    seen = [*singles, *prompts]
+    probes = fit_probes([a.state for a in seen], [a.question.label for a in seen])
+    temperatures, thinking = temperatures_and_thinking(rated)
+    return Profile(
+        version=FORMAT_VERSION,
+        model=model,
+        setup=setup.with_any_prompts,
+        check=checked.check,
+        temperatures=temperatures,
+        thinking=thinking,
+        k=None,
+        recogniser=Recogniser(probes, _FLOOR),
+        kinds={"facts": checked},
+        rerolls=None,
+        questions=tuple(sorted(asked.hash for asked in singles)),
+    )
+
+
+def adapt_base(base: Vector, correct: Labels) -> CheckedKind:
+    """Each answer is checked by a fit that never saw it."""
+    right = int(correct.sum())
+    if len(base) < FEWEST_OF_A_KIND or min(right, len(base) - right) < FEWEST_RIGHT_OR_WRONG:
+        raise NoProfileError(
+            f"No profile: {right} of the {len(base)} whole answers were right, and it takes "
+            f"{FEWEST_OF_A_KIND}, with {FEWEST_RIGHT_OR_WRONG} right and as many wrong. "
+            "`eagle calibrate` without --quick asks more questions."
+        )
+    folds, held_out = np.arange(len(base)) % _FOLDS, np.empty(len(base))
+    for held in (folds == fold for fold in range(_FOLDS)):
+        intercept, slope = _fit(base[~held], correct[~held])
+        held_out[held] = sigmoid(intercept + slope * base[held])
+    intercept, slope = _fit(base, correct).tolist()
+    low, usual, high = float(base.min()), float(base.mean()), float(base.max())
+    predictor = Predictor(intercept + slope * usual, (Weight("base", slope, low, usual, high),))
+    return check_kind_within("facts", predictor, held_out, correct, *_proven(held_out, correct))
+
+
+def _fit(base: Vector, correct: Labels) -> Vector:
+    """A logistic regression that stays at the prior unless the answers pull it away."""
+    inputs, weights, precision = (
+        np.column_stack([np.ones_like(base), base]),
+        _PRIOR,
+        _PRIOR_SPREAD**-2,
+    )
+    for _ in range(_NEWTON_STEPS):
+        claimed = sigmoid(inputs @ weights)
+        slope = inputs.T @ (correct - claimed) - precision * (weights - _PRIOR)
+        # With the greatest curvature that an answer can have, no step overshoots.
+        weights = weights + np.linalg.solve(inputs.T @ inputs / 4 + np.diag(precision), slope)
+    return weights
+
+
+def _proven(probabilities: Vector, correct: Labels) -> tuple[tuple[float, float], tuple[int, ...]]:
+    """The outermost bands are those whose answers prove them, near enough, 9 times in 10.
+
+    What lies beyond is shown as those. A band between them only must not be contradicted.
+    """
+    middle, last = NAMES.index("toss-up"), len(NAMES) - 1
+
+    def least_share(hits: Labels) -> float:
+        return float(beta.ppf(_DOUBT, hits.sum() + 0.5, (~hits).sum() + 0.5))
+
+    low = [
+        band
+        for band in range(middle)
+        if least_share(~correct[probabilities < EDGES[band + 1]]) >= 1 - EDGES[band + 1] - _SLACK
+    ]
+    high = [
+        band
+        for band in range(middle + 1, last + 1)
+        if least_share(correct[probabilities >= EDGES[band]]) >= EDGES[band] - _SLACK
+    ]
+    lowest, highest = min(low, default=middle), max(high, default=middle)
+    bounds = EDGES[lowest], EDGES[highest + 1] - _JUST_BELOW
+    records = band_records(probabilities.clip(*bounds), correct)
+    return bounds, tuple(b for b in range(lowest, highest + 1) if not contradicts(records[b], b))

@@ -1,0 +1,48 @@
+"""The build of llama.cpp that Eagle keeps in its own folder, where no installer undoes it."""
+
+import json
+import os
+from pathlib import Path
+
+from eagle_tui.install import LIBRARIES_VARIABLE, VERSION
+from eagle_tui.json_files import read_object
+from eagle_tui.paths import home
+from eagle_tui.text_files import write_whole
+
+_CHOICE_VERSION = 1
+
+
+def builds_folder() -> Path:
+    """Libraries of another version would be misread without any error."""
+    return home() / "builds" / VERSION
+
+
+def libraries_in(wheel_folder: Path) -> Path:
+    return wheel_folder.absolute() / "llama_cpp" / "lib"
+
+
+def is_settled() -> bool:
+    """Whether a build has been tried, or turned down."""
+    return bool(read_object(builds_folder() / "choice.json"))
+
+
+def chosen_build() -> str | None:
+    """None stands for the one that was installed with Eagle."""
+    name = read_object(builds_folder() / "choice.json").get("build")
+    kept = (folder.name for folder in builds_folder().glob("*/"))
+    return next((each for each in kept if each == name), None)
+
+
+def choose_build(name: str | None) -> None:
+    choice = json.dumps({"version": _CHOICE_VERSION, "build": name})
+    write_whole(builds_folder() / "choice.json", choice)
+
+
+def chosen_libraries() -> Path | None:
+    """Unless the user has named others."""
+    name = None if LIBRARIES_VARIABLE in os.environ else chosen_build()
+    return libraries_in(builds_folder() / name) if name else None
+
+
+def environment_for(libraries: Path | None) -> dict[str, str]:
+    return {LIBRARIES_VARIABLE: str(libraries)} if libraries else {}

@@ -1,0 +1,1 @@
+"""Getting a build of llama.cpp that can use the GPU."""

@@ -1,0 +1,113 @@
+"""Trying a GPU build against the installed one, and keeping the better."""
+
+import os
+import shutil
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from eagle_tui.confidence.behaviour import Behaviour
+from eagle_tui.engine.builds import builds_folder, choose_build, chosen_build, libraries_in
+from eagle_tui.engine.client import Engine
+from eagle_tui.engine.protocol import ModelInfo, Request
+from eagle_tui.errors import CancelledError, EagleError
+from eagle_tui.gpu.wheels import fetch_build
+from eagle_tui.install import LIBRARIES_VARIABLE
+from eagle_tui.jobs import Job
+from eagle_tui.messages import from_user
+from eagle_tui.recognition import measure_behaviour
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+
+_TIMED_TOKENS = 24
+_TIMED = Request(
+    (from_user("Describe the four seasons, one after another."),),
+    AnswerSettings("", max_tokens=_TIMED_TOKENS, seed=0, temperature=0, thinking=False),
+    ScoreSettings(),
+)
+
+
+@dataclass(frozen=True)
+class Trying:
+    """The event for each of the two trials."""
+
+    build: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    is_kept: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Trial:
+    info: ModelInfo
+    behaviour: Behaviour | None
+    seconds: float
+
+
+def try_build(
+    build: str, model: Path, settings: EngineSettings, job: Job, *, even_if_slower: bool = False
+) -> Outcome:
+    """Emits `DownloadProgress` and `Trying`. If it is not kept, the earlier choice stands."""
+    if LIBRARIES_VARIABLE in os.environ:
+        raise EagleError(f"{LIBRARIES_VARIABLE} already names a build. Unset it first.")
+    builds_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=builds_folder()) as scratch:
+        (folder := Path(scratch, build)).mkdir()
+        fetch_build(build, folder, job)
+        job.emit(Trying("installed"))
+        installed = _trial(Engine(model, settings, build="installed"), job)
+        job.emit(Trying(build))
+        try:
+            tried = _trial(Engine(model, settings, build=libraries_in(folder)), job)
+        except CancelledError:
+            raise
+        except EagleError as error:
+            outcome = Outcome(False, f"it failed. {error}")
+        else:
+            outcome = _compare(tried, installed, even_if_slower)
+        if outcome.is_kept:
+            shutil.rmtree(builds_folder() / build, ignore_errors=True)
+            folder.replace(builds_folder() / build)
+    choose_build(build if outcome.is_kept else chosen_build())
+    verdict = (
+        f"Eagle now uses the {build} build" if outcome.is_kept else f"The {build} build is not kept"
+    )
+    return Outcome(outcome.is_kept, f"{verdict}: {outcome.reason}")
+
+
+def remove_builds() -> None:
+    """Of every version. Eagle then offers none again."""
+    shutil.rmtree(builds_folder().parent, ignore_errors=True)
+    choose_build(None)
+
+
+def _trial(engine: Engine, job: Job) -> _Trial:
+    quiet = Job(cancelled=job.cancelled)
+    with closing(engine):
+        info = engine.load(quiet)
+        behaviour = measure_behaviour(engine, quiet)  # which also has a GPU compile its kernels
+        timing = engine.run(_TIMED, quiet).timing
+    if job.cancelled():
+        raise CancelledError
+    writing = timing.answer_s / max(timing.answer_tokens, 1) * _TIMED_TOKENS
+    return _Trial(info, behaviour, timing.prompt_s + writing + timing.score_s)
+
+
+def _compare(tried: _Trial, installed: _Trial, even_if_slower: bool) -> Outcome:
+    info = tried.info
+    if not info.gpu_layers:
+        return Outcome(False, "it put nothing on a GPU. Check the GPU's driver and free memory.")
+    if info.head_check.failure and not installed.info.head_check.failure:
+        return Outcome(False, f"with it, the model cannot be scored: {info.head_check.failure}.")
+    if installed.behaviour and not (
+        tried.behaviour and installed.behaviour.is_shown_by(tried.behaviour)
+    ):
+        return Outcome(False, "it computes other answers than the CPU. Update the GPU's driver.")
+    times = (
+        f"an answer takes {tried.seconds:.1f} s on {info.placement}, "
+        f"against {installed.seconds:.1f} s on {installed.info.placement}."
+    )
+    return Outcome(even_if_slower or tried.seconds < installed.seconds, times)
