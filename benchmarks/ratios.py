@@ -2,12 +2,16 @@
 
 from statistics import median
 
-HEADER = "| | Eagle | Against | Ratio: median (least to most) |\n|---|---|---|---|"
+HEADER = (
+    "| | Eagle | Against | Time or memory, as a ratio: median (least to most) |\n|---|---|---|---|"
+)
+_RATES = ("tok/s", "a minute")
 
 
 def report(name: str, unit: str, pairs: list[tuple[float, float]], peer: str) -> None:
     ours, theirs = (_figure(median(side), unit) for side in zip(*pairs, strict=True))
-    ratios = [first / second for first, second in pairs]
+    power = -1 if unit in _RATES else 1  # so that lower is always better
+    ratios = [(first / second) ** power for first, second in pairs]
     spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}, n = {len(ratios)})"
     print(f"| {name} | {ours} | {theirs}, {peer} | {spread} |", flush=True)
 

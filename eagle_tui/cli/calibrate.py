@@ -20,6 +20,7 @@ from eagle_tui.cli.long_runs import (
     ProgressLines,
     experiment_for,
     questions_from,
+    recognised,
     running,
 )
 from eagle_tui.cli.terminal import say, show
@@ -120,7 +121,7 @@ def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
 def _in_use(given: options.Given) -> Calibrated:
     experiment = experiment_for([], given)
     with running(experiment) as (assistant, job):
-        behaviour, setup = assistant.recognise(job), experiment.profile_setup
+        behaviour, setup = recognised(assistant, job), experiment.profile_setup
     meter, path = find_meter(setup, None, behaviour), find_profile(setup, behaviour)
     if meter.profile is None or path is None:
         raise EagleError(str(meter.no_profile_reason.reason))

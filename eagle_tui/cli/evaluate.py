@@ -8,7 +8,13 @@ from typing import Any
 import click
 
 from eagle_tui.cli import options
-from eagle_tui.cli.long_runs import ProgressLines, experiment_for, questions_from, running
+from eagle_tui.cli.long_runs import (
+    ProgressLines,
+    experiment_for,
+    questions_from,
+    recognised,
+    running,
+)
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.errors import UsageError
@@ -73,7 +79,7 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
     with running(experiment, ProgressLines().report) as (assistant, job):
         meter = Meter(None, given["layers"])
         if not given["no_profile"]:
-            assistant.recognise(job)
+            recognised(assistant, job)
             meter = assistant.meter(experiment.answer.system, experiment.scoring)
         if meter.no_profile_reason.reason_code != "no_profile":
             say(f"There will be no meter. {meter.no_profile_reason.reason}")

@@ -12,6 +12,7 @@ from eagle_tui.assistant import Assistant
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import chosen_model
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, download_progress, say
+from eagle_tui.confidence.behaviour import Behaviour
 from eagle_tui.engine.protocol import ModelInfo
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
 from eagle_tui.jobs import Job
@@ -63,6 +64,16 @@ def running(
             raise click.exceptions.Exit(EXIT_INTERRUPTED) from None
         except ChildDiedError as error:
             raise EagleError(f"{error} {_RESUME}") from error
+
+
+def recognised(assistant: Assistant, job: Job) -> Behaviour | None:
+    """Stored answers can be read without a model that loads. It is then known by its name."""
+    try:
+        return assistant.recognise(job)
+    except CancelledError:
+        raise
+    except EagleError:
+        return None
 
 
 class ProgressLines:
