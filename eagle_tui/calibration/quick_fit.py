@@ -31,7 +31,8 @@ _PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0]), np.array([1.0, 0.3])
 _NEWTON_STEPS, _FOLDS = 20, 5
 # It has seen few questions of other kinds, so a fact must be a clear case.
 _FLOOR = 0.45
-_DOUBT, _SLACK, _JUST_BELOW = 0.1, 0.1, 1e-3
+_DOUBT, _SLACK, _JUST_BELOW = 0.05, 0.1, 1e-3
+_MOST_CLAIMED = 0.94  # so few answers cannot support "over 9 in 10"
 
 
 def make_quick_profile(
@@ -98,14 +99,15 @@ def _fit(base: Vector, correct: Labels) -> Vector:
 
 
 def _proven(probabilities: Vector, correct: Labels) -> tuple[tuple[float, float], tuple[int, ...]]:
-    """The outermost bands are those whose answers prove them, near enough, 9 times in 10.
+    """The outermost bands are those whose answers prove them, near enough, with 95% confidence.
 
     What lies beyond is shown as those. A band between them only must not be contradicted.
     """
     middle, last = NAMES.index("toss-up"), len(NAMES) - 1
 
     def least_share(hits: Labels) -> float:
-        return float(beta.ppf(_DOUBT, hits.sum() + 0.5, (~hits).sum() + 0.5))
+        """Clopper and Pearson's bound."""
+        return float(beta.ppf(_DOUBT, hits.sum(), (~hits).sum() + 1)) if hits.any() else 0.0
 
     low = [
         band
@@ -118,6 +120,6 @@ def _proven(probabilities: Vector, correct: Labels) -> tuple[tuple[float, float]
         if least_share(correct[probabilities >= EDGES[band]]) >= EDGES[band] - _SLACK
     ]
     lowest, highest = min(low, default=middle), max(high, default=middle)
-    bounds = EDGES[lowest], EDGES[highest + 1] - _JUST_BELOW
+    bounds = EDGES[lowest], min(EDGES[highest + 1] - _JUST_BELOW, _MOST_CLAIMED)
     records = band_records(probabilities.clip(*bounds), correct)
     return bounds, tuple(b for b in range(lowest, highest + 1) if not contradicts(records[b], b))
