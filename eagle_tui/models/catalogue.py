@@ -45,7 +45,7 @@ _SHARD = "model-0000{}-of-00002.safetensors".format
 CATALOGUE = (
     Entry(
         "qwen3-4b-instruct",
-        "The strongest here, for writing, code and reasoning",
+        "Best for writing, code, reasoning",
         "unsloth/Qwen3-4B-Instruct-2507-GGUF",
         "q4_k_m",
         2_497_281_120,
@@ -55,7 +55,7 @@ CATALOGUE = (
     ),
     Entry(
         "llama3.2-3b",
-        "General chat, under Meta's community licence",
+        "General chat; Meta's own licence",
         "bartowski/Llama-3.2-3B-Instruct-GGUF",
         "q4_k_m",
         2_019_377_696,
@@ -65,7 +65,7 @@ CATALOGUE = (
     ),
     Entry(
         "smollm3-3b",
-        "Everyday questions and writing; it can think first",
+        "Everyday use; it can think first",
         "HuggingFaceTB/SmolLM3-3B",
         "q4_k_m",
         1_915_000_000,
@@ -83,7 +83,7 @@ CATALOGUE = (
     ),
     Entry(
         "smollm2-1.7b",
-        "Short everyday questions, at a good speed",
+        "Short everyday questions",
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
         "q4_k_m",
         1_056_000_000,
@@ -98,7 +98,7 @@ CATALOGUE = (
     ),
     Entry(
         "smollm2-360m",
-        "Fast on any laptop, and often wrong",
+        "Fast anywhere, and often wrong",
         "HuggingFaceTB/SmolLM2-360M-Instruct",
         "q8_0",
         386_000_000,

@@ -158,7 +158,10 @@ def _calibration(row: Listed, settings: ChatSettings) -> str:
 
 
 def _describe(row: Listed, calibration: str) -> Content:
-    facts = [row.quantization, row.fit, calibration, row.entry.summary if row.entry else None]
+    entry = row.entry  # whose name holds the quantization
+    facts = (
+        [row.fit, calibration, entry.summary] if entry else [row.quantization, row.fit, calibration]
+    )
     return Content.assemble(
         (f"{printable(row.name):<24} ", "bold"),
         f"{format_size(row.size):>7}  {row.status}\n",
