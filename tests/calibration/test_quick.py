@@ -9,7 +9,11 @@ from eagle_tui.calibration.sizes import NoProfileError
 from eagle_tui.calibration.stages import Stage
 from eagle_tui.confidence.bands import NAMES
 from eagle_tui.confidence.linear import sigmoid
+from eagle_tui.models.reference import LocalFile
+from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions
+from eagle_tui.questions.experiment import Experiment
+from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from tests.support.quiz import QUIZ_TOKENS
 from tests.support.shell import eagle
 
@@ -81,3 +85,15 @@ def test_it_does_not_replace_a_fuller_profile_of_the_users(calibrated, smollm, h
     done = eagle("calibrate", "--quick", "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
     assert (done.returncode, "more questions than --quick" in done.stderr) == (1, True)
     assert [path.read_bytes() for path in home.glob("profiles/*")] == before
+
+
+def test_the_later_steps_build_on_the_quick_answers(tiny_model):
+    model = ModelFile(LocalFile(tiny_model), tiny_model)
+    settings = EngineSettings(), AnswerSettings(seed=0), ScoreSettings()
+    experiment = Experiment(built_in_questions(), model, *settings)
+    singles = Stage("", experiment, experiment.shuffled())
+    first, *later = steps.kind_by_kind(singles, quick := steps.quick_facts(singles))
+    assert len(quick.questions) == 100
+    assert {each.id for each in quick.questions} < {each.id for each in first.questions}
+    assert {stage.path for stage in (quick, first, *later)} == {singles.path}
+    assert [len({each.label for each in stage.questions}) for stage in later] == [1] * 6

@@ -293,3 +293,17 @@ def test_the_llm_program_chats_through_it(server, tmp_path, flags):
     variables = os.environ | {"LLM_USER_PATH": str(tmp_path)}
     done = subprocess.run(command, env=variables, input="", capture_output=True, text=True)
     assert "Paris" in done.stdout, done.stderr
+
+
+def test_a_new_profile_is_used_without_a_restart(calibrated, smollm, home, tmp_path):
+    def status():
+        reply = server.client().chat.completions.create(
+            model="eagle", messages=said(FRANCE), seed=1
+        )
+        return reply.choices[0].confidence["status"]
+
+    (home / "profiles").rename(aside := tmp_path / "aside")
+    with serving(smollm()) as server:
+        assert status() == "uncalibrated"
+        aside.rename(home / "profiles")
+        assert status() == "calibrated"

@@ -15,8 +15,10 @@ model's answers that looked like this one were right.
 An [u]underlined[/] name, date or number is more likely wrong than right. One without a line is \
 not verified: the model was only surer of it.
 
-[b]Not calibrated[/] means that no such check covers this answer. The self-rating is then the \
-model's opinion from 0 to 9, not a probability; a small model often rates a wrong answer highly."""
+[b]Not checked on …[/] means that no such check covers this kind of answer. [b]Not calibrated[/] \
+means that the model has had none, and the [b]rough guide[/] then only says how much it hesitated.
+The [b]self-rating[/] is the model's opinion from 0 to 9, not a probability. A small model often \
+rates a wrong answer highly."""
 
 
 class HelpScreen(Dialog[None]):
