@@ -17,6 +17,9 @@ NO_PROFILE = uncalibrated(
 ROUGH = uncalibrated(
     "no_profile", "This is only how much the model hesitated. `eagle calibrate --quick` checks it."
 )
+THOUGHT = uncalibrated(
+    "no_profile", "There is no rough guide after thinking. Turn thinking off to get one."
+)
 OTHER_MODEL = uncalibrated(
     "model_changed",
     "This file does not behave like the model that the profile was made for. It may be damaged: "

@@ -37,6 +37,8 @@ def with_rough_guide(verdict: Confidence, exchange: Exchange, answer: Observatio
     kind = guess_kind(exchange, answer)
     if kind in ("doses", "fiction") or answer.steered or answer.structured or not answer.tokens:
         return verdict
+    if answer.thinking:  # it then copies its conclusion, and is sure of that
+        return reasons.THOUGHT if verdict == reasons.NO_PROFILE else verdict
     if (log_odds := _log_odds(exchange, answer, kind)) is None:
         return verdict
     guide: RoughGuide = "steady" if log_odds >= _STEADY_FROM else "wavering"

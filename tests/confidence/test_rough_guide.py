@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -7,7 +8,7 @@ from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.rough_guide import guess_kind
 from eagle_tui.confidence.wording import describe
-from eagle_tui.messages import Observation, from_pairs, from_user
+from eagle_tui.messages import RATING_SKIPPED, Observation, Token, from_pairs, from_user
 from tests.support.asking import call, request
 from tests.support.shell import eagle
 
@@ -17,7 +18,7 @@ KNOWN, UNKNOWN = "What is the capital of France?", "Who was the first dentist in
 def judged(runtime, question, history=(), earlier=()):
     asked = request(question, history=history, temperature=0, max_tokens=120)
     (answer,) = call(runtime, asked).observations
-    answer = Observation(**vars(answer) | {"earlier": earlier})
+    answer = replace(answer, earlier=earlier)
     return Meter().judge(asked.messages, [answer])[0][0]
 
 
@@ -59,6 +60,13 @@ def test_a_poem_or_a_dose_gets_neither_guide_nor_marks(runtime, question):
 def test_kinds_by_their_words(history, question, kind):
     exchange = Exchange((*from_pairs(history), from_user(question)))
     assert guess_kind(exchange, Observation("An answer")) == kind
+
+
+def test_an_answer_that_follows_thinking_gets_none():
+    answer = Observation("Paris", "Hmm.", tokens=(Token(5, -0.01, 0.05),), rating=RATING_SKIPPED)
+    for thinking, guide in ((None, "steady"), ("Hmm.", None)):
+        (candidate,), _ = Meter().judge([from_user(KNOWN)], [replace(answer, thinking=thinking)])
+        assert candidate.confidence.rough_guide == guide
 
 
 def test_it_is_in_the_json(smollm):
