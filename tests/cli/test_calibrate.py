@@ -76,12 +76,14 @@ def test_a_run_gets_the_meter_of_a_later_profile_without_the_model(calibrated, s
     assert "answered" not in later.stderr
 
 
-def test_a_profile_can_be_passed_on_and_follows_a_renamed_file(calibrated, smollm, home, tmp_path):
+def test_a_profile_can_be_passed_on_and_follows_a_renamed_file(
+    calibrated, smollm, tiny_model, home, tmp_path
+):
     shown = json.loads(eagle("calibrate", "--show", "-m", smollm(), "--json").stdout)
     gift = shutil.move(shown["path"], tmp_path / "gift.json")
     renamed = shutil.copy(smollm(), tmp_path / "renamed.gguf")
     assert eagle("calibrate", "--show", "-m", renamed).returncode == 1
-    wrong = eagle("calibrate", "--install", gift, "-m", smollm("q4_0"))
+    wrong = eagle("calibrate", "--install", gift, "-m", tiny_model)
     assert ("other weights" in wrong.stderr, profile_files(home)) == (True, {})
     assert eagle("calibrate", "--install", gift).returncode == 0
     assert confidence(renamed, KNOWN)["profile"] == shown["profile"]

@@ -26,7 +26,8 @@ def test_the_life_of_a_download(hub, tiny_model):
     report = eagle("doctor")
     assert report.returncode == 0
     assert "passed: within" in report.stdout
-    assert ("For a GPU build" in report.stdout) == ("Runs on           CPU" in report.stdout)
+    on_cpu = "Runs on           CPU" in report.stdout
+    assert ("none that this build can use" in report.stdout) == on_cpu
     assert report.stderr == ""  # none of llama.cpp's own logging
     assert "ready: this model needs no network" in report.stdout
     assert hub.requests == []

@@ -162,7 +162,8 @@ def test_a_database_of_each_version_opens_whole(version):
     exported = json.loads(export.as_json(conversation))["messages"]
     # Later releases add these fields, and an answer that was stored without them has none.
     for said in (each for each in exported if "confidence" in each):
-        assert [said["confidence"].pop(name) for name in ("kind", "facts")] == [None, []]
+        added = [said["confidence"].pop(name) for name in ("kind", "facts", "rough_guide")]
+        assert added == [None, [], None]
         assert [said.pop(name) for name in ("fact_marks", "sources")] == [[], []]
     assert exported == expected["messages"]
     saved(chain(("New", "A")))
