@@ -131,7 +131,7 @@ async def test_a_question_is_answered_while_calibration_goes_on(tiny_model):
         assert calibrating.wanted
         calibrating.want(False)
         calibrating.want(True)
-        await until(lambda: calibrating.stage.stage == "answered" and calibrating.stage.done)
+        await until(lambda: calibrating.stage.stage == "facts answered" and calibrating.stage.done)
     assert "stopped" not in notices(told)
 
 

@@ -38,7 +38,7 @@ async def test_inspect_mark_and_export_by_mouse(calibrated, smollm, tmp_path):
             await chat.send(str(tmp_path / "out.jsonl"))
             await chat.sees(expected)
         await chat.press("escape", "ctrl+o")
-        await chat.sees("Q4_K_M · fits in memory")
+        await chat.sees("fits in memory · calibrated")
     assert json.loads((tmp_path / "out.jsonl").read_text())["answers"] == ["Kyiv"]
 
 
