@@ -2,6 +2,7 @@
 
 uv run python benchmarks/quick.py time MODEL     (in an EAGLE_HOME that has never calibrated it)
 uv run python benchmarks/quick.py guide RUN...
+uv run python benchmarks/quick.py gap QUICK_RUN TRAINING_RUN
 uv run python benchmarks/quick.py left-out QUICK_RUN TEST_RUN OTHER_MODELS_RUN...
 uv run python benchmarks/quick.py fiction FILE...
 """
@@ -13,9 +14,11 @@ from pathlib import Path
 
 import click
 import numpy as np
+from scipy.optimize import brentq
 from sklearn.linear_model import LogisticRegression
 
 from eagle_tui.assistant import Assistant
+from eagle_tui.calibration.easy_facts import gap_for, lowered
 from eagle_tui.calibration.examples import Asked, read_asked
 from eagle_tui.calibration.plan import Calibration
 from eagle_tui.calibration.quick_fit import adapt_base
@@ -92,6 +95,23 @@ def guide(folders: tuple[Path, ...]) -> None:
         print(f"{folder}: AUROC {auroc(columns(asked, ('base',))[:, 0], correct):.3f}; {shares}")
 
 
+@main.command()
+@click.argument("quick", type=Path)
+@click.argument("training", type=Path)
+def gap(quick: Path, training: Path) -> None:
+    """By how much the log-odds of the quick fit must fall, to be true on average of another run."""
+    sets = whole_answers(quick), whole_answers(training)
+    base = [columns(each, ("base",))[:, 0] for each in sets]
+    correct = [np.array([each.correct[0] for each in asked]) for asked in sets]
+    predictor = adapt_base(base[0], correct[0]).predictor
+    log_odds = np.array([predictor.log_odds({"base": each}) for each in base[1]])
+    found = brentq(lambda by: sigmoid(log_odds - by).mean() - correct[1].mean(), -10, 10)
+    print(
+        f"{correct[0].mean():.0%} of the built-in facts were right. On {len(log_odds)} others, "
+        f"{correct[1].mean():.0%} were, and it claimed {sigmoid(log_odds).mean():.0%}: {found:.2f}"
+    )
+
+
 @main.command("left-out")
 @click.argument("quick", type=Path)
 @click.argument("test", type=Path)
@@ -102,7 +122,7 @@ def left_out(quick: Path, test: Path, others: tuple[Path, ...]) -> None:
     features = [columns(each, TOKEN_FEATURES) for each in sets]
     correct = [np.array([each.correct[0] for each in asked]) for asked in sets]
     base = LogisticRegression().fit(features[0], correct[0]).decision_function
-    checked = adapt_base(base(features[1]), correct[1])
+    checked = lowered(adapt_base(base(features[1]), correct[1]), gap_for(sets[1]))
     log_odds = [checked.predictor.log_odds({"base": each}) for each in base(features[2])]
     claimed = sigmoid(log_odds).clip(*checked.bounds)
     print(

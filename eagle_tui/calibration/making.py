@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eagle_tui.calibration.checking import check_kind, check_of
+from eagle_tui.calibration.easy_facts import allow_for_easy_facts
 from eagle_tui.calibration.examples import Asked, temperatures_and_thinking
 from eagle_tui.calibration.fitting import fit_predictors
 from eagle_tui.calibration.folds import Folds, HeldOut
@@ -63,7 +64,7 @@ def make_profile(
     trials = sorted(filter(None, tried), key=lambda trial: -trial.winners_right)
     rerolls = [trial.rerolls for trial in trials if trial.rerolls.kinds]
     hottest = max([temperature, *(t.rerolls.temperature for t in trials if t.true_by_themselves)])
-    return Profile(
+    profile = Profile(
         version=FORMAT_VERSION,
         model=model,
         setup=setup.with_any_prompts,
@@ -78,6 +79,7 @@ def make_profile(
         questions=tuple(sorted({asked.hash for asked in (*singles, *groups)})),
         single_facts=fit_single_facts(singles),
     )
+    return allow_for_easy_facts(profile, singles)
 
 
 def _columns(answers: Sequence[HeldOut]) -> tuple[Vector, Labels]:

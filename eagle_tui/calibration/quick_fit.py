@@ -9,6 +9,7 @@ import numpy as np
 from scipy.stats import beta
 
 from eagle_tui.calibration.checking import check_kind_within, contradicts
+from eagle_tui.calibration.easy_facts import allow_for_easy_facts
 from eagle_tui.calibration.examples import Asked, temperatures_and_thinking
 from eagle_tui.calibration.fitting import fit_probes
 from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND, FEWEST_RIGHT_OR_WRONG, NoProfileError
@@ -49,7 +50,7 @@ def make_quick_profile(
     seen = [*singles, *prompts]
     probes = fit_probes([a.state for a in seen], [a.question.label for a in seen])
     temperatures, thinking = temperatures_and_thinking(rated)
-    return Profile(
+    profile = Profile(
         version=FORMAT_VERSION,
         model=model,
         setup=setup.with_any_prompts,
@@ -62,6 +63,7 @@ def make_quick_profile(
         rerolls=None,
         questions=tuple(sorted(asked.hash for asked in singles)),
     )
+    return allow_for_easy_facts(profile, singles)
 
 
 def adapt_base(base: Vector, correct: Labels) -> CheckedKind:

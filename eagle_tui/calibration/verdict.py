@@ -26,11 +26,15 @@ def short_verdict(profile: AnyProfile) -> str:
         shown = [band for each in passed.values() for band in each.bands]
         lines[0] += f" {coverage(profile)}"
     for band, record in reversed(list(enumerate(check.bands))):
-        outcome = "never shown, since the answers do not support it"
-        if band in shown and record.answers:
+        if band not in shown:
+            lines.append(f"  {NAMES[band]}: never shown, since the answers do not support it")
+        elif record.answers:
             wrong = round(100 * (1 - record.right / record.answers))
-            outcome = f"wrong {wrong} times in 100 ({record.answers:,} answers)"
-        lines.append(f"  {NAMES[band]}: {outcome}")
+            lines.append(
+                f"  {NAMES[band]}: wrong {wrong} times in 100 ({record.answers:,} answers)"
+            )
+    if isinstance(profile, Profile) and profile.lowered_by:
+        lines.append("Real questions are often harder, so the meter will claim less for a fact.")
     return "\n".join(lines)
 
 

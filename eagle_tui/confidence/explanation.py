@@ -25,7 +25,8 @@ class Explanation:
     """`doubtful` has words with the chance that the model gave each, lowest first.
 
     `shifts` are in log-odds, and lead from the check's accuracy to the probability shown. `kinds`
-    has, for each that was checked: its answers, how many were right, and whether it passed.
+    has, for each that was checked: its answers, how many were right, and whether it passed. The
+    profile has `lowered_by` so much what the check found.
     """
 
     layer_logits: list[list[float]]
@@ -33,6 +34,7 @@ class Explanation:
     shifts: dict[str, float]
     check: Check | None
     kinds: dict[Kind, tuple[int, int, bool]] = field(default_factory=dict)
+    lowered_by: float = 0.0
 
 
 def explain(
@@ -52,13 +54,17 @@ def explain(
             shifts = _shifts(signals_of(exchange, candidate, kind), kind, checked)
     elif profile and probability is not None:
         shifts = _first_shifts(evidence_of(messages[-1].content, candidate), profile)
+    lowered_by = profile.lowered_by if isinstance(profile, Profile) and kind == "facts" else 0.0
+    if lowered_by and shifts:
+        shifts |= {"tokens": shifts["tokens"] + lowered_by, "easy_check": -lowered_by}
     if check and probability is not None:
         shifts["rest"] = (
             logit(probability) - logit(check.right / check.answers) - sum(shifts.values())
         )
     logits = rating.layer_logits.astype(float).round(2) if isinstance(rating, SelfRating) else None
     layers = [] if logits is None else logits.tolist()
-    return Explanation(layers, _doubtful(exchange, candidate, kind), shifts, check, kinds)
+    doubtful = _doubtful(exchange, candidate, kind)
+    return Explanation(layers, doubtful, shifts, check, kinds, lowered_by)
 
 
 def _shifts(signals: Signals, kind: Kind, checked: CheckedKind) -> dict[str, float]:

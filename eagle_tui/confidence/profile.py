@@ -108,7 +108,8 @@ class Profile:
     """`check` pools the kinds that passed. `thinking` lists whether the fitted answers thought,
     did not, or both. `k` is the EAGLE score's, if any answers were rated. `single_facts` rates
     each fact within an answer. Of the temperatures that were tried for rerolls, `rerolls` has the
-    one that gave the most right answers. `behaviour` finds the model in another file.
+    one that gave the most right answers. `behaviour` finds the model in another file. The
+    log-odds of facts were `lowered_by` so much after the check, because its questions were easy.
     """
 
     version: int
@@ -125,6 +126,7 @@ class Profile:
     single_facts: CheckedKind | None = None
     other_rerolls: tuple[Rerolls, ...] = ()
     behaviour: Behaviour | None = None
+    lowered_by: float = 0.0
 
     def __post_init__(self) -> None:
         for kind, checked in self.kinds.items():

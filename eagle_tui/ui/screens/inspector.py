@@ -33,6 +33,7 @@ _SIGNALS = {
     "sums": "Its numbers and sums",
     "choices": "How sure it was of its choice",
     "given": "The model's own answer",
+    "easy_check": "The check's questions were easy",
     "rest": "Other samples; the meter's limits",
 }
 _FROM_THERE = "From there, each sign below moves the odds."
@@ -100,6 +101,8 @@ class InspectorScreen(Dialog[None]):
             yield "Layer by layer", f"{_LAYERS}\n{charts.SHADE_KEY}", picture
         if why and why.check:
             basis = f"On {why.check.answers:,} answers that were checked against known ones:"
+            if why.lowered_by:
+                basis = f"The meter claims less than this, because the check was easy.\n{basis}"
             kind = f" on {KINDS[confidence.kind]}" if confidence.kind else ""
             yield f"The meter's record{kind}", basis, _record(why.check, confidence)
         if why and why.kinds:

@@ -1,0 +1,50 @@
+"""An allowance for the built-in facts, which are easier than many that people ask.
+
+With the same doubt in its words, a model is right more often on them than on TriviaQA. Fitted on
+them alone, the meter would claim far too much there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eagle_tui.calibration.examples import Asked
+from eagle_tui.confidence.bands import band_of
+from eagle_tui.confidence.linear import logit, sigmoid
+from eagle_tui.confidence.profile import CheckedKind, Profile
+from eagle_tui.questions.built_in import built_in_questions, hardest_questions
+
+# The gap in log-odds, by the share of built-in facts that a model gets right. The line follows
+# three models' answers to TriviaQA's training questions (`benchmarks/quick.py gap`).
+_SHARES_RIGHT, _GAPS = (0.35, 0.7), (2.5, 0.85)
+
+
+def allow_for_easy_facts(profile: Profile, singles: Sequence[Asked]) -> Profile:
+    gap, checked = gap_for(singles), profile.passed("facts")
+    if not (gap and checked):
+        return profile
+    return replace(profile, kinds=profile.kinds | {"facts": lowered(checked, gap)}, lowered_by=gap)
+
+
+def gap_for(singles: Sequence[Asked]) -> float:
+    """0 if any fact was the user's own, since those show what that user asks."""
+    facts = [a for a in singles if a.answers and a.labels is None and a.question.label == "facts"]
+    ordinary = {each.question for each in built_in_questions()}
+    known = ordinary | {each.question for each in hardest_questions()}
+    correct = [asked.correct[0] for asked in facts if asked.question.question in ordinary]
+    if not correct or any(asked.question.question not in known for asked in facts):
+        return 0.0
+    return float(np.interp(np.mean(correct), _SHARES_RIGHT, _GAPS)) * len(correct) / len(facts)
+
+
+def lowered(checked: CheckedKind, gap: float) -> CheckedKind:
+    """The lowest probability moves down too. The highest stays what the check supports."""
+    lowest, highest = checked.bounds
+    lowest = lowest and float(sigmoid(logit(lowest) - gap))
+    return replace(
+        checked,
+        predictor=replace(checked.predictor, usual=checked.predictor.usual - gap),
+        bounds=(lowest, highest),
+        bands=(*range(band_of(lowest), min(checked.bands)), *checked.bands),
+    )
