@@ -79,5 +79,8 @@ def _agreement(turn: Turn, answer: ChatAnswer) -> str:
         return f"one of {len(turn.answers)} answers"
     agreeing = next(len(group) for group in grouped(turn) if answer in group)
     count = f"{agreeing} of {len(whole)} {'agree' if agreeing > 1 else 'says this'}"
+    if len({bool(each.sources) for each in whole}) > 1:
+        return f"{count}, with and without the library"
     hottest = max(each.candidate.temperature for each in whole)
-    return count if hottest >= _COOL else f"{count}, as is usual at temperature {hottest:g}"
+    is_expected = agreeing > 1 and hottest < _COOL
+    return f"{count}, as is usual at temperature {hottest:g}" if is_expected else count
