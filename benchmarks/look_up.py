@@ -2,6 +2,7 @@
 
 uv run python benchmarks/look_up.py write nq_passages.jsonl OUT
 uv run python benchmarks/look_up.py recall OUT/tuning.jsonl triviaqa_fit.jsonl
+uv run python benchmarks/look_up.py subjects FILE...
 uv run python benchmarks/look_up.py speed nq_passages.jsonl MODEL
 """
 
@@ -24,6 +25,7 @@ from eagle_tui.api import Model
 from eagle_tui.jobs import Job
 from eagle_tui.library.passages import Section, passages_of
 from eagle_tui.library.store import Library
+from eagle_tui.look_up import has_subject
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question_files import read_questions
 
@@ -75,6 +77,15 @@ def recall(files: tuple[Path, ...]) -> None:
             part = table[np.minimum(table[:, 0] * 10 // 1, 9) == tenth]
             if len(part):
                 print(f"  from 0.{tenth}: {len(part)} questions, {part[:, 1:].mean(0).round(2)}")
+
+
+@main.command()
+@click.argument("files", type=Path, nargs=-1)
+def subjects(files: tuple[Path, ...]) -> None:
+    """The questions that would be taken for a remark, and so not be searched."""
+    asked = [each.question for each in read_questions(list(files))]
+    missed = [each for each in asked if not has_subject(each)]
+    print(f"{len(missed)} of {len(asked):,}", *missed, sep="\n")
 
 
 @main.command()

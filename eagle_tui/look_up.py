@@ -11,6 +11,7 @@ from eagle_tui.confidence.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange, typed_text
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.spans import find_spans
+from eagle_tui.confidence.words import FILLER
 from eagle_tui.engine.protocol import Delta, Request, Written
 from eagle_tui.errors import TooLongError
 from eagle_tui.jobs import Job
@@ -24,6 +25,7 @@ _FITS, _STRONG = 0.45, 0.7
 _MOST_PASSAGES = 2
 _UNLIKELY_BELOW = EDGES[NAMES.index("toss-up")]
 _PRONOUN = re.compile(r"\b(?:s?he|him|his|hers?|its?|they|them|their|there|that one)\b", re.I)
+_ASKS_ABOUT = re.compile(r"\b(?:wh(?:at|o|ich|en|ere)|about)\b", re.I)
 _TURNS_LOOKED_BACK = 2
 
 
@@ -41,7 +43,7 @@ def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
     if library.is_empty:
         return None
     searches = (library.search(query, _MOST_PASSAGES, job) for query in _queries(messages))
-    if _strength(found := max(searches, key=_strength)) < _FITS:
+    if _strength(found := max(searches, key=_strength, default=[])) < _FITS:
         return Finding()
     matches = [each for each in found if each.strength >= found[0].strength]
     return Finding(tuple(each.source for each in matches), _strength(matches) >= _STRONG)
@@ -55,12 +57,18 @@ def _queries(messages: Sequence[Message]) -> list[str]:
     """A pronoun may stand for what was asked about, or for a name in the answer."""
     exchange = Exchange(messages)
     if not (exchange.answers and _PRONOUN.search(exchange.asked)):
-        return [exchange.asked]
+        return [exchange.asked] if has_subject(exchange.asked) else []
     subjects = []
     for asked, said in list(zip(messages[::2], messages[1::2], strict=False))[-_TURNS_LOOKED_BACK:]:
         names = [span.text for span in find_spans(said.content, set()) if span.shape == "name"]
         subjects += [" ".join(search_words(typed_text(asked))), *names[:2]]
     return [f"{subject} {exchange.asked}" for subject in reversed(subjects)]
+
+
+def has_subject(asked: str) -> bool:
+    """Any passage with the one word of "Thanks" or "Are you sure?" would match it wholly."""
+    words = [word for word in search_words(asked) if word not in FILLER]
+    return len(words) >= (1 if _ASKS_ABOUT.search(asked) else 2)
 
 
 def may_look_up(mode: LookUpMode, request: Request) -> bool:
@@ -72,7 +80,7 @@ def may_look_up(mode: LookUpMode, request: Request) -> bool:
 
 def wants_look_up(mode: LookUpMode, first: Candidate, finding: Finding) -> bool:
     confidence = first.confidence
-    if first.finish == "cancelled" or confidence.kind == "fiction":
+    if first.finish == "cancelled" or confidence.kind in ("fiction", "challenges"):
         return False
     unlikely = confidence.probability is not None and confidence.probability < _UNLIKELY_BELOW
     doubts = any(fact.doubtful for fact in confidence.facts)

@@ -46,6 +46,7 @@ def rated(probability, answer="Lima", **fields):
         (rated(None, "I don't know."), WEAK, True),
         (rated(0.8, facts=(Fact(0, 4, "Lima", 0.2, True),)), WEAK, True),
         (rated(None, kind="fiction"), STRONG, False),
+        (rated(0.2, kind="challenges"), STRONG, False),
     ],
 )
 def test_when_it_looks_up(first, finding, wanted):
@@ -72,6 +73,16 @@ def test_a_pronoun_finds_its_subject(library):
     finding = find_passages([*chat, from_user("Where was she born?")], Job())
     assert "Tromsø" in finding.sources[0].text
     assert find_passages([from_user("Who painted Guernica?")], Job()) == Finding()
+
+
+@pytest.mark.parametrize(
+    ("said", "is_found"),
+    [("Are you sure?", False), ("Thanks!", False), ("Why?", False), ("Who is Karl?", True)],
+)
+def test_a_remark_without_a_subject_finds_nothing(notes, said, is_found):
+    (notes / "letter.md").write_text("Why are you so sure? Thanks for the letter.")
+    Library().add([notes], Job())
+    assert bool(find_passages([from_user(said)], Job()).sources) == is_found
 
 
 def test_ask_answers_from_the_library_and_names_the_source(smollm, library, notes):
