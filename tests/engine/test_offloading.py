@@ -34,12 +34,14 @@ def cpu(open_runtime, smollm):
     return open_runtime(smollm("f16"), gpu_layers=0)
 
 
-def assert_agrees_with_the_cpu(engine, cpu):
+def assert_agrees_with_the_cpu(engine, cpu, within=0.05):
     assert cpu.info.backend == "CPU"
     expected = score(cpu)
     found = judged(engine.run(PARIS, Job())).best
     assert np.abs(np.subtract(found.trace.layer_logits, expected.trace.layer_logits)).max() < 0.3
-    assert found.confidence.eagle.score == pytest.approx(expected.confidence.eagle.score, abs=0.05)
+    assert found.confidence.eagle.score == pytest.approx(
+        expected.confidence.eagle.score, abs=within
+    )
 
 
 @pytest.mark.parametrize(("asked", "offloaded"), [(None, 31), (12, 12)])
@@ -59,7 +61,8 @@ def test_a_real_gpu_gives_the_cpus_scores(smollm, cpu):
         pytest.skip("needs a GPU, and a build of llama.cpp for it")
     with closing(Engine(smollm("f16"), SETTINGS)) as engine:
         assert engine.load(Job()).gpu_layers
-        assert_agrees_with_the_cpu(engine, cpu)
+        # Unlike the RPC backend, a GPU has kernels of its own, which round otherwise.
+        assert_agrees_with_the_cpu(engine, cpu, within=0.2)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's memory")
