@@ -15,7 +15,7 @@ LOOKED_UP = (Source("notes.md", "Peru", "Its capital is Lima."),)
     [
         ("Lima", (), "2 of 2 agree, as is usual at temperature 0.3"),
         ("Cusco", (), "1 of 2 says this"),
-        ("Lima", LOOKED_UP, "2 of 2 agree, with and without the library"),
+        ("Lima", LOOKED_UP, "2 of 2 agree"),
     ],
 )
 def test_only_agreeing_samples_are_put_down_to_the_temperature(other, sources, said):

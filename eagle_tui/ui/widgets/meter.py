@@ -79,8 +79,7 @@ def _agreement(turn: Turn, answer: ChatAnswer) -> str:
         return f"one of {len(turn.answers)} answers"
     agreeing = next(len(group) for group in grouped(turn) if answer in group)
     count = f"{agreeing} of {len(whole)} {'agree' if agreeing > 1 else 'says this'}"
-    if len({bool(each.sources) for each in whole}) > 1:
-        return f"{count}, with and without the library"
+    are_samples = len({each.sources for each in whole}) == 1
     hottest = max(each.candidate.temperature for each in whole)
-    is_expected = agreeing > 1 and hottest < _COOL
+    is_expected = are_samples and agreeing > 1 and hottest < _COOL
     return f"{count}, as is usual at temperature {hottest:g}" if is_expected else count
