@@ -81,7 +81,7 @@ def _supported(
     """An outer band that the answers do not support is merged into the next one inwards."""
     lowest, highest = 0, len(NAMES) - 1
     while lowest <= highest:
-        bounds = EDGES[lowest], EDGES[highest + 1] - _JUST_BELOW
+        bounds = bounds_of(lowest, highest)
         own = band_records(probabilities.clip(*bounds), correct)
         bands = [
             band
@@ -99,6 +99,11 @@ def _supported(
         else:
             return bounds, tuple(bands)
     return (0.0, 1.0), ()
+
+
+def bounds_of(lowest: int, highest: int) -> tuple[float, float]:
+    """The probabilities that lie in these bands, or between them."""
+    return EDGES[lowest], EDGES[highest + 1] - _JUST_BELOW
 
 
 def contradicts(record: BandRecord, band: int) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import beta
 
-from eagle_tui.calibration.checking import check_kind_within, contradicts
+from eagle_tui.calibration.checking import bounds_of, check_kind_within, contradicts
 from eagle_tui.calibration.easy_facts import allow_for_easy_facts
 from eagle_tui.calibration.examples import Asked, temperatures_and_thinking
 from eagle_tui.calibration.fitting import fit_probes
@@ -32,7 +32,7 @@ _PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0]), np.array([1.0, 0.3])
 _NEWTON_STEPS, _FOLDS = 20, 5
 # It has seen few questions of other kinds, so a fact must be a clear case.
 _FLOOR = 0.45
-_DOUBT, _SLACK, _JUST_BELOW = 0.05, 0.1, 1e-3
+_DOUBT, _SLACK = 0.05, 0.1
 _MOST_CLAIMED = 0.94  # so few answers cannot support "over 9 in 10"
 
 
@@ -122,6 +122,7 @@ def _proven(probabilities: Vector, correct: Labels) -> tuple[tuple[float, float]
         if least_share(correct[probabilities >= EDGES[band]]) >= EDGES[band] - _SLACK
     ]
     lowest, highest = min(low, default=middle), max(high, default=middle)
-    bounds = EDGES[lowest], min(EDGES[highest + 1] - _JUST_BELOW, _MOST_CLAIMED)
+    least, most = bounds_of(lowest, highest)
+    bounds = least, min(most, _MOST_CLAIMED)
     records = band_records(probabilities.clip(*bounds), correct)
     return bounds, tuple(b for b in range(lowest, highest + 1) if not contradicts(records[b], b))

@@ -155,10 +155,10 @@ class Engine:
         except EagleError as error:
             child.close()
             self._child = None
-            has_died = isinstance(error, ChildDiedError)
-            if not ((has_died and self._offload_fewer(error)) or self._fall_back(error)):
-                if not isinstance(error, ChildDiedError):
+            if not isinstance(error, ChildDiedError):
+                if not self._fall_back(error):
                     raise
+            elif not (self._offload_fewer(error) or self._fall_back(error)):
                 advice = (
                     " Close other programs, download the file again or choose another model. "
                     "`eagle doctor` checks the installation."
@@ -179,7 +179,7 @@ class Engine:
             )
         return falls_back
 
-    def _offload_fewer(self, death: EagleError) -> bool:
+    def _offload_fewer(self, death: ChildDiedError) -> bool:
         """When a GPU's memory runs out, some drivers abort, and Metal fails in a later decode."""
         if tried := self._gpu_layers:
             fewer = 0 if self._crash_notices else tried // 2
