@@ -1,5 +1,5 @@
-"""How true a profile stays on runs that it was not made for: another quantization, temperature or
-setting of thinking. Eagle's rules for voiding are set aside, and no model is run.
+"""How true a profile stays on runs that it was not made for: another quantization or temperature.
+Eagle's rules for voiding are set aside, and no model is run. Answers after thinking stand apart.
 
 uv run python benchmarks/profile_transfer.py PROFILE RUN...
 """
@@ -23,7 +23,7 @@ from eagle_tui.questions.run_folder import RunFolder
 @click.argument("folders", metavar="RUN...", type=Path, nargs=-1, required=True)
 def main(profile_path: Path, folders: tuple[Path, ...]) -> None:
     profile = read_profile(profile_path)
-    meter = Meter(replace(profile, temperatures=(0, math.inf), thinking=(False, True)))
+    meter = Meter(replace(profile, temperatures=(0, math.inf)))
     print("| Run | Thought | Rated | Right | Claimed | AUROC | ECE | ECE by chance | Brier |")
     print("|---" * 9 + "|")
     for run in map(RunFolder, folders):

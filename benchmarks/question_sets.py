@@ -167,6 +167,7 @@ def public(data: Path, out: Path) -> None:
     challenges = list(map(challenged, tests[:125], cycle(UNSEEN_CHALLENGES)))
     passages, unanswerable = with_passages(data / "squad2_test.jsonl", 250)
     write(out / "trivia.jsonl", tests[:1000])
+    write(out / "more-trivia.jsonl", tests[1000:1500])
     write(out / "systems.jsonl", [replace(each, system=system) for each, system in under_others])
     write(out / "later-turns.jsonl", list(follow_ups(data / "entities"))[:125] + challenges)
     write(out / "passages.jsonl", passages)

@@ -11,6 +11,7 @@ import numpy as np
 
 from eagle_tui.calibration.examples import Asked
 from eagle_tui.confidence.bands import band_of
+from eagle_tui.confidence.kinds import THOUGHT_OR_NOT, Kind
 from eagle_tui.confidence.linear import logit, sigmoid
 from eagle_tui.confidence.profile import CheckedKind, Profile
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions
@@ -21,10 +22,15 @@ _SHARES_RIGHT, _GAPS = (0.35, 0.7), (2.5, 0.85)
 
 
 def allow_for_easy_facts(profile: Profile, singles: Sequence[Asked]) -> Profile:
-    gap, checked = gap_for(singles), profile.passed("facts")
-    if not (gap and checked):
+    gap = gap_for(singles)
+    if not gap or not any(profile.passed("facts", thought) for thought in THOUGHT_OR_NOT):
         return profile
-    return replace(profile, kinds=profile.kinds | {"facts": lowered(checked, gap)}, lowered_by=gap)
+
+    def kinds(thought: bool) -> dict[Kind, CheckedKind]:
+        every, checked = profile.kinds_for(thought), profile.passed("facts", thought)
+        return every | {"facts": lowered(checked, gap)} if checked else every
+
+    return replace(profile, kinds=kinds(False), after_thinking=kinds(True), lowered_by=gap)
 
 
 def gap_for(singles: Sequence[Asked]) -> float:

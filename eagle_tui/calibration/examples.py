@@ -7,6 +7,7 @@ from functools import cached_property
 from eagle_tui.confidence.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.profile import question_hash
+from eagle_tui.confidence.thinking import is_measured
 from eagle_tui.messages import Observation, State
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import Question
@@ -14,7 +15,6 @@ from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.questions.run_format import Label, Record
 
-_USUAL_SHARE = 0.05
 _TEMPERATURE_SLACK = 0.3
 
 
@@ -38,6 +38,10 @@ class Asked:
         return Exchange(self.question.messages)
 
     @property
+    def thought(self) -> bool:
+        return any(answer.thinking for answer in self.answers)
+
+    @property
     def hash(self) -> str:
         return question_hash(self.question.identity)
 
@@ -49,6 +53,7 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
         each
         for each in run.observations(record)
         if each.tokens
+        and is_measured(each)
         and each.finish == "stop"
         and not declines(each.answer)
         and not (has_document and says_document_lacks_it(each.answer))
@@ -64,10 +69,6 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
     )
 
 
-def temperatures_and_thinking(
-    rated: Sequence[Asked],
-) -> tuple[tuple[float, float], tuple[bool, ...]]:
+def temperatures_for(rated: Sequence[Asked]) -> tuple[float, float]:
     """Those that a fit on these answers holds for."""
-    thinks = [bool(asked.answers[0].thinking) for asked in rated]
-    modes = tuple(m for m in (False, True) if thinks.count(m) >= _USUAL_SHARE * len(thinks))
-    return (max(0.0, rated[0].temperature - _TEMPERATURE_SLACK), rated[0].temperature), modes
+    return max(0.0, rated[0].temperature - _TEMPERATURE_SLACK), rated[0].temperature

@@ -12,6 +12,7 @@ from eagle_tui.confidence.linear import Linear, Vector, sigmoid
 from eagle_tui.confidence.metrics import Labels
 from eagle_tui.confidence.profile import Predictor, Weight
 from eagle_tui.confidence.signals import OWN_SIGNALS, Signals
+from eagle_tui.confidence.thinking import THINKING_SIGNALS
 from eagle_tui.confidence.token_features import TOKEN_FEATURES
 from eagle_tui.confidence.voting import Groups, reroll_inputs, vote
 from eagle_tui.messages import State
@@ -72,6 +73,7 @@ def fit_predictors(examples: Sequence[Example]) -> dict[Kind, Predictor]:
         return total
 
     kept = ["tokens", *(kind for kind in kinds if kind in OWN_SIGNALS)]
+    kept += ["thinking"] * (THINKING_SIGNALS[0] in examples[0].signals)
     current = loss(kept)
     for signals in list(kept):
         fewer = [other for other in kept if other != signals]
@@ -118,6 +120,7 @@ class _Design:
         self._examples = examples
         spreads: dict[tuple[Kind | None, str | None], float] = {(None, "base"): _BASE_SPREAD}
         spreads |= {(None, name): _TOKEN_SPREAD for name in TOKEN_FEATURES if "tokens" in kept}
+        spreads |= {(None, name): _OWN_SPREAD for name in THINKING_SIGNALS if "thinking" in kept}
         for kind in sorted({example.kind for example in examples}):
             spreads |= {(kind, None): _INTERCEPT_SPREAD, (kind, "base"): _SLOPE_SPREAD}
             spreads |= {

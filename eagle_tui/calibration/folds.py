@@ -13,7 +13,7 @@ from eagle_tui.calibration.sizes import (
     NoProfileError,
 )
 from eagle_tui.confidence.judging import ceiling, recognise
-from eagle_tui.confidence.kinds import CHECKED_KINDS, Kind
+from eagle_tui.confidence.kinds import CHECKED_KINDS, THOUGHT_OR_NOT, Kind
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.metrics import Labels
 from eagle_tui.confidence.profile import Predictor, Recogniser
@@ -30,6 +30,10 @@ class HeldOut(NamedTuple):
     asked: Asked
     kind: Kind
     probability: float
+
+    @property
+    def part(self) -> tuple[Kind, bool]:
+        return self.kind, self.asked.thought
 
 
 class Folds:
@@ -51,10 +55,20 @@ class Folds:
         _require_enough(
             np.array([each.correct for each in self.examples.values()], bool), len(singles)
         )
-        self._predictors = [
-            fit_predictors([each for a, each in self.examples.items() if _fold(a) != fold])
-            for fold in range(_FOLDS)
-        ]
+        self._predictors = [self.predictors(without=fold) for fold in range(_FOLDS)]
+
+    def predictors(self, without: int | None = None) -> dict[tuple[Kind, bool], Predictor]:
+        """By kind, and by whether the model thought. Thinking changes what its tokens mean."""
+        fitted: dict[tuple[Kind, bool], Predictor] = {}
+        for thought in THOUGHT_OR_NOT:
+            seen = [
+                example
+                for asked, example in self.examples.items()
+                if asked.thought == thought and _fold(asked) != without
+            ]
+            if len({example.correct for example in seen}) > 1:
+                fitted |= {(kind, thought): each for kind, each in fit_predictors(seen).items()}
+        return fitted
 
     def recogniser(self, without: int | None = None) -> Recogniser:
         seen = [asked for asked in self._teaching if _fold(asked) != without]
@@ -66,15 +80,14 @@ class Folds:
         recogniser = self._recognisers[_fold(asked)]
         return recognise(recogniser, asked.exchange, asked.state, asked.answers)
 
-    def predictor(self, asked: Asked, kind: Kind) -> Predictor | None:
-        return self._predictors[_fold(asked)].get(kind)
+    def predictor(self, asked: Asked, kind: Kind, thought: bool) -> Predictor | None:
+        return self._predictors[_fold(asked)].get((kind, thought))
 
     def held_out(self) -> Iterator[HeldOut]:
         for asked, (kind, _, signals, _) in self.examples.items():
-            highest = ceiling(
-                self.predictor(asked, "facts"), asked.exchange, asked.answers[0], kind
-            )
-            if (predictor := self.predictor(asked, kind)) and highest is not None:
+            facts = self.predictor(asked, "facts", thought=False)
+            highest = ceiling(facts, asked.exchange, asked.answers[0], kind)
+            if (predictor := self.predictor(asked, kind, asked.thought)) and highest is not None:
                 yield HeldOut(
                     asked, kind, min(float(sigmoid(predictor.log_odds(signals))), highest)
                 )

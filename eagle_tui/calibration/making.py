@@ -6,15 +6,13 @@ import numpy as np
 
 from eagle_tui.calibration.checking import check_kind, check_of
 from eagle_tui.calibration.easy_facts import allow_for_easy_facts
-from eagle_tui.calibration.examples import Asked, temperatures_and_thinking
-from eagle_tui.calibration.fitting import fit_predictors
+from eagle_tui.calibration.examples import Asked, temperatures_for
 from eagle_tui.calibration.folds import Folds, HeldOut
 from eagle_tui.calibration.rerolls import try_rerolls
 from eagle_tui.calibration.single_facts import fit_single_facts
 from eagle_tui.calibration.sizes import NoProfileError
 from eagle_tui.confidence.bands import band_records
 from eagle_tui.confidence.eagle import eagle_score
-from eagle_tui.confidence.kinds import CHECKED_KINDS
 from eagle_tui.confidence.linear import Vector
 from eagle_tui.confidence.metrics import Labels, brier
 from eagle_tui.confidence.profile import FORMAT_VERSION, Profile
@@ -38,29 +36,30 @@ def make_profile(
     `prompts` only teach it the kinds. `k` is kept if too few answers have a self-rating.
     """
     # A repeated question would count twice, so its last answer stands.
-    latest = {(asked.hash, asked.question.given): asked for asked in singles}
+    latest = {(asked.hash, asked.question.given, asked.thought): asked for asked in singles}
     singles = [latest[key] for key in sorted(latest)]
     folds = Folds(singles, prompts)
-    held_out, predictors = list(folds.held_out()), fit_predictors(list(folds.examples.values()))
-    pooled, kinds = band_records(*_columns(held_out)), {}
-    for kind in CHECKED_KINDS:
-        probabilities, correct = _columns([each for each in held_out if each.kind == kind])
+    held_out, predictors = list(folds.held_out()), folds.predictors()
+    pooled, parts = band_records(*_columns(held_out)), {}
+    for part, predictor in predictors.items():
+        probabilities, correct = _columns([each for each in held_out if each.part == part])
         if len(set(correct)) > 1:
-            kinds[kind] = check_kind(kind, predictors[kind], probabilities, correct, pooled)
+            parts[part] = check_kind(part[0], predictor, probabilities, correct, pooled)
     shown = [
-        each._replace(probability=float(np.clip(each.probability, *kinds[each.kind].bounds)))
+        each._replace(probability=float(np.clip(each.probability, *parts[each.part].bounds)))
         for each in held_out
-        if each.kind in kinds and not kinds[each.kind].failure
+        if each.part in parts and not parts[each.part].failure
     ]
     check = check_of(*_columns(shown or held_out))
     if not shown:
         _require_uninformative(check)
 
-    (coolest, temperature), thinking = temperatures_and_thinking([each.asked for each in held_out])
-    tried = [
-        try_rerolls([g for g in groups if g.temperature == hot and len(g.answers) > 1], folds)
-        for hot in sorted({group.temperature for group in groups})
-    ]
+    coolest, temperature = temperatures_for([each.asked for each in held_out])
+    alike: dict[tuple[float, bool], list[Asked]] = {}
+    for group in groups:
+        if len(group.answers) > 1:
+            alike.setdefault((group.temperature, group.thought), []).append(group)
+    tried = [try_rerolls(alike[key], folds) for key in sorted(alike)]
     trials = sorted(filter(None, tried), key=lambda trial: -trial.winners_right)
     rerolls = [trial.rerolls for trial in trials if trial.rerolls.kinds]
     hottest = max([temperature, *(t.rerolls.temperature for t in trials if t.true_by_themselves)])
@@ -70,10 +69,10 @@ def make_profile(
         setup=setup.with_any_prompts,
         check=check,
         temperatures=(coolest, hottest),
-        thinking=thinking,
         k=_best_k(singles) or k,
         recogniser=folds.recogniser(),
-        kinds=kinds,
+        kinds={kind: each for (kind, thought), each in parts.items() if not thought},
+        after_thinking={kind: each for (kind, thought), each in parts.items() if thought},
         rerolls=rerolls[0] if rerolls else None,
         other_rerolls=tuple(rerolls[1:]),
         questions=tuple(sorted({asked.hash for asked in (*singles, *groups)})),

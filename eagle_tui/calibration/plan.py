@@ -231,7 +231,7 @@ def _cost(*stages: Stage) -> float:
     return sum(len(stage.remaining()) * stage.cost for stage in stages)
 
 
-def _rated_by(profile: Profile) -> set[str]:
+def _rated_by(profile: Profile) -> set[object]:
     facts = profile.single_facts
     parts = {"single_facts": facts and not facts.failure, "rerolls": profile.rerolls}
-    return {*filter(profile.passed, profile.kinds), *filter(parts.get, parts)}
+    return {*(part for part in profile.records if profile.passed(*part)), *filter(parts.get, parts)}

@@ -10,7 +10,7 @@ from scipy.stats import beta
 
 from eagle_tui.calibration.checking import bounds_of, check_kind_within, contradicts
 from eagle_tui.calibration.easy_facts import allow_for_easy_facts
-from eagle_tui.calibration.examples import Asked, temperatures_and_thinking
+from eagle_tui.calibration.examples import Asked, temperatures_for
 from eagle_tui.calibration.fitting import fit_probes
 from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND, FEWEST_RIGHT_OR_WRONG, NoProfileError
 from eagle_tui.confidence.bands import EDGES, NAMES, band_records
@@ -40,6 +40,9 @@ def make_quick_profile(
     model: str, setup: Setup, singles: Sequence[Asked], prompts: Sequence[Asked]
 ) -> Profile:
     rated = sorted((asked for asked in singles if asked.answers), key=lambda asked: asked.hash)
+    # There are too few to split, so it is made for the way in which the model mostly answers.
+    thought = 2 * sum(asked.thought for asked in rated) > len(rated)
+    rated = [asked for asked in rated if asked.thought == thought]
     base = np.array([signals_of(a.exchange, a.answers[0], "facts")["base"] for a in rated])
     checked = adapt_base(base, np.array([asked.correct[0] for asked in rated], bool))
     if checked.failure:
@@ -49,17 +52,16 @@ def make_quick_profile(
         )
     seen = [*singles, *prompts]
     probes = fit_probes([a.state for a in seen], [a.question.label for a in seen])
-    temperatures, thinking = temperatures_and_thinking(rated)
     profile = Profile(
         version=FORMAT_VERSION,
         model=model,
         setup=setup.with_any_prompts,
         check=checked.check,
-        temperatures=temperatures,
-        thinking=thinking,
+        temperatures=temperatures_for(rated),
         k=None,
         recogniser=Recogniser(probes, _FLOOR),
-        kinds={"facts": checked},
+        kinds={} if thought else {"facts": checked},
+        after_thinking={"facts": checked} if thought else {},
         rerolls=None,
         questions=tuple(sorted(asked.hash for asked in singles)),
     )

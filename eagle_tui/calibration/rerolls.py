@@ -32,14 +32,19 @@ class Trial(NamedTuple):
 
 
 def try_rerolls(groups: Sequence[Asked], folds: Folds) -> Trial | None:
-    """The groups were all drawn at one temperature."""
+    """The groups were all drawn at one temperature, and all or none of them thought."""
     by_kind: dict[Kind, list[Sampled]] = {}
     beginnings, won = [], []
     for asked in groups:
         kind = folds.kind_of(asked)
-        if predictor := folds.predictor(asked, kind):
-            signals = (signals_of(asked.exchange, each, kind) for each in asked.answers)
-            log_odds = np.array(list(map(predictor.log_odds, signals)))
+        log_odds = np.array(
+            [
+                predictor.log_odds(signals_of(asked.exchange, each, kind))
+                for each in asked.answers
+                if (predictor := folds.predictor(asked, kind, bool(each.thinking)))
+            ]
+        )
+        if len(log_odds) == len(asked.answers):
             by_kind.setdefault(kind, []).append(_sampled(asked, log_odds))
             beginnings.append((kind, _sampled(asked, log_odds[:_FEWEST_SAMPLES])))
             # Without the first, which may be greedy, and would blur a comparison of temperatures.
@@ -53,7 +58,7 @@ def try_rerolls(groups: Sequence[Asked], folds: Folds) -> Trial | None:
     if min(hot_correct.sum(), (~hot_correct).sum()) < FEWEST_RIGHT_AND_WRONG:
         return None
     fusion, shift = fit_rerolls(whole + [each for kind, each in beginnings if kind in by_kind])
-    unchecked = Rerolls(groups[0].temperature, fusion, shift, len(whole), ())
+    unchecked = Rerolls(groups[0].temperature, fusion, shift, len(whole), (), groups[0].thought)
 
     def winners_are_true(samples: list[Sampled]) -> bool:
         claimed = [unchecked.probabilities(each.log_odds, each.groups).max() for each in samples]

@@ -28,7 +28,7 @@ class LabelledFact(NamedTuple):
 
 
 def labelled_facts(asked: Asked) -> Iterator[LabelledFact]:
-    for answer in asked.answers[:1] if asked.labels else ():
+    for answer in asked.answers[:1] if asked.labels and not asked.thought else ():
         spans = find_spans(answer.answer, asked.exchange.words_of_user)
         measured = list(zip(spans, fact_signals(answer, spans), strict=True))
         for label in asked.labels or ():

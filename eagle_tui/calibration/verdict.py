@@ -1,13 +1,18 @@
 """What a profile's check found, in plain words."""
 
 from eagle_tui.confidence.bands import NAMES
-from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS
+from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS, THOUGHT_OR_NOT, kind_in_words
 from eagle_tui.confidence.profile import AnyProfile, Profile
 
 
 def coverage(profile: AnyProfile) -> str:
-    kinds = filter(profile.passed, CHECKED_KINDS) if isinstance(profile, Profile) else ()
-    return f"It is checked on {', '.join(KINDS[kind] for kind in kinds)}."
+    names = [
+        kind_in_words(kind, thought)
+        for thought in THOUGHT_OR_NOT
+        for kind in CHECKED_KINDS
+        if isinstance(profile, Profile) and profile.passed(kind, thought)
+    ]
+    return f"It is checked on {', '.join(names)}."
 
 
 def short_verdict(profile: AnyProfile) -> str:
@@ -22,8 +27,8 @@ def short_verdict(profile: AnyProfile) -> str:
     lines = [f"The meter works for {profile.model}.", basis]
     shown = [band for band, record in enumerate(check.bands) if record.supports(band)]
     if isinstance(profile, Profile):
-        passed = {kind: each for kind in profile.kinds if (each := profile.passed(kind))}
-        shown = [band for each in passed.values() for band in each.bands]
+        passed = [each for each in profile.records.values() if not each.failure]
+        shown = [band for each in passed for band in each.bands]
         lines[0] += f" {coverage(profile)}"
     for band, record in reversed(list(enumerate(check.bands))):
         if band not in shown:
@@ -54,7 +59,8 @@ def verdict(profile: AnyProfile) -> str:
         )
     elif profile.informative:
         lines += ["", *_kinds(profile), ""]
-        rerolled = [KINDS[kind] for kind in profile.rerolls.kinds] if profile.rerolls else []
+        rerolls = profile.rerolls
+        rerolled = [kind_in_words(k, rerolls.thought) for k in rerolls.kinds] if rerolls else []
         lines.append(f"Rerolls are checked on {', '.join(rerolled) or 'nothing yet'}.")
     return "\n".join(lines)
 
@@ -62,6 +68,8 @@ def verdict(profile: AnyProfile) -> str:
 def _kinds(profile: Profile) -> list[str]:
     lines = [f"{'Kind':<34}Answers  Right  AUROC              ECE"]
     parts = {KINDS[kind]: profile.kinds.get(kind) for kind in CHECKED_KINDS}
+    for kind in filter(profile.after_thinking.get, CHECKED_KINDS):
+        parts[f"{kind.replace('_', '-')} after thinking"] = profile.after_thinking[kind]
     for name, checked in (parts | {"single facts within an answer": profile.single_facts}).items():
         figures = f"{'':>7}  not checked"
         if checked:

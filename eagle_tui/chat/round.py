@@ -214,7 +214,7 @@ def automatic_reroll(ended: Round, settings: ChatSettings, meter: Meter) -> tupl
     if probability >= threshold:
         return 0, ""
     temperature = settings.answer.sampling(REROLL_COUNT, hot=meter.reroll_temperature).temperature
-    if not meter.rates_rerolls(temperature, shown.candidate.confidence.kind):
+    if not meter.rates_rerolls(temperature, shown.candidate):
         return 0, "Under your threshold, but not rerolled: the profile cannot rate such rerolls."
     agreeing = next(len(group) for group in grouped(ended.turn) if shown in group)
     if agreeing >= _SETTLING_AGREEMENT:

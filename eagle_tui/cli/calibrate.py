@@ -73,6 +73,7 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
         parts: dict[Any, CheckedKind | None] = {}
         if isinstance(profile, Profile):
             parts = {**profile.kinds, "single_facts": profile.single_facts}
+            parts |= {f"{k}_after_thinking": each for k, each in profile.after_thinking.items()}
         kinds = {
             kind: {"passed": not each.failure, "failure": each.failure, **_fields(each.check)}
             for kind, each in parts.items()

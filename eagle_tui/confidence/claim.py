@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from eagle_tui.confidence.exchange import Exchange, typed_text
 from eagle_tui.confidence.kinds import LATER_KINDS, Kind
+from eagle_tui.confidence.thinking import thought_words
 from eagle_tui.confidence.token_features import CLAIM_WORDS, Word, measured_word
 from eagle_tui.confidence.words import new_words, stem, stems_in
 from eagle_tui.messages import EarlierAnswer, Observation
@@ -58,14 +59,13 @@ def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> Claim:
         for match in matches
         if match[0].casefold() not in _COURTESIES
     ]
+    thought = thought_words(observation)
+    words = [word.no_surer_than(thought.get(stem(word.text), word)) for word in words]
     firsts = _first_uses(exchange, observation, {stem(word.text) for word in words} - in_document)
     copied = {word.text: firsts[stem(word.text)] for word in words if stem(word.text) in firsts}
     for index, word in enumerate(words):
         if word.text in copied:
-            first = copied[word.text][1]
-            words[index] = Word(
-                word.text, max(word.doubt, first.doubt), max(word.entropy, first.entropy)
-            )
+            words[index] = word.no_surer_than(copied[word.text][1])
     fresh = [word for word in words if word.text not in copied]
     if kind == "follow_ups" and any(word.is_name for word in fresh):
         words = fresh  # what it copies is then its subject, and not its claim

@@ -12,6 +12,7 @@ from eagle_tui.confidence.profile import AnyProfile, CheckedKind, Profile
 from eagle_tui.confidence.profile_parts import Check
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.signals import SHARED_SIGNALS, Signals, signals_of
+from eagle_tui.confidence.thinking import THINKING_SIGNALS
 from eagle_tui.confidence.version_1.evidence import Evidence, evidence_of
 from eagle_tui.confidence.version_1.profile import FirstProfile
 from eagle_tui.messages import Message, SelfRating
@@ -43,12 +44,13 @@ def explain(
     exchange, rating = Exchange(messages), candidate.rating
     kind, probability = candidate.confidence.kind or "other", candidate.confidence.probability
     check, shifts, kinds = profile.check if profile else None, {}, {}
+    thought = bool(candidate.thinking)
     if isinstance(profile, Profile):
         kinds = {
             name: (each.check.answers, each.check.right, each.failure is None)
-            for name, each in profile.kinds.items()
+            for name, each in profile.kinds_for(thought).items()
         }
-        checked = profile.passed(kind)
+        checked = profile.passed(kind, thought)
         check = checked.check if checked else None
         if checked and probability is not None:
             shifts = _shifts(signals_of(exchange, candidate, kind), kind, checked)
@@ -74,7 +76,8 @@ def _shifts(signals: Signals, kind: Kind, checked: CheckedKind) -> dict[str, flo
         "tokens": checked.predictor.usual - logit(checked.check.right / checked.check.answers)
     }
     for weight in checked.predictor.weights:
-        name = "tokens" if weight.signal in SHARED_SIGNALS else kind
+        own = "thinking" if weight.signal in THINKING_SIGNALS else kind
+        name = "tokens" if weight.signal in SHARED_SIGNALS else own
         shifts[name] = shifts.get(name, 0) + weight.shift(signals)
     return shifts
 

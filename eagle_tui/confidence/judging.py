@@ -14,9 +14,10 @@ from eagle_tui.confidence.doses import speaks_of_doses
 from eagle_tui.confidence.exchange import Exchange, typed_text
 from eagle_tui.confidence.kinds import LATER_KINDS, UNCHECKED_KINDS, Kind
 from eagle_tui.confidence.linear import sigmoid
-from eagle_tui.confidence.profile import Predictor, Profile, Recogniser
+from eagle_tui.confidence.profile import CheckedKind, Predictor, Profile, Recogniser
 from eagle_tui.confidence.result import Confidence, calibrated
 from eagle_tui.confidence.signals import earlier_signals, signals_of
+from eagle_tui.confidence.thinking import is_measured
 from eagle_tui.confidence.voting import vote
 from eagle_tui.messages import Observation, State
 
@@ -46,26 +47,27 @@ def apply_profile(
     if state is None or not profile.recogniser.fits(state):
         return [reasons.MISFIT] * count, None
     kind = recognise(profile.recogniser, exchange, state, rivals)
-    if (checked := profile.passed(kind)) is None:
-        return [reasons.not_checked(kind)] * count, None
+    thought = [bool(rival.thinking) for rival in rivals]
+    parts = [part for each in thought if (part := profile.passed(kind, each))]
+    if len(parts) < count or not all(map(is_measured, rivals)):
+        return [replace(_why_unchecked(profile, kind), kind=kind)] * count, None
 
-    log_odds = np.array([checked.predictor.log_odds(signals_of(exchange, r, kind)) for r in rivals])
+    signals = (signals_of(exchange, rival, kind) for rival in rivals)
+    log_odds = np.array([p.predictor.log_odds(s) for p, s in zip(parts, signals, strict=True)])
     groups = agreeing_groups(exchange.asked, [rival.answer for rival in rivals])
     probabilities, winner = sigmoid(log_odds), vote(log_odds, groups)
     (coolest, hottest), refusal = profile.temperatures, None
     temperature = max(each.temperature for each in rivals)
-    if count > 1 and (rerolls := profile.rerolls_for(kind, temperature)):
+    if count > 1 and (rerolls := profile.rerolls_for(kind, temperature, any(thought))):
         probabilities = rerolls.probabilities(log_odds, groups)
-    elif count > 1 and not (profile.rerolls and kind in profile.rerolls.kinds):
+    elif count > 1 and not profile.rerolls_of(kind, any(thought)):
         refusal = reasons.NO_REROLLS
     elif count > 1 or (kind != "given" and not coolest <= temperature <= hottest):
         refusal = reasons.changed("temperature", "temperature")
 
     facts = profile.passed("facts")
 
-    def verdict(rival: Observation, probability: float) -> Confidence:
-        if kind != "given" and bool(rival.thinking) not in profile.thinking:
-            return reasons.changed("thinking", "setting of thinking")
+    def verdict(rival: Observation, checked: CheckedKind, probability: float) -> Confidence:
         if (shown := checked.shown(probability)) is None:
             return reasons.UNSUPPORTED_BAND
         if (highest := ceiling(facts.predictor if facts else None, exchange, rival, kind)) is None:
@@ -73,8 +75,15 @@ def apply_profile(
         confidence = calibrated(min(shown, highest), profile.id, rival.answer)
         return replace(confidence, covers=COVERS_GIVEN) if kind == "given" else confidence
 
-    verdicts = (refusal or verdict(*pair) for pair in zip(rivals, probabilities, strict=True))
-    return [replace(each, kind=kind) for each in verdicts], winner
+    rows = zip(rivals, parts, probabilities, strict=True)
+    return [replace(refusal or verdict(*row), kind=kind) for row in rows], winner
+
+
+def _why_unchecked(profile: Profile, kind: Kind) -> Confidence:
+    """If it has passed in one way, it is the other that these answers needed."""
+    if profile.passed(kind):
+        return reasons.ONLY_WITHOUT_THINKING
+    return reasons.ONLY_AFTER_THINKING if profile.passed(kind, True) else reasons.not_checked(kind)
 
 
 def ceiling(

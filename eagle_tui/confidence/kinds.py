@@ -40,3 +40,9 @@ LATER_KINDS: tuple[Kind, ...] = ("follow_ups", "challenges")
 # Calibration only learns to recognise these.
 UNCHECKED_KINDS: tuple[Kind, ...] = ("doses", "fiction", "suggestions", "languages", "other")
 CHECKED_KINDS = tuple(kind for kind in KINDS if kind not in UNCHECKED_KINDS)
+# Each kind is checked apart for answers that were given at once, and for those after thinking.
+THOUGHT_OR_NOT = (False, True)
+
+
+def kind_in_words(kind: Kind, thought: bool) -> str:
+    return KINDS[kind] + " after thinking" * thought

@@ -15,7 +15,6 @@ from eagle_tui.confidence.judging import (
     apply_profile,
     recognise,
 )
-from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.profile import AnyProfile, Profile
 from eagle_tui.confidence.result import (
     Candidate,
@@ -77,13 +76,14 @@ class Meter:
         fitted = self.profile and self.profile.k
         return self.layers or min(fitted or default_layer_count(layers_in_model), layers_in_model)
 
-    def rates_rerolls(self, temperature: float, kind: Kind | None) -> bool:
+    def rates_rerolls(self, temperature: float, like: Candidate) -> bool:
         """Whether several such answers, sampled at this temperature, can get a probability."""
         profile = self.profile
         if profile is None or profile.rerolls is None:
             return False
         if isinstance(profile, Profile):
-            return profile.rerolls_for(kind, temperature) is not None
+            kind, thought = like.confidence.kind, bool(like.thinking)
+            return profile.rerolls_for(kind, temperature, thought) is not None
         return 0 <= profile.rerolls.temperature - temperature <= REROLL_TEMPERATURE_SLACK
 
     def judge(

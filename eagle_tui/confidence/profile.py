@@ -1,6 +1,6 @@
 """What calibration learned about one model. These fields are the profile file's format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
@@ -10,10 +10,11 @@ from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.confidence.behaviour import Behaviour
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.fact_signals import FACT_SIGNALS
-from eagle_tui.confidence.kinds import CHECKED_KINDS, LATER_KINDS, Kind
+from eagle_tui.confidence.kinds import CHECKED_KINDS, LATER_KINDS, THOUGHT_OR_NOT, Kind
 from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.profile_parts import Check, Setup, profile_id
 from eagle_tui.confidence.signals import OWN_SIGNALS, SHARED_SIGNALS, Signals
+from eagle_tui.confidence.thinking import THINKING_SIGNALS
 from eagle_tui.confidence.version_1.profile import FirstProfile
 from eagle_tui.confidence.voting import REROLL_TEMPERATURE_SLACK, Rerolls
 from eagle_tui.digest import digest
@@ -105,8 +106,8 @@ class CheckedKind:
 
 @dataclass(frozen=True)
 class Profile:
-    """`check` pools the kinds that passed. `thinking` lists whether the fitted answers thought,
-    did not, or both. `k` is the EAGLE score's, if any answers were rated. `single_facts` rates
+    """`kinds` rates answers that were given at once, and `after_thinking` the others. `check` pools
+    those that passed. `k` is the EAGLE score's, if any answers were rated. `single_facts` rates
     each fact within an answer. Of the temperatures that were tried for rerolls, `rerolls` has the
     one that gave the most right answers. `behaviour` finds the model in another file. The
     log-odds of facts were `lowered_by` so much after the check, because its questions were easy.
@@ -117,7 +118,6 @@ class Profile:
     setup: Setup
     check: Check
     temperatures: tuple[float, float]
-    thinking: tuple[bool, ...]
     k: int | None
     recogniser: Recogniser
     kinds: dict[Kind, CheckedKind]
@@ -127,10 +127,11 @@ class Profile:
     other_rerolls: tuple[Rerolls, ...] = ()
     behaviour: Behaviour | None = None
     lowered_by: float = 0.0
+    after_thinking: dict[Kind, CheckedKind] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for kind, checked in self.kinds.items():
-            known = {*SHARED_SIGNALS, *OWN_SIGNALS.get(kind, ())}
+        for (kind, thought), checked in self.records.items():
+            known = {*SHARED_SIGNALS, *OWN_SIGNALS.get(kind, ()), *THINKING_SIGNALS * thought}
             used = {weight.signal for weight in checked.predictor.weights}
             if kind not in CHECKED_KINDS or not used <= known:
                 raise ValueError("it uses a signal or a kind that this Eagle does not know")
@@ -145,26 +146,41 @@ class Profile:
         return profile_id(self)
 
     @property
-    def informative(self) -> bool:
-        return any(map(self.passed, self.kinds))
+    def records(self) -> dict[tuple[Kind, bool], CheckedKind]:
+        """By kind, and by whether the model thought first."""
+        return {
+            (kind, thought): checked
+            for thought in THOUGHT_OR_NOT
+            for kind, checked in self.kinds_for(thought).items()
+        }
 
-    def passed(self, kind: Kind) -> CheckedKind | None:
-        checked = self.kinds.get(kind)
+    @property
+    def informative(self) -> bool:
+        return any(checked.failure is None for checked in self.records.values())
+
+    def kinds_for(self, thought: bool) -> dict[Kind, CheckedKind]:
+        return self.after_thinking if thought else self.kinds
+
+    def passed(self, kind: Kind, thought: bool = False) -> CheckedKind | None:
+        checked = self.kinds_for(thought).get(kind)
         return checked if checked and checked.failure is None else None
 
-    def rerolls_for(self, kind: Kind | None, temperature: float) -> Rerolls | None:
-        for each in filter(None, (self.rerolls, *self.other_rerolls)):
-            if (
-                kind in each.kinds
-                and 0 <= each.temperature - temperature <= REROLL_TEMPERATURE_SLACK
-            ):
+    def rerolls_of(self, kind: Kind | None, thought: bool) -> list[Rerolls]:
+        every = filter(None, (self.rerolls, *self.other_rerolls))
+        return [each for each in every if kind in each.kinds and each.thought == thought]
+
+    def rerolls_for(
+        self, kind: Kind | None, temperature: float, thought: bool = False
+    ) -> Rerolls | None:
+        for each in self.rerolls_of(kind, thought):
+            if 0 <= each.temperature - temperature <= REROLL_TEMPERATURE_SLACK:
                 return each
         return None
 
     def for_facts_of(self, answer: Observation) -> CheckedKind | None:
         checked, (coolest, hottest) = self.single_facts, self.temperatures
-        holds = coolest <= answer.temperature <= hottest and bool(answer.thinking) in self.thinking
-        holds &= not answer.structured
+        holds = coolest <= answer.temperature <= hottest
+        holds &= not (answer.structured or answer.thinking)
         return checked if holds and checked and checked.failure is None else None
 
 

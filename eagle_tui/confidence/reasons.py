@@ -43,6 +43,12 @@ CUT_OFF = uncalibrated("cut_off", "The meter was checked on whole answers only."
 NO_REROLLS = uncalibrated(
     "rerolls_not_measured", "Calibration has not measured rerolls of this kind of answer."
 )
+ONLY_WITHOUT_THINKING = uncalibrated(
+    "thinking_changed", "Such answers were checked only without thinking. Turn it off to rate them."
+)
+ONLY_AFTER_THINKING = uncalibrated(
+    "thinking_changed", "Such answers were checked only after thinking, and this one had none."
+)
 UNSUPPORTED_BAND = uncalibrated(
     "unsupported_band", "Too few of the checked answers were like this one to give a frequency."
 )

@@ -51,7 +51,9 @@ class Candidate(Observation):
 
     @property
     def as_earlier(self) -> EarlierAnswer:
-        return EarlierAnswer(self.tokens, True, self.confidence.probability, self.confidence.facts)
+        """After thinking, its tokens only show how sure the model was of copying."""
+        tokens = () if self.thinking else self.tokens
+        return EarlierAnswer(tokens, True, self.confidence.probability, self.confidence.facts)
 
     @property
     def was_cut_off(self) -> bool:

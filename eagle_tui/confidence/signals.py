@@ -16,6 +16,7 @@ from eagle_tui.confidence.declining import declines
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import logit
+from eagle_tui.confidence.thinking import thinking_signals
 from eagle_tui.confidence.token_features import (
     CLAIM_WORDS,
     TOKEN_FEATURES,
@@ -45,12 +46,13 @@ _MOST_SUMS_COUNTED = 3
 
 def signals_of(exchange: Exchange, observation: Observation, kind: Kind) -> Signals:
     affirms = kind == "challenges" and only_affirms(observation.answer)
+    thought = thinking_signals(observation) if observation.thinking else {}
     if affirms and (previous := earlier_signals(exchange, observation, 1)):
-        return previous | {"previous_base": previous["base"], "repeats": 1.0}
+        return previous | thought | {"previous_base": previous["base"], "repeats": 1.0}
     claim = claim_of(exchange, observation, kind)
     features = token_features(claim.words, observation.all_tokens)
     own = _READERS[kind](exchange, observation, claim) if kind in _READERS else {}
-    return {"base": base_log_odds(features), **features, **own}
+    return {"base": base_log_odds(features), **features, **own, **thought}
 
 
 def earlier_signals(exchange: Exchange, observation: Observation, back: int) -> Signals | None:

@@ -40,6 +40,9 @@ class Word(NamedTuple):
         """Or a number."""
         return not self.text[:1].islower()
 
+    def no_surer_than(self, first: "Word") -> "Word":
+        return Word(self.text, max(self.doubt, first.doubt), max(self.entropy, first.entropy))
+
 
 def measured_word(text: str, tokens: Sequence[Token]) -> Word:
     doubt = -np.sum([token.logprob for token in tokens], dtype=np.float32)

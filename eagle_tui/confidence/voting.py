@@ -33,7 +33,8 @@ def reroll_inputs(log_odds: Vector, groups: Groups) -> Vector:
 
 @dataclass(frozen=True)
 class Rerolls:
-    """Rates answers of these `kinds`, of which the hottest was drawn at `temperature`.
+    """Rates answers of these `kinds`, of which the hottest was drawn at `temperature`, and of
+    which any or none `thought` first.
 
     The highest of several noisy estimates tends to be too high, which `winner_shift` undoes.
     """
@@ -43,6 +44,7 @@ class Rerolls:
     winner_shift: float
     groups: int
     kinds: tuple[Kind, ...]
+    thought: bool = False
 
     def __post_init__(self) -> None:
         if len(self.fusion.weights) != _INPUTS:

@@ -158,13 +158,25 @@ class RunFolder:
         related = self._related(record)
         return replace(
             bare,
-            thinking_tokens=tokens[:thought],
+            thinking_tokens=self._placed_in_thinking(record, index, tokens[:thought]),
             tokens=tokens[thought:],
             question_state=state,
             rating=rating,
             earlier=tuple(EarlierAnswer(_tokens(each)) for each in related.earlier),
             own=related.own.observation if related.own else None,
         )
+
+    def _placed_in_thinking(
+        self, record: Record, index: int, tokens: tuple[Token, ...]
+    ) -> tuple[Token, ...]:
+        """A run of version 1 does not say where they end, so there they all end at 0."""
+        if not (tokens and self._holds(record, f"thinking_texts_{index}")):
+            return tokens
+        (texts,) = self._arrays(record, index, ["thinking_texts"])
+        if len(texts) != len(tokens):
+            raise self._damaged(record, f"the arrays in {record.signals} have the wrong shapes")
+        ends = accumulate(map(len, texts))
+        return tuple(token._replace(end=end) for token, end in zip(tokens, ends, strict=True))
 
     def _rivals(self, record: Record, index: int, count: int) -> _Rivals:
         if not self._holds(record, f"rival_texts_{index}"):
@@ -236,6 +248,12 @@ def _as_arrays(observation: Observation) -> dict[str, object]:
     figures = np.array([(t.logprob, t.entropy) for t in observation.all_tokens], np.float32).T
     arrays = dict(zip(_TOKEN_ARRAYS, (*figures, np.array(texts)), strict=True))
     arrays["rival_texts"] = np.array([json.dumps([t.rivals for t in observation.all_tokens])])
+    if observation.thinking:
+        # Tokens that come before the answer's first character are read back as thinking.
+        ends = [token.end for token in observation.thinking_tokens]
+        ends += [len(observation.thinking)] * sum(not token.end for token in observation.tokens)
+        pieces = [observation.thinking[a:b] for a, b in pairwise([0, *ends])]
+        arrays["thinking_texts"] = np.array(pieces)
     if isinstance(rating := observation.rating, SelfRating):
         scoring = rating.layer_logits, rating.answer_state, rating.score_state
         arrays |= dict(zip(_RATING_ARRAYS, scoring, strict=True))

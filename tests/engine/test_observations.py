@@ -8,6 +8,7 @@ from eagle_tui.engine.protocol import AttentionRequest, TruthRequest
 from eagle_tui.engine.worker.measuring import measure_token
 from gguf_bridge.sampler import Sampler
 from tests.support.asking import answer_each, ask, call, given, request, score
+from tests.support.tiny_models import CHATML, write_tiny_model
 
 
 def test_tokens_tell_a_sure_word_from_a_guess(runtime):
@@ -49,6 +50,19 @@ def test_the_tokens_of_thinking_are_kept_apart(open_runtime, tiny_model, monkeyp
     assert (best.thinking, best.answer) == ("hm", "Yes")
     assert [token.end for token in best.tokens if token.end] == [1, 2, 3]
     assert sorted({token.end for token in best.thinking_tokens}) == [0, 1, 2]
+
+
+def test_the_question_is_read_at_the_same_place_with_thinking_on_and_off(open_runtime, tmp_path):
+    """Else a profile would tell kinds apart by the setting that their examples were read under."""
+    closed = "{% if enable_thinking is false %}<think></think>{% endif %}{% endif %}"
+    template = CHATML.removesuffix("{% endif %}") + closed
+    runtime = open_runtime(write_tiny_model(tmp_path / "tiny.gguf", template=template))
+    on, off = (ask(runtime, "Hi", thinking=thinking) for thinking in (True, False))
+    assert off.timing.prompt_tokens > on.timing.prompt_tokens
+    assert np.allclose(on.best.question_state, off.best.question_state, atol=1e-3)
+    assert not np.allclose(
+        on.best.question_state, ask(runtime, "No").best.question_state, atol=1e-3
+    )
 
 
 def test_a_token_is_measured_on_the_whole_distribution():

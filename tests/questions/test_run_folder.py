@@ -227,4 +227,4 @@ def test_a_record_holds_the_free_baselines_and_its_answer_reads_back_the_same(fo
     assert record.scores["likelihood"] == pytest.approx(0.4)
     assert record.scores["self_eval"] == 3 / 9
     assert np.allclose([t[:3] for t in stored.tokens], [t[:3] for t in tokens])
-    assert [token.entropy for token in stored.thinking_tokens] == [2.0]
+    assert [(token.end, token.entropy) for token in stored.thinking_tokens] == [(2, 2.0)]

@@ -76,6 +76,11 @@ def of_kind(kind, answer="Lima", doubt=1.0, **changes):
     return replace(observation(answer, doubt), question_state=state_of(kind), **changes)
 
 
+def after_thinking(answer, thinking="It is Lima", doubt=1.0):
+    """`doubt` is that of each word of the thinking."""
+    return replace(answer, thinking=thinking, thinking_tokens=observation(thinking, doubt).tokens)
+
+
 def profile_by_kind(passed=CHECKED_KINDS, **changes):
     """Its log-odds are minus the log of the claim's doubt."""
     predictor = KindPredictor(0.0, (Weight("claim_doubt", -1.0, -9.0, 0.0, 9.0),))
@@ -86,7 +91,6 @@ def profile_by_kind(passed=CHECKED_KINDS, **changes):
         setup=SETUP.with_any_prompts,
         check=CHECK,
         temperatures=(0.0, 1.0),
-        thinking=(False,),
         k=None,
         recogniser=Recogniser(
             {kind: Linear(tuple(state_of(kind).tolist()), 0.0) for kind in KINDS}, 0.35

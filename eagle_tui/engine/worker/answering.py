@@ -61,7 +61,7 @@ class Answering:
         prompt = Passage(plan.prompt + plan.given, on_progress=self._reading)
         # The state is from before a prefill, and the first token is drawn after it.
         last = len(prompt.tokens if request.prefill else plan.prompt) - 1
-        tapped = len(plan.prompt) - 1 if request.scoring.enabled or request.given else last
+        tapped = plan.understood_at if request.scoring.enabled or request.given else last
         prompt.taps = [tapped]
         prompt.outputs.extend(sorted({last, tapped, *reader.positions}))
         positions = iter(list(prompt.outputs))

@@ -12,6 +12,7 @@ from gguf_bridge.model import Weights
 from gguf_bridge.template import ChatTemplate
 
 _SHORTEST_ANSWER = 16
+_OPENING_TAG_TOKENS = 2  # such as `<think>` and a line break
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class Plan:
     """What the model will see. `given` has the tokens of a given answer, or of a prefill.
 
     `prompt` begins with `history`, which lacks the opening of the reply. That begins with
-    `opening`, which any prompt with the same system prompt has.
+    `opening`, which any prompt with the same system prompt has. The question's state is read at
+    `understood_at`.
     """
 
     messages: list[Message]
@@ -31,6 +33,7 @@ class Plan:
     reply_format: ReplyFormat
     starts_thinking: bool
     max_tokens: int
+    understood_at: int
 
 
 def plan_window(
@@ -87,6 +90,13 @@ def plan_window(
         tokens = prompt if model.rewinds_anywhere else tokenize(template.history(others))
         return prompt[: shared_length(tokens, prompt[:-1])]
 
+    # Thinking or not, the state is from the same place, so that one profile holds for both.
+    understood = len(prompt)
+    if render != template.prompt and (open_text := template.prompt(messages)) != text:
+        left_open = tokenize(open_text)
+        if (shared := shared_length(prompt, left_open)) >= len(left_open) - _OPENING_TAG_TOKENS:
+            understood = shared
+
     return Plan(
         messages,
         dropped,
@@ -97,6 +107,7 @@ def plan_window(
         template.reply_format,
         template.reply_format.is_open(text),
         min(settings.max_tokens, room - len(whole or prompt)),
+        understood - 1,
     )
 
 

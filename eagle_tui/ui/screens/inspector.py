@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 from eagle_tui.confidence.bands import NAMES, band_of
 from eagle_tui.confidence.explanation import Explanation
-from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS
+from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS, kind_in_words
 from eagle_tui.confidence.profile_parts import Check
 from eagle_tui.confidence.result import Confidence
 from eagle_tui.confidence.wording import remark
@@ -23,6 +23,7 @@ _PANEL_WIDTH, _PANEL_EDGES = 96, 6
 _SIGNALS = {
     "question": "Its state on reading the question",
     "tokens": "How sure it was of its words",
+    "thinking": "How its thinking went",
     "answer": "Its state after answering",
     "score": "Its state while rating itself",
     "eagle": "Its self-rating",
@@ -71,6 +72,7 @@ class InspectorScreen(Dialog[None]):
     def _sections(self) -> Iterator[tuple[str, str, str]]:
         answer, candidate = self._answer, self._answer.candidate
         confidence, eagle = candidate.confidence, candidate.confidence.eagle
+        thought = bool(candidate.thinking)
         try:
             why = msgspec.json.decode(answer.explanation or "null", type=Explanation | None)
         except msgspec.DecodeError:
@@ -103,11 +105,15 @@ class InspectorScreen(Dialog[None]):
             basis = f"On {why.check.answers:,} answers that were checked against known ones:"
             if why.lowered_by:
                 basis = f"The meter claims less than this, because the check was easy.\n{basis}"
-            kind = f" on {KINDS[confidence.kind]}" if confidence.kind else ""
+            kind = f" on {kind_in_words(confidence.kind, thought)}" if confidence.kind else ""
             yield f"The meter's record{kind}", basis, _record(why.check, confidence)
         if why and why.kinds:
             words = "A kind gets a frequency only if it has passed its own check."
-            yield "Each kind of answer", words, _kinds(why, confidence)
+            yield (
+                f"Each kind of answer{' after thinking' * thought}",
+                words,
+                _kinds(why, confidence),
+            )
         settings = answer.settings
         made = (
             f"{answer.model}, seed {candidate.seed}, temperature {candidate.temperature:g}, "
