@@ -1,14 +1,18 @@
 """Which k suits a model's EAGLE score, and whether that score would add to its meter.
 
-Give it runs of training questions that have self-ratings. Only plain facts count.
+Give it a run of training questions that has self-ratings. Only plain facts count. If a run
+was made with `--methods prompts`, each scoring prompt gets rows too.
 
-uv run python benchmarks/self_rating.py RUN...
+uv run python benchmarks/self_rating.py RUN
 """
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -16,13 +20,20 @@ from sklearn.preprocessing import StandardScaler
 
 from eagle_tui.calibration.examples import read_asked
 from eagle_tui.confidence.eagle import eagle_score
-from eagle_tui.confidence.linear import Vector
+from eagle_tui.confidence.linear import Vector, logit
 from eagle_tui.confidence.metrics import Labels, auroc, brier
 from eagle_tui.confidence.signals import signals_of
 from eagle_tui.messages import SelfRating
 from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt
 
 RESAMPLES = 1000
+
+
+class Rated(NamedTuple):
+    layer_logits: NDArray[np.float32]
+    base: float
+    correct: bool
 
 
 def held_out(columns: list[Vector], correct: Labels) -> Vector:
@@ -41,32 +52,52 @@ def gain(with_it: Vector, without: Vector, correct: Labels) -> str:
     return f"{auroc(with_it, correct) - auroc(without, correct):+.3f} [{low:+.3f}, {high:+.3f}]"
 
 
+def ratings(run: RunFolder) -> Iterator[tuple[str, int, list[Rated]]]:
+    """With their prompt's name and top score."""
+    facts = [
+        (
+            record,
+            Rated(rating.layer_logits, signals_of(asked.exchange, answer, "facts")["base"], right),
+        )
+        for record in run.records
+        for asked in [read_asked(run, record)]
+        for answer, right in zip(asked.answers, asked.correct, strict=True)
+        if asked.question.label == "facts" and isinstance(rating := answer.rating, SelfRating)
+    ]
+    yield run.setup.score_prompt.name, run.setup.score_prompt.maximum, [each for _, each in facts]
+    for name in built_in_prompts():
+        again = [
+            each._replace(layer_logits=np.array(logits))
+            for record, each in facts
+            if (logits := run.measurement(record, f"prompt_{name}"))
+        ]
+        if again:
+            yield name, load_score_prompt(name).maximum, again
+
+
 @click.command()
-@click.argument("folders", metavar="RUN...", type=Path, nargs=-1, required=True)
-def main(folders: tuple[Path, ...]) -> None:
+@click.argument("folder", metavar="RUN", type=Path)
+def main(folder: Path) -> None:
     print("| Prompt | Answers | k | AUROC | Brier | The base | With the score | Gain |")
     print("|---" * 8 + "|")
-    for run in map(RunFolder, folders):
-        rated = [
-            (rating, signals_of(asked.exchange, answer, "facts")["base"], right)
-            for asked in (read_asked(run, record) for record in run.records)
-            for answer, right in zip(asked.answers, asked.correct, strict=True)
-            if asked.question.label == "facts" and isinstance(rating := answer.rating, SelfRating)
-        ]
-        base, correct = (np.array([each[column] for each in rated]) for column in (1, 2))
+    for name, top, rated in ratings(RunFolder(folder)):
+        base = np.array([each.base for each in rated])
+        correct = np.array([each.correct for each in rated])
         scores = {
-            k: np.array([eagle_score(r.layer_logits, k, r.maximum, "").score for r, *_ in rated])
-            / run.setup.score_prompt.maximum
-            for k in range(1, len(rated[0][0].layer_logits) + 1)
+            k: np.array(
+                [eagle_score(each.layer_logits, k, top, name).score / top for each in rated]
+            )
+            for k in range(1, len(rated[0].layer_logits) + 1)
         }
         alone = held_out([base], correct)
         truest = min(scores, key=lambda k: brier(scores[k], correct))
         best_ranking = max(scores, key=lambda k: auroc(scores[k], correct))
         for k in dict.fromkeys((truest, best_ranking)):
-            both = held_out([base, scores[k]], correct)
+            log_odds = np.array([logit(score) for score in scores[k]])  # it crowds near the top
+            both = held_out([base, log_odds], correct)
             figures = [auroc(scores[k], correct), brier(scores[k], correct)]
             figures += [auroc(alone, correct), auroc(both, correct)]
-            cells = [run.setup.score_prompt.name, len(correct), k, *(f"{x:.3f}" for x in figures)]
+            cells = [name, len(correct), k, *(f"{figure:.3f}" for figure in figures)]
             print(f"| {' | '.join(map(str, cells))} | {gain(both, alone, correct)} |")
 
 

@@ -46,7 +46,7 @@ _MOST_SUMS_COUNTED = 3
 
 def signals_of(exchange: Exchange, observation: Observation, kind: Kind) -> Signals:
     affirms = kind == "challenges" and only_affirms(observation.answer)
-    thought = thinking_signals(observation) if observation.thinking else {}
+    thought = thinking_signals(exchange.asked, observation) if observation.thinking else {}
     if affirms and (previous := earlier_signals(exchange, observation, 1)):
         return previous | thought | {"previous_base": previous["base"], "repeats": 1.0}
     claim = claim_of(exchange, observation, kind)

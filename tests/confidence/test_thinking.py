@@ -5,6 +5,7 @@ import pytest
 from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.recall import Recall
+from eagle_tui.confidence.thinking import thinking_signals
 from eagle_tui.messages import from_pairs, from_user
 from tests.support.profiles import after_thinking, of_kind, profile_by_kind
 
@@ -68,3 +69,12 @@ def test_repeating_a_conclusion_does_not_raise_its_number(kind):
     assert judged(BOTH, again, messages=messages).confidence.probability == pytest.approx(
         first.confidence.probability
     )
+
+
+def test_only_the_names_that_the_thinking_brings_in_count_as_tried():
+    def tried(thinking):
+        answer = after_thinking(SURE, thinking, 4.0)
+        return thinking_signals("Capital of Peru?", answer)["thinking_name_entropy"]
+
+    assert tried("perhaps Lima or Cusco") == pytest.approx(2.0)
+    assert tried("they ask about Peru") == 0
