@@ -1,6 +1,7 @@
 """A profile from graded answers, or the reason why they support none."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from eagle_tui.calibration.easy_facts import allow_for_easy_facts
 from eagle_tui.calibration.examples import Asked, temperatures_for
 from eagle_tui.calibration.folds import Folds, HeldOut
 from eagle_tui.calibration.rerolls import try_rerolls
+from eagle_tui.calibration.self_rating import try_self_rating
 from eagle_tui.calibration.single_facts import fit_single_facts
 from eagle_tui.calibration.sizes import NoProfileError
 from eagle_tui.confidence.bands import band_records
@@ -78,7 +80,10 @@ def make_profile(
         questions=tuple(sorted({asked.hash for asked in (*singles, *groups)})),
         single_facts=fit_single_facts(singles),
     )
-    return allow_for_easy_facts(profile, singles)
+    profile = allow_for_easy_facts(profile, singles)
+    if profile.lowered_by or not profile.passed("facts"):  # the allowance is for the tokens alone
+        return profile
+    return replace(profile, self_rated_facts=try_self_rating(folds.examples))
 
 
 def _columns(answers: Sequence[HeldOut]) -> tuple[Vector, Labels]:

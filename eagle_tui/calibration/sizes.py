@@ -11,6 +11,7 @@ FEWEST_RIGHT_OR_WRONG = 8  # of one kind
 FEWEST_RIGHT_AND_WRONG = 20  # of all together
 FIRST_OF_A_KIND = 100
 SELF_RATED_QUESTIONS = 150  # only the EAGLE score's k is chosen from them
+FEWEST_SELF_RATED_FACTS = 200  # to try that score as a signal
 # Of a kind that has fewer questions, so many built-in ones are read, so that it is recognised.
 EXAMPLES_OF_A_KIND = 25
 

@@ -70,6 +70,8 @@ def _kinds(profile: Profile) -> list[str]:
     parts = {KINDS[kind]: profile.kinds.get(kind) for kind in CHECKED_KINDS}
     for kind in filter(profile.after_thinking.get, CHECKED_KINDS):
         parts[f"{kind.replace('_', '-')} after thinking"] = profile.after_thinking[kind]
+    if rated := profile.self_rated_facts:
+        parts["facts, with the self-rating"] = rated.checked
     for name, checked in (parts | {"single facts within an answer": profile.single_facts}).items():
         figures = f"{'':>7}  not checked"
         if checked:

@@ -137,7 +137,13 @@ class Round:
         if reply:
             for answer, candidate in zip(every, reply.candidates, strict=True):
                 if competes or answer in self._new:
-                    take_candidate(answer, candidate, self.request.messages, reply.meter)
+                    take_candidate(
+                        answer,
+                        candidate,
+                        self.request.messages,
+                        reply.meter,
+                        is_alone=len(every) == 1,
+                    )
             if self.lead.opening or (competes and not self.lead.sources):
                 every[reply.chosen].chosen = stamp()
         if turn.shown and not self.is_reroll:
@@ -169,13 +175,18 @@ class Round:
 
 
 def take_candidate(
-    answer: ChatAnswer, candidate: Candidate, messages: Sequence[Message], meter: Meter
+    answer: ChatAnswer,
+    candidate: Candidate,
+    messages: Sequence[Message],
+    meter: Meter,
+    *,
+    is_alone: bool,
 ) -> None:
     if isinstance(candidate.rating, SelfRating):  # its trace holds the whole prompt
         candidate = replace(candidate, rating=replace(candidate.rating, trace=None))
     answer.candidate = candidate
     if _is_measured(candidate):
-        why = explain(messages, candidate, meter.profile)
+        why = explain(messages, candidate, meter.profile, is_alone=is_alone)
         answer.explanation = msgspec.json.encode(why).decode()
 
 

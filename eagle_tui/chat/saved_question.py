@@ -42,7 +42,9 @@ class SavedQuestion:
                     candidate, model, self.request.settings, dropped, sources=sources
                 )
                 messages = with_sources(self.request.messages, sources)
-                take_candidate(answer, candidate, messages, reply.meter)
+                take_candidate(
+                    answer, candidate, messages, reply.meter, is_alone=len(reply.candidates) == 1
+                )
                 answers.append(answer)
             turn.answers += answers
             return answers

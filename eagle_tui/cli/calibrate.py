@@ -74,6 +74,8 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
         if isinstance(profile, Profile):
             parts = {**profile.kinds, "single_facts": profile.single_facts}
             parts |= {f"{k}_after_thinking": each for k, each in profile.after_thinking.items()}
+            if rated := profile.self_rated_facts:
+                parts["self_rated_facts"] = rated.checked
         kinds = {
             kind: {"passed": not each.failure, "failure": each.failure, **_fields(each.check)}
             for kind, each in parts.items()

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from eagle_tui.confidence.claim import claim_of
 from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.judging import record_for
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import logit
 from eagle_tui.confidence.profile import AnyProfile, CheckedKind, Profile
 from eagle_tui.confidence.profile_parts import Check
 from eagle_tui.confidence.result import Candidate
-from eagle_tui.confidence.signals import SHARED_SIGNALS, Signals, signals_of
+from eagle_tui.confidence.signals import RATING_SIGNAL, SHARED_SIGNALS, Signals
 from eagle_tui.confidence.thinking import THINKING_SIGNALS
 from eagle_tui.confidence.version_1.evidence import Evidence, evidence_of
 from eagle_tui.confidence.version_1.profile import FirstProfile
@@ -19,6 +20,11 @@ from eagle_tui.messages import Message, SelfRating
 
 _DOUBTFUL_WORDS = 4
 _SURE_ENOUGH = 0.8
+_SHIFT_NAMES = {
+    **dict.fromkeys(SHARED_SIGNALS, "tokens"),
+    **dict.fromkeys(THINKING_SIGNALS, "thinking"),
+    RATING_SIGNAL: "eagle",
+}
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,13 @@ class Explanation:
 
 
 def explain(
-    messages: Sequence[Message], candidate: Candidate, profile: AnyProfile | None
+    messages: Sequence[Message],
+    candidate: Candidate,
+    profile: AnyProfile | None,
+    *,
+    is_alone: bool = True,
 ) -> Explanation:
+    """One that `is_alone` had no rivals."""
     exchange, rating = Exchange(messages), candidate.rating
     kind, probability = candidate.confidence.kind or "other", candidate.confidence.probability
     check, shifts, kinds = profile.check if profile else None, {}, {}
@@ -51,9 +62,11 @@ def explain(
             for name, each in profile.kinds_for(thought).items()
         }
         checked = profile.passed(kind, thought)
+        if probability is not None and (
+            found := record_for(profile, kind, exchange, candidate, is_alone=is_alone)
+        ):
+            checked, shifts = found[0], _shifts(kind, *found)
         check = checked.check if checked else None
-        if checked and probability is not None:
-            shifts = _shifts(signals_of(exchange, candidate, kind), kind, checked)
     elif profile and probability is not None:
         shifts = _first_shifts(evidence_of(messages[-1].content, candidate), profile)
     lowered_by = profile.lowered_by if isinstance(profile, Profile) and kind == "facts" else 0.0
@@ -69,15 +82,14 @@ def explain(
     return Explanation(layers, doubtful, shifts, check, kinds, lowered_by)
 
 
-def _shifts(signals: Signals, kind: Kind, checked: CheckedKind) -> dict[str, float]:
+def _shifts(kind: Kind, checked: CheckedKind, signals: Signals) -> dict[str, float]:
     """A kind's own signals are summed under its name."""
     # The mean of log-odds is not the log-odds of the mean. The tokens make most of that gap.
     shifts = {
         "tokens": checked.predictor.usual - logit(checked.check.right / checked.check.answers)
     }
     for weight in checked.predictor.weights:
-        own = "thinking" if weight.signal in THINKING_SIGNALS else kind
-        name = "tokens" if weight.signal in SHARED_SIGNALS else own
+        name = _SHIFT_NAMES.get(weight.signal, kind)
         shifts[name] = shifts.get(name, 0) + weight.shift(signals)
     return shifts
 

@@ -15,11 +15,11 @@ from eagle_tui.confidence.exchange import Exchange, typed_text
 from eagle_tui.confidence.kinds import LATER_KINDS, UNCHECKED_KINDS, Kind
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.profile import CheckedKind, Predictor, Profile, Recogniser
-from eagle_tui.confidence.result import Confidence, calibrated
-from eagle_tui.confidence.signals import earlier_signals, signals_of
+from eagle_tui.confidence.result import Confidence, calibrated, unavailable
+from eagle_tui.confidence.signals import Signals, earlier_signals, signals_of
 from eagle_tui.confidence.thinking import is_measured
 from eagle_tui.confidence.voting import vote
-from eagle_tui.messages import Observation, State
+from eagle_tui.messages import RATING_PENDING, Observation, State
 
 _MESSAGES_SEARCHED_FOR_DOSES = 5
 WITH_A_WRONG_SUM = EDGES[2] - 0.001
@@ -48,11 +48,14 @@ def apply_profile(
         return [reasons.MISFIT] * count, None
     kind = recognise(profile.recogniser, exchange, state, rivals)
     thought = [bool(rival.thinking) for rival in rivals]
-    parts = [part for each in thought if (part := profile.passed(kind, each))]
-    if len(parts) < count or not all(map(is_measured, rivals)):
+    if not all(profile.passed(kind, each) for each in thought) or not all(map(is_measured, rivals)):
         return [replace(_why_unchecked(profile, kind), kind=kind)] * count, None
+    rated, first = profile.self_rated_facts, rivals[0]
+    if count == 1 and rated and rated.covers(kind, first) and first.rating == RATING_PENDING:
+        return [replace(unavailable(RATING_PENDING), kind=kind)], None
 
-    signals = (signals_of(exchange, rival, kind) for rival in rivals)
+    found = (record_for(profile, kind, exchange, rival, is_alone=count == 1) for rival in rivals)
+    parts, signals = zip(*filter(None, found), strict=True)
     log_odds = np.array([p.predictor.log_odds(s) for p, s in zip(parts, signals, strict=True)])
     groups = agreeing_groups(exchange.asked, [rival.answer for rival in rivals])
     probabilities, winner = sigmoid(log_odds), vote(log_odds, groups)
@@ -77,6 +80,18 @@ def apply_profile(
 
     rows = zip(rivals, parts, probabilities, strict=True)
     return [replace(refusal or verdict(*row), kind=kind) for row in rows], winner
+
+
+def record_for(
+    profile: Profile, kind: Kind, exchange: Exchange, answer: Observation, *, is_alone: bool
+) -> tuple[CheckedKind, Signals] | None:
+    """The record that rates this answer, and the signals that it weighs."""
+    if not (checked := profile.passed(kind, bool(answer.thinking))):
+        return None
+    signals, rated = signals_of(exchange, answer, kind), profile.self_rated_facts
+    if is_alone and rated and (more := rated.signals(kind, answer)):
+        return rated.checked, signals | more
+    return checked, signals
 
 
 def _why_unchecked(profile: Profile, kind: Kind) -> Confidence:

@@ -51,7 +51,7 @@ class Meter:
 
     @property
     def needs_self_rating(self) -> bool:
-        """Whether its verdict on an answer has to wait for the scoring turn."""
+        """Whether its verdict on every answer has to wait for the scoring turn."""
         if self.profile is None or not self.profile.informative:
             return True
         return not isinstance(self.profile, Profile) and self.profile.predictor.needs_self_rating

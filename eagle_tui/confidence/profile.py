@@ -13,12 +13,18 @@ from eagle_tui.confidence.fact_signals import FACT_SIGNALS
 from eagle_tui.confidence.kinds import CHECKED_KINDS, LATER_KINDS, THOUGHT_OR_NOT, Kind
 from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.profile_parts import Check, Setup, profile_id
-from eagle_tui.confidence.signals import OWN_SIGNALS, SHARED_SIGNALS, Signals
+from eagle_tui.confidence.signals import (
+    OWN_SIGNALS,
+    RATING_SIGNAL,
+    SHARED_SIGNALS,
+    Signals,
+    rating_log_odds,
+)
 from eagle_tui.confidence.thinking import THINKING_SIGNALS
 from eagle_tui.confidence.version_1.profile import FirstProfile
 from eagle_tui.confidence.voting import REROLL_TEMPERATURE_SLACK, Rerolls
 from eagle_tui.digest import digest
-from eagle_tui.messages import Observation, State
+from eagle_tui.messages import Observation, SelfRating, State
 
 FORMAT_VERSION = 2
 # A dose must not slip through, so a far lower score than another kind's is enough for it.
@@ -105,6 +111,38 @@ class CheckedKind:
 
 
 @dataclass(frozen=True)
+class SelfRatedFacts:
+    """A second record for plain facts, which also weighs the EAGLE score of the last `k` layers.
+
+    It holds under one scoring prompt, for a single answer that was given at once.
+    """
+
+    prompt: str
+    maximum: int
+    k: int
+    hottest: float
+    checked: CheckedKind
+
+    def __post_init__(self) -> None:
+        used = {weight.signal for weight in self.checked.predictor.weights}
+        if not used <= {*SHARED_SIGNALS, RATING_SIGNAL} or self.checked.failure or self.k < 1:
+            raise ValueError("its record of self-rated facts is not one that this Eagle can use")
+
+    def covers(self, kind: Kind, answer: Observation) -> bool:
+        return kind == "facts" and not answer.thinking and answer.temperature <= self.hottest
+
+    def signals(self, kind: Kind, answer: Observation) -> Signals | None:
+        """What it adds to the kind's own. None if it does not hold for this answer."""
+        rating = answer.rating
+        if not (self.covers(kind, answer) and isinstance(rating, SelfRating)):
+            return None
+        is_same = (rating.prompt, rating.maximum) == (self.prompt, self.maximum)
+        if not is_same or len(rating.layer_logits) < self.k:
+            return None
+        return {RATING_SIGNAL: rating_log_odds(rating, self.k)}
+
+
+@dataclass(frozen=True)
 class Profile:
     """`kinds` rates answers that were given at once, and `after_thinking` the others. `check` pools
     those that passed. `k` is the EAGLE score's, if any answers were rated. `single_facts` rates
@@ -128,6 +166,7 @@ class Profile:
     behaviour: Behaviour | None = None
     lowered_by: float = 0.0
     after_thinking: dict[Kind, CheckedKind] = field(default_factory=dict)
+    self_rated_facts: SelfRatedFacts | None = None
 
     def __post_init__(self) -> None:
         for (kind, thought), checked in self.records.items():

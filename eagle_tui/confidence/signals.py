@@ -13,6 +13,7 @@ from eagle_tui.confidence.agreement import agreeing_groups, stated_letter
 from eagle_tui.confidence.arithmetic import written_sums
 from eagle_tui.confidence.claim import Claim, claim_of, earlier_answers, only_affirms
 from eagle_tui.confidence.declining import declines
+from eagle_tui.confidence.eagle import eagle_score
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import logit
@@ -26,12 +27,13 @@ from eagle_tui.confidence.token_features import (
     token_features,
 )
 from eagle_tui.confidence.words import new_words, stem, stems_in
-from eagle_tui.messages import Observation
+from eagle_tui.messages import Observation, SelfRating
 from eagle_tui.text import SENTENCE_END
 
 Signals = dict[str, float]
 
 SHARED_SIGNALS = ("base", *TOKEN_FEATURES)
+RATING_SIGNAL = "self_rating"
 OWN_SIGNALS: dict[Kind, tuple[str, ...]] = {
     "follow_ups": ("previous_base", "repeats"),
     "challenges": ("previous_base", "repeats"),
@@ -53,6 +55,12 @@ def signals_of(exchange: Exchange, observation: Observation, kind: Kind) -> Sign
     features = token_features(claim.words, observation.all_tokens)
     own = _READERS[kind](exchange, observation, claim) if kind in _READERS else {}
     return {"base": base_log_odds(features), **features, **own, **thought}
+
+
+def rating_log_odds(rating: SelfRating, k: int) -> float:
+    """The EAGLE score crowds near the top, where log-odds spread it out."""
+    eagle = eagle_score(rating.layer_logits, k, rating.maximum, rating.prompt)
+    return logit(eagle.score / eagle.max)
 
 
 def earlier_signals(exchange: Exchange, observation: Observation, back: int) -> Signals | None:
