@@ -70,6 +70,7 @@ CATALOGUE = (
         "q4_k_m",
         1_915_000_000,
         tested=True,
+        is_calibrated=True,
         checkpoint=Checkpoint(
             "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
             6_150_235_008,

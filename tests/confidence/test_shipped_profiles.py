@@ -2,6 +2,7 @@ import pytest
 
 from eagle_tui.confidence.finding import find_meter
 from eagle_tui.confidence.profile_files import setup_of
+from eagle_tui.models.catalogue import CATALOGUE
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import (
@@ -31,7 +32,14 @@ def test_a_shipped_profile_covers_the_default_settings(name):
     assert profile.single_facts.failure is None
 
 
-@pytest.mark.parametrize("name", ["smollm2-360m", "smollm2-1.7b"])
+def test_the_model_that_thinks_is_checked_in_both_ways():
+    profile = default_meter("smollm3-3b").profile
+    assert profile.kinds["facts"].failure is None
+    assert profile.after_thinking["facts"].failure is None
+    assert profile.self_rated_facts.prompt == ScoreSettings().prompt.name
+
+
+@pytest.mark.parametrize("name", [entry.name for entry in CATALOGUE if entry.is_calibrated])
 def test_it_holds_under_any_system_prompt(name):
     assert default_meter(name, "You are a pirate.").profile.passed("facts")
 

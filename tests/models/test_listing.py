@@ -13,7 +13,7 @@ FITS, TIGHT, TOO_BIG = "fits in memory", "tight on memory", "too big for memory"
 @pytest.mark.parametrize(
     ("platform", "available", "total", "swap", "best", "fit_of_largest"),
     [
-        ("darwin", 2, 16, 0, "smollm2-1.7b:q4_k_m", FITS),
+        ("darwin", 2, 16, 0, "smollm3-3b:q4_k_m", FITS),
         ("linux", 3.5, 16, 0, "smollm2-1.7b:q4_k_m", TIGHT),
         ("linux", 2, 16, 0, "smollm2-135m:q8_0", TOO_BIG),
         ("linux", 2, 3.5, 16, "smollm2-1.7b:q4_k_m", TIGHT),

@@ -79,4 +79,4 @@ def test_a_quantization_picks_exactly_its_file(quantization, expected):
 
 def test_the_recommendation_fits_in_memory():
     names = [recommended(gigabytes * 1e9).name for gigabytes in (16, 3.5, 2.5, 0.5)]
-    assert names == ["smollm2-1.7b", "smollm2-1.7b", "smollm2-360m", "smollm2-135m"]
+    assert names == ["smollm3-3b", "smollm2-1.7b", "smollm2-360m", "smollm2-135m"]
