@@ -13,16 +13,24 @@ import numpy as np
 
 from eagle_tui.calibration.examples import read_asked
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.metrics import auroc, brier, chance_ece, ece
+from eagle_tui.confidence.metrics import Estimate, auroc, brier, chance_ece, ece, estimate
+from eagle_tui.confidence.profile import Profile
 from eagle_tui.confidence.profile_files import read_profile
 from eagle_tui.questions.run_folder import RunFolder
+
+
+def with_interval(found: Estimate | None) -> str:
+    return f"{found.value:.3f} [{found.low:.2f}, {found.high:.2f}]" if found else ""
 
 
 @click.command()
 @click.argument("profile_path", metavar="PROFILE", type=Path)
 @click.argument("folders", metavar="RUN...", type=Path, nargs=-1, required=True)
-def main(profile_path: Path, folders: tuple[Path, ...]) -> None:
+@click.option("--tokens-alone", is_flag=True, help="Do not weigh the self-rating.")
+def main(profile_path: Path, folders: tuple[Path, ...], tokens_alone: bool) -> None:
     profile = read_profile(profile_path)
+    if tokens_alone and isinstance(profile, Profile):
+        profile = replace(profile, self_rated_facts=None)
     meter = Meter(replace(profile, temperatures=(0, math.inf)))
     print("| Run | Thought | Rated | Right | Claimed | AUROC | ECE | ECE by chance | Brier |")
     print("|---" * 9 + "|")
@@ -36,10 +44,10 @@ def main(profile_path: Path, folders: tuple[Path, ...]) -> None:
                     rated.setdefault(bool(answer.thinking), []).append((probability, right))
         for thought, pairs in rated.items():
             claimed, correct = map(np.array, zip(*pairs, strict=True))
-            figures = auroc(claimed, correct), ece(claimed, correct), chance_ece(claimed)
             cells = [run.path.name, "yes" if thought else "no", str(len(pairs))]
             cells += [f"{correct.mean():.0%}", f"{claimed.mean():.0%}"]
-            cells += [f"{figure:.3f}" for figure in (*figures, brier(claimed, correct))]
+            cells += [with_interval(estimate(each, claimed, correct)) for each in (auroc, ece)]
+            cells += [f"{chance_ece(claimed):.3f}", f"{brier(claimed, correct):.3f}"]
             print(f"| {' | '.join(cells)} |")
 
 
