@@ -168,6 +168,7 @@ def public(data: Path, out: Path) -> None:
     passages, unanswerable = with_passages(data / "squad2_test.jsonl", 250)
     write(out / "trivia.jsonl", tests[:1000])
     write(out / "more-trivia.jsonl", tests[1000:1500])
+    write(out / "last-trivia.jsonl", tests[1500:2000])
     write(out / "systems.jsonl", [replace(each, system=system) for each, system in under_others])
     write(out / "later-turns.jsonl", list(follow_ups(data / "entities"))[:125] + challenges)
     write(out / "passages.jsonl", passages)
