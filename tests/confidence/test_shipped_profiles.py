@@ -13,6 +13,8 @@ from eagle_tui.settings.schema import (
     ScoreSettings,
 )
 
+CALIBRATED = [entry.name for entry in CATALOGUE if entry.is_calibrated]
+
 
 def default_meter(name, system=DEFAULT_SYSTEM):
     reference = parse_reference(name)
@@ -21,7 +23,7 @@ def default_meter(name, system=DEFAULT_SYSTEM):
     return find_meter(setup, None)
 
 
-@pytest.mark.parametrize("name", ["smollm2-360m", "smollm2-1.7b"])
+@pytest.mark.parametrize("name", CALIBRATED)
 def test_a_shipped_profile_covers_the_default_settings(name):
     """A change of any default that a profile belongs to needs new profiles."""
     profile = default_meter(name).profile
@@ -39,7 +41,7 @@ def test_the_model_that_thinks_is_checked_in_both_ways():
     assert profile.self_rated_facts.prompt == ScoreSettings().prompt.name
 
 
-@pytest.mark.parametrize("name", [entry.name for entry in CATALOGUE if entry.is_calibrated])
+@pytest.mark.parametrize("name", CALIBRATED)
 def test_it_holds_under_any_system_prompt(name):
     assert default_meter(name, "You are a pirate.").profile.passed("facts")
 
