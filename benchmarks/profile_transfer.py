@@ -13,14 +13,10 @@ import numpy as np
 
 from eagle_tui.calibration.examples import read_asked
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.metrics import Estimate, auroc, brier, chance_ece, ece, estimate
+from eagle_tui.confidence.metrics import auroc, brier, chance_ece, ece, estimate
 from eagle_tui.confidence.profile import Profile
 from eagle_tui.confidence.profile_files import read_profile
 from eagle_tui.questions.run_folder import RunFolder
-
-
-def with_interval(found: Estimate | None) -> str:
-    return f"{found.value:.3f} [{found.low:.2f}, {found.high:.2f}]" if found else ""
 
 
 @click.command()
@@ -46,7 +42,8 @@ def main(profile_path: Path, folders: tuple[Path, ...], tokens_alone: bool) -> N
             claimed, correct = map(np.array, zip(*pairs, strict=True))
             cells = [run.path.name, "yes" if thought else "no", str(len(pairs))]
             cells += [f"{correct.mean():.0%}", f"{claimed.mean():.0%}"]
-            cells += [with_interval(estimate(each, claimed, correct)) for each in (auroc, ece)]
+            figures = [estimate(metric, claimed, correct) for metric in (auroc, ece)]
+            cells += [figure.with_interval() if figure else "" for figure in figures]
             cells += [f"{chance_ece(claimed):.3f}", f"{brier(claimed, correct):.3f}"]
             print(f"| {' | '.join(cells)} |")
 

@@ -49,7 +49,7 @@ def verdict(profile: AnyProfile) -> str:
     lines = [
         short_verdict(profile),
         f"It rates a right answer above a wrong one {ranking.value * 100:.0f} times in 100.",
-        f"AUROC {ranking.value:.3f} [{ranking.low:.2f}, {ranking.high:.2f}], ECE {check.ece:.3f}, "
+        f"AUROC {ranking.with_interval()}, ECE {check.ece:.3f}, "
         f"Brier {check.brier:.3f} (a constant gets {accuracy * (1 - accuracy):.3f}).",
     ]
     if not isinstance(profile, Profile):
@@ -79,7 +79,7 @@ def _kinds(profile: Profile) -> list[str]:
             figures = f"{check.answers:>7,}  {check.right / check.answers:>5.0%}  " + (
                 f"not passed: {checked.failure}"
                 if checked.failure
-                else f"{ranking.value:.3f} [{ranking.low:.2f}, {ranking.high:.2f}] {check.ece:.3f}"
+                else f"{ranking.with_interval()} {check.ece:.3f}"
             )
         lines.append(f"{name:<34}{figures}")
     return lines

@@ -22,6 +22,9 @@ class Estimate:
     low: float
     high: float
 
+    def with_interval(self, sign: str = "") -> str:
+        return f"{self.value:{sign}.3f} [{self.low:{sign}.2f}, {self.high:{sign}.2f}]"
+
 
 def bin_of(scores: Scores) -> NDArray[np.intp]:
     """Ten equal bins, each closed at its upper edge."""

@@ -117,9 +117,7 @@ def _best(summary: Summary) -> list[tuple[str, ...]]:
 
 
 def _figure(figure: Estimate | None, sign: str = "") -> str:
-    if figure is None:
-        return "-"
-    return f"{figure.value:{sign}.3f} [{figure.low:{sign}.2f}, {figure.high:{sign}.2f}]"
+    return figure.with_interval(sign) if figure else "-"
 
 
 def _points(share: Estimate, sign: str = "") -> str:
