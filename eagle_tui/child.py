@@ -90,6 +90,10 @@ class Child:
         self._send(call_id, request)
         return call_id
 
+    def tell(self, request: object) -> None:
+        """A call that nobody waits for. Its replies are dropped."""
+        self._send(next(self._ids), request)
+
     def wait(self, call_id: int, job: Job) -> Any:
         """A cancel raises CancelledError at once, and the child carries on."""
         inbox = self._inboxes[call_id]

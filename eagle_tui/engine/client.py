@@ -91,6 +91,12 @@ class Engine:
             found += self._call(protocol.FitRequest(some), job)
         return found
 
+    def end_thought(self) -> None:
+        """Answers that are being thought over begin now."""
+        self._leave_inherited()
+        if (child := self._child) and self._info:
+            child.tell(protocol.EndThought())
+
     def close(self) -> None:
         """Calls under way raise CancelledError. The conversation's cache is saved first."""
         self._leave_inherited()
