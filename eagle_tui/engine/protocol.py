@@ -178,6 +178,10 @@ class Attention(Struct, frozen=True):
     weights: NDArray[np.float32]
 
 
+class EndThought(Struct, frozen=True):
+    """Answers that are being thought over begin now."""
+
+
 class SaveCacheRequest(Struct, frozen=True):
     """The engine is about to be closed."""
 

@@ -3,6 +3,7 @@
 import secrets
 import time
 from dataclasses import dataclass, replace
+from threading import Event
 
 from eagle_tui.engine.protocol import Planned, Rated, Reading, Request, Timing, Understood, Written
 from eagle_tui.engine.worker.disk_cache import DiskCache
@@ -39,7 +40,8 @@ class Answering:
     context: Context
     scorer: Scorer
     disk: DiskCache | None
-    grammar: str | None = None
+    grammar: str | None
+    hurry: Event
 
     def work(self) -> Work:
         request = self.request

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from threading import Event
 
 from eagle_tui.child import Call, outcome_of
 from eagle_tui.engine import protocol
@@ -37,6 +38,7 @@ class Runtime:
         self._settings = settings = request.settings
         file = GGUFFile(request.path)
         self._attention: AttentionReader | None = None
+        self._hurry = Event()  # of the requests since the last `EndThought`
         loaded = load(
             file,
             settings.window,
@@ -89,6 +91,10 @@ class Runtime:
                 call.finish(outcome_of(lambda: [self._refusal(each) for each in requests]))
             case protocol.AttentionRequest() as request:
                 call.finish(outcome_of(partial(self._attend, request, job)))
+            case protocol.EndThought():
+                self._hurry.set()
+                self._hurry = Event()
+                call.finish(None)
             case protocol.SaveCacheRequest():
                 self.disk.save()
                 call.finish(None)
@@ -118,7 +124,10 @@ class Runtime:
             grammar = grammar_of(request.schema, self.model.vocabulary) if request.schema else None
         except BridgeError as error:
             raise UsageError(f"Cannot follow the JSON schema: {error}. Simplify it.") from error
-        return Answering(request, plan, job, self.context, self._scorer, disk, grammar).work()
+        hurry = self._hurry if disk else Event()
+        return Answering(
+            request, plan, job, self.context, self._scorer, disk, grammar, hurry
+        ).work()
 
     def _truth(self, subject: Request) -> Work:
         plan = self._plan(subject)
