@@ -24,11 +24,15 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Source:
-    """A passage from the library. `location` is a page, a heading or a line."""
+    """A passage from the library. `location` is a page, a heading or a line.
+
+    An `unchecked` one could not be compared with its file, whose drive was away.
+    """
 
     path: str
     location: str
     text: str
+    unchecked: bool = False
 
     @property
     def attachment(self) -> Attachment:
