@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.bands import band_records
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, ece, estimate, mean_estimate

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import click
 
+from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.arithmetic import has_wrong_sum, written_sums
 from eagle_tui.confidence.claim import only_affirms
-from eagle_tui.confidence.declining import declines, says_document_lacks_it
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.text import printable
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from eagle_tui.assistant import Assistant, Judged, Reply
+from eagle_tui.claims.declining import declines, says_document_lacks_it
+from eagle_tui.claims.spans import find_spans
+from eagle_tui.claims.words import FILLER
 from eagle_tui.confidence.bands import EDGES, NAMES
-from eagle_tui.confidence.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange, typed_text
 from eagle_tui.confidence.result import Candidate
-from eagle_tui.confidence.spans import find_spans
-from eagle_tui.confidence.words import FILLER
 from eagle_tui.engine.protocol import Delta, Request, Written
 from eagle_tui.errors import TooLongError
 from eagle_tui.jobs import Job

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from eagle_tui.confidence.declining import declines, says_document_lacks_it
+from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.profile import question_hash
 from eagle_tui.confidence.thinking import is_measured

@@ -14,7 +14,7 @@ from eagle_tui.calibration.sizes import (
     FEWEST_GROUPS,
     FEWEST_RIGHT_AND_WRONG,
 )
-from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Vector, sigmoid
 from eagle_tui.confidence.signals import signals_of

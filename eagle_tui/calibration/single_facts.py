@@ -9,12 +9,12 @@ from eagle_tui.calibration.checking import check_kind
 from eagle_tui.calibration.examples import Asked
 from eagle_tui.calibration.fitting import fit_plain_predictor
 from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND
+from eagle_tui.claims.spans import find_spans
 from eagle_tui.confidence.bands import band_records
 from eagle_tui.confidence.fact_signals import fact_signals
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.profile import CheckedKind
 from eagle_tui.confidence.signals import Signals
-from eagle_tui.confidence.spans import find_spans
 from eagle_tui.digest import digest
 
 _FOLDS = 5

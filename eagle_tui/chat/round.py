@@ -8,7 +8,7 @@ import msgspec
 
 from eagle_tui.assistant import Assistant, FactsSoFar, Judged, Reply
 from eagle_tui.chat.settings import REROLL_COUNT, ChatSettings
-from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.exchange import RECALLED_ANSWERS
 from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.meter import Meter

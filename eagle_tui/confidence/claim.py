@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from eagle_tui.claims.words import new_words, stem, stems_in
 from eagle_tui.confidence.exchange import Exchange, typed_text
 from eagle_tui.confidence.kinds import LATER_KINDS, Kind
 from eagle_tui.confidence.thinking import thought_words
 from eagle_tui.confidence.token_features import CLAIM_WORDS, Word, measured_word
-from eagle_tui.confidence.words import new_words, stem, stems_in
 from eagle_tui.messages import EarlierAnswer, Observation
 
 # What a model says around its claim, above all when it is challenged.

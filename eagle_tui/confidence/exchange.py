@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from eagle_tui.confidence.words import words_in
+from eagle_tui.claims.words import words_in
 from eagle_tui.messages import Attachment, Message
 from eagle_tui.text import SENTENCE_END
 

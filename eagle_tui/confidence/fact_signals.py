@@ -6,8 +6,8 @@ Stored profiles depend on every definition here. To change one, add it under a n
 import math
 from collections.abc import Iterator, Sequence
 
+from eagle_tui.claims.spans import Span
 from eagle_tui.confidence.signals import Signals
-from eagle_tui.confidence.spans import Span
 from eagle_tui.confidence.token_features import log_doubt
 from eagle_tui.messages import Observation
 

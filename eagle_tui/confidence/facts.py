@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from eagle_tui.claims.spans import Span, find_spans
+from eagle_tui.claims.words import words_in
 from eagle_tui.confidence.arithmetic import written_sums
 from eagle_tui.confidence.claim import earlier_answers
 from eagle_tui.confidence.exchange import Exchange
@@ -10,8 +12,6 @@ from eagle_tui.confidence.fact_signals import base_of_fact, fact_signals
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.profile import CheckedKind
-from eagle_tui.confidence.spans import Span, find_spans
-from eagle_tui.confidence.words import words_in
 from eagle_tui.messages import Fact, Observation
 from eagle_tui.text import SENTENCE_END
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence import reasons
-from eagle_tui.confidence.agreement import agreeing_groups
 from eagle_tui.confidence.arithmetic import has_wrong_sum
 from eagle_tui.confidence.bands import EDGES
 from eagle_tui.confidence.claim import claim_of, earlier_answers, only_affirms

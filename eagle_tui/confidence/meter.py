@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.confidence import reasons
-from eagle_tui.confidence.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.eagle import default_layer_count, eagle_score
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.facts import facts_of

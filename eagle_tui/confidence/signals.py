@@ -9,10 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from eagle_tui.confidence.agreement import agreeing_groups, stated_letter
+from eagle_tui.claims.agreement import agreeing_groups, stated_letter
+from eagle_tui.claims.declining import declines
+from eagle_tui.claims.words import new_words, stem, stems_in
 from eagle_tui.confidence.arithmetic import written_sums
 from eagle_tui.confidence.claim import Claim, claim_of, earlier_answers, only_affirms
-from eagle_tui.confidence.declining import declines
 from eagle_tui.confidence.eagle import eagle_score
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import Kind
@@ -26,7 +27,6 @@ from eagle_tui.confidence.token_features import (
     measured_word,
     token_features,
 )
-from eagle_tui.confidence.words import new_words, stem, stems_in
 from eagle_tui.messages import Observation, SelfRating
 from eagle_tui.text import SENTENCE_END
 

@@ -6,8 +6,8 @@ Stored profiles depend on every definition here. To change one, add it under a n
 import math
 from statistics import fmean
 
+from eagle_tui.claims.words import new_words, stem
 from eagle_tui.confidence.token_features import Word, measured_word
-from eagle_tui.confidence.words import new_words, stem
 from eagle_tui.messages import Observation
 
 THINKING_SIGNALS = ("thinking_length", "thinking_name_entropy")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import NamedTuple
 
-from eagle_tui.confidence.words import FILLER
+from eagle_tui.claims.words import FILLER
 from eagle_tui.library.passages import Passage
 from eagle_tui.library.schema import CREATE_WORDS
 

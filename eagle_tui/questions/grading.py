@@ -6,9 +6,9 @@ from dataclasses import replace
 from fractions import Fraction
 from string import ascii_uppercase
 
+from eagle_tui.claims.declining import declines, says_document_lacks_it
+from eagle_tui.claims.numbers import Number, as_number, last_boxed, numbers_in, plain_notation
 from eagle_tui.confidence.claim import only_affirms
-from eagle_tui.confidence.declining import declines, says_document_lacks_it
-from eagle_tui.questions.notation import Number, as_number, last_boxed, numbers_in, plain_notation
 from eagle_tui.questions.question import Question
 
 _COUNTING = (

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
 
+from eagle_tui.claims.numbers import as_number, last_boxed, numbers_in
 from eagle_tui.confidence.kinds import KINDS, LATER_KINDS, Kind
 from eagle_tui.messages import Attachment, Message, Source, from_pairs, from_user, with_sources
 from eagle_tui.questions.attributes import Attribute
 from eagle_tui.questions.faults import QuestionError
 from eagle_tui.questions.field_names import fields_of, found_and_accepted, is_assertion, plain_name
-from eagle_tui.questions.notation import as_number, last_boxed, numbers_in
 from eagle_tui.questions.promptfoo import expected_answers
 
 History = tuple[tuple[str, str], ...]

@@ -8,7 +8,7 @@ import pytest
 from eagle_tui.assistant import Reply
 from eagle_tui.chat.round import Round, automatic_reroll
 from eagle_tui.chat.settings import ChatSettings
-from eagle_tui.confidence.agreement import agreeing_groups
+from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.explanation import Explanation
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.history.tree import Conversation

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eagle_tui.confidence.agreement import word_overlaps
-from eagle_tui.confidence.declining import declines
+from eagle_tui.claims.agreement import word_overlaps
+from eagle_tui.claims.declining import declines
 from eagle_tui.confidence.version_1.evidence import evidence_of
 from eagle_tui.confidence.wording import frequency
 from tests.support.profiles import observation

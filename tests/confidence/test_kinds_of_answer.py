@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eagle_tui.confidence.declining import says_document_lacks_it
+from eagle_tui.claims.declining import says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.finding import find_meter

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from eagle_tui.claims.words import new_words
 from eagle_tui.confidence.eagle import expected_share, softmax
 from eagle_tui.confidence.token_features import measured_word, token_features
-from eagle_tui.confidence.words import new_words
 from eagle_tui.messages import Observation, SelfRating
 
 PROBED = ("digits", "question", "answer", "score")

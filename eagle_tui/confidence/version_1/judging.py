@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from eagle_tui.claims.agreement import word_overlaps
 from eagle_tui.confidence import reasons
-from eagle_tui.confidence.agreement import word_overlaps
 from eagle_tui.confidence.claim import claim_of
 from eagle_tui.confidence.doses import speaks_of_doses
 from eagle_tui.confidence.exchange import Exchange, typed_text

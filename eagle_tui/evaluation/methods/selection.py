@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from eagle_tui.confidence.agreement import word_overlaps
+from eagle_tui.claims.agreement import word_overlaps
 from eagle_tui.confidence.metrics import Estimate, mean_estimate
 from eagle_tui.questions.grading import chosen_letter
 from eagle_tui.questions.records import question_of

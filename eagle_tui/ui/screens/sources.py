@@ -7,7 +7,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from eagle_tui.confidence.words import new_words
+from eagle_tui.claims.words import new_words
 from eagle_tui.history.tree import ChatAnswer
 from eagle_tui.text import printable
 from eagle_tui.ui.screens.dialogs import Dialog

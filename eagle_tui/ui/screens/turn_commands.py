@@ -8,7 +8,7 @@ from textual.screen import Screen
 from eagle_tui.chat.alternatives import Alternative
 from eagle_tui.chat.round import grouped
 from eagle_tui.chat.session import ChatSession
-from eagle_tui.confidence.words import new_words
+from eagle_tui.claims.words import new_words
 from eagle_tui.history import export
 from eagle_tui.history.tree import ChatAnswer, Mark, Turn, as_title
 from eagle_tui.ui import markdown

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widgets import Static
 
 from eagle_tui.chat.round import Round, grouped
-from eagle_tui.confidence.words import new_words
+from eagle_tui.claims.words import new_words
 from eagle_tui.history.tree import ChatAnswer, Turn
 from eagle_tui.text import printable
 from eagle_tui.ui.widgets.meter import coloured_headline

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from eagle_tui.confidence.words import FILLER, words_in
+from eagle_tui.claims.words import FILLER, words_in
 
 Shape = Literal["name", "year", "day", "number", "amount", "value"]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from eagle_tui.confidence.words import new_words, stem
+from eagle_tui.claims.words import new_words, stem
 from eagle_tui.text import SENTENCE_END
 
 _CLAIM_WORDS = 3
