@@ -50,7 +50,7 @@ def write_new(name: str, text: str) -> str:
     return path
 
 
-def write_whole(path: Path, text: str, mode: int = 0o666) -> None:
+def write_whole(path: Path, text: str, mode: int = 0o600) -> None:
     """A kill or a full disk leaves the earlier file as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")

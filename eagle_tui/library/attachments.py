@@ -1,6 +1,7 @@
 """Documents that go with a question, and the parts of one that is too large for the window."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
@@ -17,6 +18,13 @@ MAX_ATTACHMENTS = 20
 _GAP = "\n[…]\n"
 
 
+@dataclass(frozen=True)
+class LeftOut:
+    """The event for a file of which only a part could be read."""
+
+    notice: str
+
+
 def read_attachment(path: Path, others: Sequence[Attachment], job: Job) -> Attachment:
     if len(others) >= MAX_ATTACHMENTS:
         raise EagleError(f"A question can have {MAX_ATTACHMENTS} files. Send these first.")
@@ -24,9 +32,12 @@ def read_attachment(path: Path, others: Sequence[Attachment], job: Job) -> Attac
         raise EagleError(f"Cannot read {path}: no name can hold a NUL. Check the path.")
     try:
         with DocumentReader(job) as reader:
-            parts = [section.text for section in reader.read(path)]
+            document = reader.read(path)
     except UnreadableError as error:
         raise EagleError(f"Cannot read {path}: {error}.") from error
+    if document.left_out:
+        job.emit(LeftOut(printable(f"Only a part of {path.name} was read: {document.left_out}.")))
+    parts = [section.text for section in document.sections]
     text = "".join(part if part.endswith("\n") else f"{part}\n\n" for part in parts[:-1] if part)
     text += parts[-1]
     if len(text) + sum(len(other.text) for other in others) > MAX_MESSAGE_CHARACTERS:

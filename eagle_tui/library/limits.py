@@ -13,6 +13,14 @@ MEMORY_BYTES = 2_000_000_000
 class UnreadableError(EagleError):
     """Says why, as the end of a sentence about the file."""
 
+    lasting = True
+
+
+class UnreadableNowError(UnreadableError):
+    """The cause is not in the file's bytes, so another try may succeed."""
+
+    lasting = False
+
 
 def require_within(amount: int, limit: int, unit: str) -> None:
     if amount > limit:

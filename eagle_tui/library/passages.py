@@ -1,9 +1,11 @@
 """Cutting a document into the passages that are searched, and that the model is given."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 LONGEST = 800  # characters: some 180 tokens
+QUOTED = "Quoted from an earlier message"
 _SHORTEST_WORTH_A_BREAK = LONGEST // 3
 _BREAKS = ("\n\n", ". ", "。", "\n", " ")
 
@@ -14,6 +16,17 @@ class Section(NamedTuple):
     text: str
     heading: str = ""
     page: int | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    """`left_out` says what could not be read, as the end of a sentence about the file."""
+
+    sections: list[Section]
+    left_out: str = ""
+
+    def __iter__(self) -> Iterator[Section]:
+        return iter(self.sections)
 
 
 class Passage(NamedTuple):

@@ -15,10 +15,11 @@ from eagle_tui.child import Child
 from eagle_tui.errors import CancelledError, ChildDiedError
 from eagle_tui.jobs import Job
 from eagle_tui.library import limits
-from eagle_tui.library.limits import UnreadableError, require_within
-from eagle_tui.library.passages import Section
+from eagle_tui.library.limits import UnreadableError, UnreadableNowError, require_within
+from eagle_tui.library.passages import Document, Section
 from eagle_tui.text_files import NotTextError, read_text
 
+READER_VERSION = 1
 _PARSED = (".pdf", ".docx", ".html", ".htm", ".xhtml")
 _MARKDOWN = (".md", ".markdown")
 _FENCE_OR_HEADING = re.compile(r"^(?:```|~~~|#{1,6} +(.+))", re.MULTILINE)
@@ -45,7 +46,7 @@ class DocumentReader:
             self._child.close()
             self._child = None
 
-    def read(self, path: Path) -> list[Section]:
+    def read(self, path: Path) -> Document:
         try:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):  # reading a pipe or a device might never end
@@ -53,16 +54,16 @@ class DocumentReader:
             require_within(status.st_size, limits.FILE_BYTES, "bytes")
             if path.suffix.lower() in _PARSED:
                 path.open("rb").close()  # or the parser would report it as damaged
-                sections = self.in_child(path)
+                sections = self.in_child(path).sections
             else:
                 sections = _text_sections(path)
         except OSError as error:
-            raise UnreadableError(f"{error.strerror}. Check the path") from error
+            raise UnreadableNowError(f"{error.strerror}. Check the path") from error
         if not any(section.text and not section.text.isspace() for section in sections):
             raise UnreadableError("it holds no text")
-        return sections
+        return Document(sections)
 
-    def in_child(self, request: Path | ArchiveSearch) -> list[Section]:
+    def in_child(self, request: Path | ArchiveSearch) -> Document:
         child = self._child = self._child or Child("eagle_tui.library.worker", "Its reader")
         deadline, excess = time.monotonic() + limits.SECONDS, ""
 
@@ -76,7 +77,7 @@ class DocumentReader:
             return bool(excess) or self._job.cancelled()
 
         try:
-            return list(child.wait(child.begin(request), Job(cancelled=must_stop)))
+            return Document(child.wait(child.begin(request), Job(cancelled=must_stop)))
         except (CancelledError, ChildDiedError) as error:
             self.__exit__()
             if self._job.cancelled():
@@ -84,7 +85,7 @@ class DocumentReader:
             cause = (
                 f"reading it takes over {excess}. Split it" if excess else str(error).rstrip(".")
             )
-            raise UnreadableError(cause) from error
+            raise UnreadableNowError(cause) from error
 
 
 def _text_sections(path: Path) -> list[Section]:
