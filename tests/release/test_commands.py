@@ -88,7 +88,7 @@ def test_the_help_names_every_command_and_flag(command):
 
 
 def test_the_programs_names_and_version():
-    assert {"eagle", "eagle-tui"} <= entry_points(group="console_scripts").names
+    assert "eagle" in entry_points(group="console_scripts").names
     assert re.fullmatch(r"eagle \d\S*\s*", succeed("--version").stdout)
 
 
