@@ -24,8 +24,8 @@ import psutil
 from eagle_tui.api import Model
 from eagle_tui.jobs import Job
 from eagle_tui.library.passages import Section, passages_of
+from eagle_tui.library.retrieval import has_subject
 from eagle_tui.library.store import Library
-from eagle_tui.look_up import has_subject
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question_files import read_questions
 

@@ -1,74 +1,21 @@
 """Answering again from the library: when, from which passages, and which answer to show."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from eagle_tui.assistant import Assistant, Judged, Reply
 from eagle_tui.claims.declining import declines, says_document_lacks_it
-from eagle_tui.claims.spans import find_spans
-from eagle_tui.claims.words import FILLER
 from eagle_tui.confidence.bands import EDGES, NAMES
-from eagle_tui.confidence.exchange import Exchange, typed_text
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.protocol import Delta, Request, Written
 from eagle_tui.errors import TooLongError
 from eagle_tui.jobs import Job
-from eagle_tui.library.search import search_words
-from eagle_tui.library.store import Library, Match
-from eagle_tui.messages import Attachment, EarlierAnswer, Message, Source, with_sources
+from eagle_tui.library.retrieval import Finding, find_passages
+from eagle_tui.messages import Attachment, EarlierAnswer, Source, with_sources
 from eagle_tui.settings.schema import LookUpMode
 
-# Of a match's strength. A passage that only shares a few words misleads the model and the meter.
-_FITS, _STRONG = 0.45, 0.7
-_MOST_PASSAGES = 2
 _UNLIKELY_BELOW = EDGES[NAMES.index("toss-up")]
-_PRONOUN = re.compile(r"\b(?:s?he|him|his|hers?|its?|they|them|their|there|that one)\b", re.I)
-_ASKS_ABOUT = re.compile(r"\b(?:wh(?:at|o|ich|en|ere)|about)\b", re.I)
-_TURNS_LOOKED_BACK = 2
-
-
-@dataclass(frozen=True)
-class Finding:
-    """The passages that fit a question: there may be none."""
-
-    sources: tuple[Source, ...] = ()
-    is_strong: bool = False
-
-
-def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
-    """None without a library. Reading is slow, so a second passage must fit like the first."""
-    library = Library()
-    if library.is_empty:
-        return None
-    searches = (library.search(query, _MOST_PASSAGES, job) for query in _queries(messages))
-    if _strength(found := max(searches, key=_strength, default=[])) < _FITS:
-        return Finding()
-    matches = [each for each in found if each.strength >= found[0].strength]
-    return Finding(tuple(each.source for each in matches), _strength(matches) >= _STRONG)
-
-
-def _strength(matches: list[Match]) -> float:
-    return max((match.strength for match in matches), default=0)
-
-
-def _queries(messages: Sequence[Message]) -> list[str]:
-    """A pronoun may stand for what was asked about, or for a name in the answer."""
-    exchange = Exchange(messages)
-    if not (exchange.answers and _PRONOUN.search(exchange.asked)):
-        return [exchange.asked] if has_subject(exchange.asked) else []
-    subjects = []
-    for asked, said in list(zip(messages[::2], messages[1::2], strict=False))[-_TURNS_LOOKED_BACK:]:
-        names = [span.text for span in find_spans(said.content, set()) if span.shape == "name"]
-        subjects += [" ".join(search_words(typed_text(asked))), *names[:2]]
-    return [f"{subject} {exchange.asked}" for subject in reversed(subjects)]
-
-
-def has_subject(asked: str) -> bool:
-    """Any passage with the one word of "Thanks" or "Are you sure?" would match it wholly."""
-    words = [word for word in search_words(asked) if word not in FILLER]
-    return len(words) >= (1 if _ASKS_ABOUT.search(asked) else 2)
 
 
 def may_look_up(mode: LookUpMode, request: Request) -> bool:

@@ -20,8 +20,9 @@ from eagle_tui.history import rows
 from eagle_tui.history.saver import Saver
 from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, Turn, as_title, stamp
 from eagle_tui.jobs import EventStream
+from eagle_tui.library.retrieval import find_passages
 from eagle_tui.library.wording import NOTHING_FOUND
-from eagle_tui.look_up import find_passages, may_look_up, prefers_looked_up, wants_look_up
+from eagle_tui.look_up import may_look_up, prefers_looked_up, wants_look_up
 from eagle_tui.messages import Attachment, Fact, with_sources
 from eagle_tui.models import store
 from eagle_tui.paths import cache_folder_of

@@ -5,7 +5,8 @@ from dataclasses import replace
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.jobs import Job
-from eagle_tui.look_up import Finding, find_passages, prefers_looked_up, wants_look_up
+from eagle_tui.library.retrieval import Finding, find_passages
+from eagle_tui.look_up import prefers_looked_up, wants_look_up
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.records import make_record, question_of
 from eagle_tui.questions.run_folder import RunFolder

@@ -1,8 +1,12 @@
 """The library, from the chat: what it holds, and adding, updating, removing and searching."""
 
+import os
+import shlex
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from glob import glob
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,14 +31,21 @@ from eagle_tui.ui.widgets.plain_text import PlainText
 _T = TypeVar("_T")
 _MOST_RESULTS, _MOST_SKIPPED_SHOWN = 5, 50
 _EMPTY = "It is empty. Add a folder, and Eagle looks there whenever it is unsure of an answer."
-_ADD, _SEARCH, _UPDATE, _REMOVE = "Add a folder or a file", "Search", "Update", "Remove"
+_COMMANDS = {
+    "add": "Add a folder or a file",
+    "search": "Search",
+    "update": "Update",
+    "remove": "Remove",
+}
+_USAGE = "/library takes add PATH, search TEXT, update, remove PATH or list."
 
 
 class LibraryScreen(Dialog[None]):
-    """Closing it stops the indexing, and Update goes on from there."""
+    """`words` are those typed after /library. Closing it stops the indexing."""
 
-    def __init__(self) -> None:
+    def __init__(self, words: str = "") -> None:
         super().__init__()
+        self._words = words
         self._library, self._places = Library(), list[Place]()
         self._listing, self._options, self._report = PlainText(), Options(), PlainText()
 
@@ -44,43 +55,56 @@ class LibraryScreen(Dialog[None]):
             yield from (self._listing, self._options, VerticalScroll(self._report))
 
     def on_mount(self) -> None:
-        self._carry_out(None)
+        self._carry_out(*self._words.split(maxsplit=1))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self._carry_out((_ADD, _SEARCH, _UPDATE, _REMOVE)[event.option_index])
+        self._carry_out(list(_COMMANDS)[event.option_index])
 
     @work
-    async def _carry_out(self, command: str | None) -> None:
+    async def _carry_out(self, command: str = "list", typed: str = "") -> None:
         self._options.disabled = True
         try:
-            if command and (report := await self._report_of(command)):
-                self._report.show(report)
-            self._places = await self._in_thread(lambda _job: self._library.places())
+            await self._list()
+            self._report.show(await self._report_of(command.lower(), typed.strip()))
+            await self._list()
         except EagleError as error:
             self._report.show(str(error))
-        self._listing.show("\n".join(map(describe_place, self._places)) or _EMPTY)
-        commands = (_ADD, _SEARCH, _UPDATE, _REMOVE) if self._places else (_ADD,)
-        self._options.set_options(map(Content, commands))
+        labels = list(_COMMANDS.values())
+        self._options.set_options(map(Content, labels if self._places else labels[:1]))
         self._options.disabled, self._options.highlighted = False, 0
         self._options.focus()
 
-    async def _report_of(self, command: str) -> str | None:
-        library, ask = self._library, self.app.push_screen_wait
-        if command == _UPDATE:
-            return await self._index(library.update)
-        if command == _ADD and (
-            typed := await ask(Prompt(_ADD, "Type its path, or drop it here."))
-        ):
-            return await self._index(partial(library.add, [Path(dropped_path(typed))]))
-        if command == _SEARCH and (text := await ask(Prompt("Search the library"))):
-            matches = await self._in_thread(partial(library.search, text, _MOST_RESULTS))
-            found = (f"{each.path}, {each.location}\n{each.text}" for each, _ in matches)
-            return "\n\n".join(found) or NOTHING_FOUND
-        paths = [place.path for place in self._places]
-        if command == _REMOVE and (index := await ask(Chooser("Remove which?", paths))) is not None:
-            await self._in_thread(lambda _job: library.remove(Path(paths[index])))
-            return printable(f"Removed {paths[index]} from the library. Its files are untouched.")
-        return None
+    async def _list(self) -> None:
+        self._places = await self._in_thread(lambda _job: self._library.places())
+        self._listing.show("\n".join(map(describe_place, self._places)) or _EMPTY)
+
+    async def _report_of(self, command: str, typed: str) -> str:
+        library = self._library
+        match command, typed or await self._ask_for(command):
+            case "update", "":
+                return await self._index(library.update)
+            case "add" | "search" | "remove" | "list", "":
+                return ""
+            case "add", paths:
+                return await self._index(partial(library.add, _paths(paths)))
+            case "search", text:
+                matches = await self._in_thread(partial(library.search, text, _MOST_RESULTS))
+                found = (f"{each.path}, {each.location}\n{each.text}" for each, _ in matches)
+                return "\n\n".join(found) or NOTHING_FOUND
+            case "remove", path:
+                await self._in_thread(lambda _job: library.remove(Path(dropped_path(path))))
+                return printable(f"Removed {path} from the library. Its files are untouched.")
+        return _USAGE
+
+    async def _ask_for(self, command: str) -> str:
+        ask, paths = self.app.push_screen_wait, [place.path for place in self._places]
+        if command == "add":
+            return await ask(Prompt(_COMMANDS["add"], "Type its path, or drop it here.")) or ""
+        if command == "search":
+            return await ask(Prompt("Search the library")) or ""
+        if command == "remove" and (row := await ask(Chooser("Remove which?", paths))) is not None:
+            return paths[row]
+        return ""
 
     async def _index(self, indexing: Callable[[Job], Counter[str]]) -> str:
         stream, skipped = EventStream(indexing), []
@@ -95,3 +119,14 @@ class LibraryScreen(Dialog[None]):
 
     async def _in_thread(self, work: Callable[[Job], _T]) -> _T:
         return await EventStream(work).outcome()
+
+
+def _paths(typed: str) -> list[Path]:
+    """One path, which may hold spaces; or else several, as a shell would part them."""
+    paths = [dropped_path(typed)]
+    if not os.path.lexists(paths[0]):
+        with suppress(ValueError):  # a quote is left open
+            words = [dropped_path(word) for word in shlex.split(typed, posix=os.name != "nt")]
+            several = [path for word in words for path in sorted(glob(word)) or [word]]
+            paths = several if any(map(os.path.lexists, several)) else paths
+    return list(map(Path, paths))
