@@ -41,7 +41,7 @@ class Calibrating:
         self.wanted = wanted
         if self._stream is None and wanted:
             self._stream = EventStream(partial(self._calibration.run, self._assistant))
-            self._host.spawn(self._run(self._stream))
+            self._host.spawn(partial(self._run, self._stream))
         elif self._stream and not wanted:
             self._stream.cancel()
         self._host.notify(StatusChanged())

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from eagle_tui.history.tree import Turn
 
+_Work = Callable[[], Coroutine[Any, Any, None]]
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -33,6 +35,10 @@ class Began:
     turn: Turn
 
 
+class Removed:
+    """The conversation was deleted elsewhere, and the session has begun a new one."""
+
+
 class Settled:
     """An answer or a score has its final form."""
 
@@ -45,12 +51,15 @@ class StatusChanged:
     """Of the model, the calibration or the saving."""
 
 
-ChatEvent = Notice | Unusable | Refused | Began | Settled | Idle | StatusChanged
+ChatEvent = Notice | Unusable | Refused | Began | Removed | Settled | Idle | StatusChanged
 
 
 @dataclass(frozen=True)
 class Host:
-    """The program that a session runs in. `spawn` runs a coroutine on its event loop."""
+    """The program that a session runs in. `spawn` runs an async function on its event loop.
+
+    It takes no coroutine, which would never be awaited if the program ended first.
+    """
 
     notify: Callable[[ChatEvent], None]
-    spawn: Callable[[Coroutine[Any, Any, None]], object] = asyncio.ensure_future
+    spawn: Callable[[_Work], object] = lambda work: asyncio.ensure_future(work())

@@ -1,6 +1,7 @@
 """The chat's model: loading it, keeping it alive, and offering to calibrate it."""
 
 from collections.abc import Callable
+from functools import partial
 
 from eagle_tui.assistant import Assistant
 from eagle_tui.calibration.plan import Calibration
@@ -47,7 +48,7 @@ class ChatModel:
 
     def load(self) -> None:
         if self.assistant:
-            self._host.spawn(self._load(self.assistant))
+            self._host.spawn(partial(self._load, self.assistant))
 
     def use_settings(self, settings: ChatSettings) -> None:
         """A calibration belongs to one system prompt and one way of sampling."""

@@ -1,7 +1,7 @@
 """Asking and answering: joins a conversation, a model and the history. It runs on an event loop."""
 
 import asyncio
-import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -9,7 +9,16 @@ from typing import Any, TypeVar
 
 from eagle_tui.assistant import Reply
 from eagle_tui.chat.alternatives import Alternative, find_alternatives
-from eagle_tui.chat.events import Began, Host, Idle, Notice, Refused, Settled, StatusChanged
+from eagle_tui.chat.events import (
+    Began,
+    Host,
+    Idle,
+    Notice,
+    Refused,
+    Removed,
+    Settled,
+    StatusChanged,
+)
 from eagle_tui.chat.model import ChatModel
 from eagle_tui.chat.round import Lead, Round, automatic_reroll
 from eagle_tui.chat.settings import ChatSettings
@@ -17,8 +26,8 @@ from eagle_tui.engine.protocol import Planned, Request
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
 from eagle_tui.excerpts import Excerpted
 from eagle_tui.history import rows
-from eagle_tui.history.saver import Saver
-from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, Turn, as_title, stamp
+from eagle_tui.history.saver import PATIENCE_SECONDS, SAVE_SECONDS, Saver
+from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, Turn, stamp
 from eagle_tui.jobs import EventStream
 from eagle_tui.library.retrieval import find_passages
 from eagle_tui.library.wording import NOTHING_FOUND
@@ -30,8 +39,8 @@ from eagle_tui.settings.schema import LookUpMode
 
 _T = TypeVar("_T")
 _NO_LIBRARY = "The library is empty. Add a folder to it with /library."
-_SAVE_SECONDS = 0.4
 _SAVES_BETWEEN_RETRIES = 12
+_SAVES_BETWEEN_CHECKS = 3
 
 
 class ChatSession:
@@ -77,18 +86,18 @@ class ChatSession:
 
     def reroll(self, turn: Turn, samples: int | None = None, automatic: int = 0) -> None:
         if begun := self._begin(turn, samples, automatic, Lead()):
-            self._host.spawn(self._answer(*begun))
+            self._host.spawn(partial(self._answer, *begun))
 
     def write_on(self, turn: Turn, answer: ChatAnswer, alternative: Alternative) -> None:
         """As another answer to the turn."""
         if begun := self._begin(turn, 1, 0, Lead(alternative.opening, answer.sources)):
-            self._host.spawn(self._answer(*begun))
+            self._host.spawn(partial(self._answer, *begun))
 
     def look_up(self, turn: Turn) -> None:
         async def run() -> None:
             self._end(await self._look_up(turn, None))
 
-        self._host.spawn(run())
+        self._host.spawn(run)
 
     async def alternatives(self, turn: Turn, answer: ChatAnswer, fact: Fact) -> list[Alternative]:
         """For the wrong result of a sum, the right one."""
@@ -123,10 +132,10 @@ class ChatSession:
         self._save(rows.turn_writes(self.conversation, turn, [answer]))
 
     async def tend(self) -> None:
-        """Saves text as it streams, tries a failed save again, and restarts a dead engine."""
+        """Saves text as it streams, and notices a failed save, a removal or a dead engine."""
         self.saver.then(lambda history: history.database.check())
         for tick in count(1):
-            await asyncio.sleep(_SAVE_SECONDS)
+            await asyncio.sleep(SAVE_SECONDS)
             self._save_live()
             if self.saver.unsaved and tick % _SAVES_BETWEEN_RETRIES == 0:
                 self.saver.save({})
@@ -136,11 +145,30 @@ class ChatSession:
                 self._host.notify(notice if problem else StatusChanged())
             if not self.busy:
                 self.model.restart_if_dead()
+            if tick % _SAVES_BETWEEN_CHECKS == 0 and await self._was_removed():
+                self.stop()
+                if not self.busy:
+                    self._leave_removed()
 
     def close(self) -> None:
         self._save_live()
+        if not self.saver.problem:  # or the engine would store a removed chat's cache as it closes
+            self.saver.then(lambda history: history.confirm_removed(self.conversation.id))
         self.saver.close()
         self.model.close()
+
+    async def _was_removed(self) -> bool:
+        """Not on the saver's thread, which a locked history would hold up."""
+        conversation = self.conversation
+        check = EventStream(lambda _job: self.saver.history.confirm_removed(conversation.id))
+        with suppress(EagleError, TimeoutError):
+            removed = await asyncio.wait_for(check.outcome(), PATIENCE_SECONDS)
+            return removed and conversation is self.conversation
+        return False
+
+    def _leave_removed(self) -> None:
+        self.open(Conversation(), None, private=self.private)
+        self._host.notify(Removed())
 
     def _begin(
         self, turn: Turn, samples: int | None, automatic: int, lead: Lead
@@ -167,8 +195,12 @@ class ChatSession:
         return live, stream
 
     async def _answer(self, live: Round, stream: EventStream[Reply]) -> None:
-        outcome = await self._follow(live, stream)
         turn, mode = live.turn, self.model.settings.look_up
+        if await self._was_removed():  # the model must not see it again
+            self.live = self._stream = None
+            self._leave_removed()
+            return self._end(None) if turn.answers else self.ask(turn.question, turn.attachments)
+        outcome = await self._follow(live, stream)
         if isinstance(outcome, Reply) and not stream.cancelled:
             answers = len(turn.answers)
             if not live.is_reroll and may_look_up(mode, live.request):
@@ -230,7 +262,8 @@ class ChatSession:
             if self.model.calibrating:
                 self.model.calibrating.chat_answered(reply)
         # What is shown as finished is on the disk, unless the disk is very slow.
-        await asyncio.wait([asyncio.wrap_future(self.saver.then(lambda _history: None))], timeout=1)
+        saved = asyncio.wrap_future(self.saver.then(lambda _history: None))
+        await asyncio.wait([saved], timeout=PATIENCE_SECONDS)
         self.live = self._stream = None
         self._host.notify(Settled())
         return outcome
@@ -257,10 +290,8 @@ class ChatSession:
             self._save_turn(self.live.turn, self.live.so_far())
 
     def _save_turn(self, turn: Turn, answers: list[ChatAnswer]) -> None:
-        conversation = self.conversation
-        conversation.title = conversation.title or as_title(turn.question)
-        conversation.updated = time.time()
-        self._save(rows.turn_writes(conversation, turn, answers))
+        self.conversation.touch(turn)
+        self._save(rows.turn_writes(self.conversation, turn, answers))
 
     def _save(self, writes: rows.Writes) -> None:
         if not self.private:

@@ -21,6 +21,7 @@ from eagle_tui.excerpts import Excerpted
 from eagle_tui.jobs import Job
 from eagle_tui.library.attachments import read_attachment
 from eagle_tui.messages import Attachment, from_user
+from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.kinds import Kind
 from eagle_tui.settings.schema import MAX_CANDIDATES, MAX_MESSAGE_CHARACTERS, Probability
 from eagle_tui.text_files import NotTextError, read_text
@@ -60,6 +61,12 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     count = given["best_of"] or 1
     if count > 1 and given["no_score"]:
         raise UsageError("--best-of chooses by the score. Leave out --no-score.")
+    context, saves = click.get_current_context(), given["save"] or given["resume"]
+    if saves and context.lookup_default("private") is True:
+        raise UsageError(
+            f"--save and -c write to the history, but {SettingsFile().path} has private = true, "
+            "which saves nothing. Leave them out, or change that setting."
+        )
     settings, scoring = options.answer_settings(given), options.score_settings(given)
     attachments: list[Attachment] = []
     for path in given["files"]:
@@ -68,8 +75,8 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     question = from_user(*attachments, *typed) if typed else from_user()
     request = Request((question,), settings, scoring, count)
     saved = None
-    if given["save"] or given["resume"]:
-        keeps_system = not options.system_is_typed(click.get_current_context())
+    if saves:
+        keeps_system = not options.system_is_typed(context)
         saved = SavedQuestion(request, continues=given["resume"], keeps_system=keeps_system)
         request = saved.request
     printer = _Printer(count, silent=given["as_json"], marks=given["mark_facts"])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict
 
 import click
@@ -10,10 +10,17 @@ import click
 from eagle_tui.assistant import Assistant, Reply
 from eagle_tui.chat.saved_question import SavedQuestion
 from eagle_tui.cli import options
-from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, fetch_with_progress, say, show
+from eagle_tui.cli.terminal import (
+    EXIT_INTERRUPTED,
+    ctrl_c_cancels,
+    exit_on_signals,
+    fetch_with_progress,
+    say,
+    show,
+)
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.wording import headline
-from eagle_tui.engine.protocol import Event, Planned, Request
+from eagle_tui.engine.protocol import Event, Request
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.jobs import Job
 from eagle_tui.library.wording import NOTHING_FOUND, describe_sources
@@ -31,19 +38,24 @@ def run_request(
     saved: SavedQuestion | None = None,
 ) -> Reply:
     """Print the reply as JSON or through `print_plain`. After Ctrl-C, print it and exit."""
-    dropped = 0
 
     def note(event: Event) -> None:
-        nonlocal dropped
-        dropped = event.dropped if isinstance(event, Planned) else dropped
+        if saved:
+            saved.update(event)
         on_event(event)
 
-    with loaded(given, request.count) as (assistant, cancelled):
+    with (
+        exit_on_signals(),
+        loaded(given, request.count) as (assistant, cancelled),
+        saved.saving(assistant) if saved else nullcontext(),
+    ):
         info = assistant.engine.load(Job())
         mode = given.get("look_up", "never")
         earlier = saved.earlier if saved else None
         outcome = answer_with_library(assistant, request, mode, Job(note, cancelled), earlier)
         reply = outcome.reply
+        if saved:
+            saved.settle(outcome)
 
     if given["as_json"]:
         result = _candidate_fields(reply.best)
@@ -66,8 +78,8 @@ def run_request(
         _tell_of_look_up(outcome)
         if given["trace"] and reply.best.trace:
             say(_trace_table(reply.best.trace))
-    if saved:
-        saved.save(outcome, assistant.model.name, dropped)
+    if saved and saved.saver.problem:
+        raise saved.saver.problem
     if cancelled():
         raise click.exceptions.Exit(EXIT_INTERRUPTED)
     return reply

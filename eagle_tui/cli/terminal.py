@@ -19,6 +19,7 @@ EXIT_FAILURE = 1
 EXIT_MISUSE = 2
 EXIT_NOT_CONFIDENT = 3
 EXIT_INTERRUPTED = 130
+_EXIT_SIGNALLED = 128  # plus the signal's number, as a shell reports it
 
 
 def say(text: str, end: str = "\n") -> None:
@@ -45,6 +46,20 @@ def ctrl_c_cancels() -> Iterator[Callable[[], bool]]:
         yield pressed.is_set
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def exit_on_signals() -> Iterator[None]:
+    """SIGTERM and SIGHUP leave through every `finally`, unless they are ignored, as by nohup."""
+    known = [signal.Signals[name] for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda received, _frame: sys.exit(_EXIT_SIGNALLED + received))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def fetch_with_progress(reference: Reference, *, offline: bool) -> ModelFile:

@@ -111,6 +111,12 @@ class DraftKeeper:
             self._ignored = (draft.question, draft.edit)
             self.keep(draft)
 
+    @property
+    def was_removed(self) -> bool:
+        """With its conversation, and it has not changed since."""
+        path = self._path(self.draft.conversation, self._process)
+        return self.draft is self._written and not os.path.exists(path)
+
     def close(self) -> None:
         if self.draft or self.problem:
             self._later(lambda: self._write(leaving=True))
@@ -125,7 +131,7 @@ class DraftKeeper:
     def _write(self, *, leaving: bool = False) -> None:
         """Always the newest draft, so that a slow disk skips those in between."""
         draft = self.draft
-        if draft is self._written and not leaving:
+        if draft is self._written and (not leaving or (draft and self.was_removed)):
             return
         path = self._path(draft.conversation, _NOBODY if leaving else self._process)
         try:

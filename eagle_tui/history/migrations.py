@@ -38,4 +38,13 @@ _001_CONVERSATIONS = (
     f"CREATE TRIGGER changed AFTER UPDATE OF text ON messages BEGIN {_UNINDEX} {_INDEX} END",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_001_CONVERSATIONS,)
+# Only the random id of a removed conversation stays, so that no other Eagle can write it back.
+_002_REMOVED = (
+    "CREATE TABLE removed (id TEXT PRIMARY KEY) STRICT",
+    "CREATE TRIGGER conversation_stays_removed BEFORE INSERT ON conversations"
+    " WHEN new.id IN removed BEGIN SELECT RAISE(IGNORE); END",
+    "CREATE TRIGGER message_stays_removed BEFORE INSERT ON messages"
+    " WHEN new.conversation IN removed BEGIN SELECT RAISE(IGNORE); END",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_001_CONVERSATIONS, _002_REMOVED)

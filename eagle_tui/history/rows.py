@@ -63,7 +63,7 @@ def details_of(answer: ChatAnswer) -> AnswerDetails:
 
 
 def turn_writes(conversation: Conversation, turn: Turn, answers: Iterable[ChatAnswer]) -> Writes:
-    """With the conversation and the question, in case another Eagle has deleted them."""
+    """With the conversation and the question. They do nothing once it has been removed."""
     details = msgspec.json.encode(QuestionDetails(turn.attachments)).decode()
     parent = turn.parent.id if turn.parent else None
     writes: Writes = {
@@ -102,7 +102,10 @@ def mark_writes(answer: ChatAnswer) -> Writes:
 
 
 def conversation_writes(conversation: Conversation) -> Writes:
-    writes: Writes = {}
+    """All of it, which also undoes its removal."""
+    writes: Writes = {
+        ("removed", conversation.id): ("DELETE FROM removed WHERE id = ?", (conversation.id,))
+    }
     for turn in conversation.all_turns():
         writes |= turn_writes(conversation, turn, turn.answers)
         for answer in turn.answers:

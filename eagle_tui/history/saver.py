@@ -10,6 +10,8 @@ from eagle_tui.history.rows import Writes
 from eagle_tui.history.store import History
 
 _T = TypeVar("_T")
+SAVE_SECONDS = 0.4  # between two saves of an answer that streams
+PATIENCE_SECONDS = 1  # the longest that an answer waits for a slow disk
 
 
 class Saver:

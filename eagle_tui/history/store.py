@@ -68,9 +68,17 @@ class History:
         self._require(conversation_id)
         with self.database.writing(scrub=True) as connection:
             connection.execute("DELETE FROM conversations WHERE id = ?", (conversation_id,))
+            connection.execute("INSERT INTO removed VALUES (?)", (conversation_id,))
             remove_drafts(conversation_id)
-            if (cache := cache_folder_of(conversation_id)).is_dir():  # it holds the text too
-                shutil.rmtree(cache)
+            _remove_cache(conversation_id)
+
+    def confirm_removed(self, conversation_id: str) -> bool:
+        """If it was removed, so is any cache of an answer that was under way at the time."""
+        with self.database.reading() as connection:
+            query = "SELECT 1 FROM removed WHERE id = ?"
+            if removed := bool(connection.execute(query, (conversation_id,)).fetchone()):
+                _remove_cache(conversation_id)
+            return removed
 
     def _require(self, conversation_id: str) -> None:
         if not self._holds(conversation_id):
@@ -80,3 +88,8 @@ class History:
         with self.database.reading() as connection:
             query = "SELECT 1 FROM conversations WHERE id = ?"
             return bool(connection.execute(query, (printable(conversation_id),)).fetchone())
+
+
+def _remove_cache(conversation_id: str) -> None:
+    if (cache := cache_folder_of(conversation_id)).is_dir():  # it holds the text too
+        shutil.rmtree(cache)

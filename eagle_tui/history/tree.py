@@ -112,6 +112,10 @@ class Conversation:
     id: str = field(default_factory=lambda: secrets.token_hex(5))
     updated: float = field(default_factory=time.time)
 
+    def touch(self, turn: Turn) -> None:
+        """`turn` has changed. The first to do so gives the title."""
+        self.title, self.updated = self.title or as_title(turn.question), time.time()
+
     def versions(self, turn: Turn) -> list[Turn]:
         """The list that holds `turn` and its edits."""
         return turn.parent.follow_ups if turn.parent else self.openings

@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -84,6 +85,18 @@ def test_deleting_leaves_no_trace_of_streamed_text_and_only_the_owner_can_read(h
     assert [p.stat().st_mode & 0o077 for p in (home, database.history_path())] == [0, 0]
 
 
+def test_no_write_brings_a_removed_conversation_back(home):
+    elsewhere = saved(chain(("Q zebraword", "A")))
+    History().remove(elsewhere.id)
+    turn = add_turn(elsewhere, "More", answer("quokkaword"), parent=elsewhere.path()[0].shown)
+    turn.shown.mark = Mark(True, "quokkaword")
+    History().write(rows.turn_writes(elsewhere, turn, turn.answers) | rows.mark_writes(turn.shown))
+    assert (History().find(), History().confirm_removed(elsewhere.id)) == ([], True)
+    assert not re.search(b"(ebr|uokk)aword", database.history_path().read_bytes())
+    assert len(History().open(saved(elsewhere).id).path()) == 2  # as the sidebar's undo does
+    assert not History().confirm_removed(elsewhere.id)
+
+
 def test_two_eagles_create_and_share_one_history_and_one_conversation():
     with ThreadPoolExecutor(4) as pool:
         made = list(pool.map(saved, [chain((f"Q{n}", "A")) for n in range(12)]))
@@ -152,7 +165,7 @@ def install_fixture(version):
     database.history_path().parent.mkdir()
     source = Path(__file__).parent / "fixtures" / f"version-{version}.sqlite3"
     database.history_path().write_bytes(source.read_bytes())
-    return source.with_suffix(".json")
+    return source.with_name("version-1.json")  # each holds the same conversation
 
 
 @pytest.mark.parametrize("version", range(1, len(migrations.MIGRATIONS) + 1))

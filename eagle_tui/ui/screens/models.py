@@ -69,7 +69,7 @@ class ModelScreen(Screen[ModelFile | None]):
         self._options.highlighted = next(preferred, 0)
         if self._wanted is not None:
             self._fetch(self._wanted)
-        self.run_worker(self._find_profiles())
+        self.run_worker(self._find_profiles)
 
     async def _find_profiles(self) -> None:
         """Row by row, since it reads from every file."""
@@ -109,7 +109,7 @@ class ModelScreen(Screen[ModelFile | None]):
         self._download = EventStream(partial(ensure_model, reference, offline=self._offline))
         self._set_busy(True)
         self._say(f"Fetching {reference.name}…")
-        self.run_worker(self._follow(reference, self._download))
+        self.run_worker(partial(self._follow, reference, self._download))
 
     async def _follow(self, reference: Reference, download: EventStream[ModelFile]) -> None:
         stage = ""

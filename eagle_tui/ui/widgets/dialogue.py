@@ -62,7 +62,7 @@ class Dialogue(Vertical):
 
     def on_mount(self) -> None:
         self.set_interval(_DRAW_SECONDS, self._draw_live)
-        self.run_worker(self.session.tend())
+        self.run_worker(self.session.tend)
 
     def on_unmount(self) -> None:
         self._closed = True
@@ -146,7 +146,7 @@ class Dialogue(Vertical):
     @on(Composer.Sent)
     def _question_sent(self, message: Composer.Sent) -> None:
         if paths := mentioned_files(message.text):
-            self.run_worker(self._send_with_files(message.text, paths))
+            self.run_worker(partial(self._send_with_files, message.text, paths))
         else:
             self._send(message.text)
 
@@ -197,6 +197,8 @@ class Dialogue(Vertical):
                 self.transcript.select(turn)
             case events.Refused(turn):
                 self._put_back(turn)
+            case events.Removed():
+                self._leave_removed()
             case events.Settled():
                 self.transcript.follow_path()
             case events.Idle() if (question := self._next_question) is not None:
@@ -207,6 +209,17 @@ class Dialogue(Vertical):
         self._gpu.redraw()
         self.status.redraw()
         self.refresh_bindings()
+
+    def _leave_removed(self) -> None:
+        """What is in the box stays there, and returns to the disk only once it has changed."""
+        unchanged = self.drafts.was_removed
+        self.leave_edit()
+        if unchanged:
+            self.drafts.ignore(self.unsent)
+        self.transcript.select(None)
+        self.transcript.clear_notices()
+        self.transcript.add_notice("That chat was deleted elsewhere. This is a new one.")
+        self.load_earlier_questions()
 
     def _put_back(self, turn: Turn) -> None:
         if not turn.answers:
