@@ -70,7 +70,7 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     settings, scoring = options.answer_settings(given), options.score_settings(given)
     attachments: list[Attachment] = []
     for path in given["files"]:
-        attachments.append(read_attachment(path, attachments, Job()))
+        attachments.append(read_attachment(path, attachments, Job(lambda gap: say(gap.notice))))
     typed = [part for part in (" ".join(words), _piped_input()) if part.strip()]
     question = from_user(*attachments, *typed) if typed else from_user()
     request = Request((question,), settings, scoring, count)
