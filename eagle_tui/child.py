@@ -26,6 +26,7 @@ from eagle_tui.install import explain_exit
 from eagle_tui.jobs import Job
 from eagle_tui.log import is_logging, start_logging
 from gguf_bridge.errors import BridgeError
+from gguf_bridge.host import python_command
 
 POLL_SECONDS = 0.05  # each waking stalls all of the model's threads, if they fill the cores
 _CANCEL = None
@@ -51,13 +52,13 @@ class Child:
     def __init__(self, module: str, label: str, environment: dict[str, str] | None = None) -> None:
         self._label = label
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
+        command, inherited = python_command(module)
         self._process = subprocess.Popen(
-            # -P: import nothing from the user's folder
-            [sys.executable, "-P", "-m", module, *[_LOG_FLAG] * is_logging()],
+            [*command, *[_LOG_FLAG] * is_logging()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._stderr,
-            env=os.environ | _ENVIRONMENT | (environment or {}),
+            env=inherited | _ENVIRONMENT | (environment or {}),
             # Ctrl-C is the parent's to handle. Windows has its own way to say so.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -153,7 +154,7 @@ class Child:
             self._stderr.seek(0)
             last_words = self._stderr.read().decode(errors="replace").strip().splitlines()[-1:]
             cause = "; ".join([how, *last_words])
-        advice = f" {cure}" if (cure := explain_exit(code)) else ""
+        advice = f" {cure}" if (cure := explain_exit(code, cause)) else ""
         return ChildDiedError(f"{self._label} stopped: {cause.rstrip('.')}.{advice}", code)
 
 

@@ -10,13 +10,15 @@ import sys
 from contextlib import AbstractContextManager, chdir, nullcontext
 from pathlib import Path
 
-from eagle_tui.errors import EagleError
+from eagle_tui.errors import ChildDiedError, EagleError
+from gguf_bridge.host import is_intel_mac
 
 _PACKAGE, VERSION = "llama-cpp-python", "0.3.38"
 REQUIREMENT = f"{_PACKAGE}=={VERSION}"
 WHEEL_INDEXES = "https://abetlen.github.io/llama-cpp-python/whl"
 LIBRARIES_VARIABLE = "LLAMA_CPP_LIB_PATH"
 _WINDOWS_ILLEGAL_INSTRUCTION = 0xC000001D
+_FROM_SOURCE = ("--no-cache", "--no-binary", _PACKAGE)
 
 # As the loaders of glibc, musl and macOS say it.
 _MISSING_LIBRARY = re.compile(
@@ -38,7 +40,9 @@ _GPU_SOFTWARE = {
 
 
 def repair_command() -> str:
-    """The command that puts a prebuilt llama-cpp-python into the running Python."""
+    """The command that puts llama-cpp-python into the running Python: prebuilt, if there is one."""
+    if is_intel_mac():
+        return _install_command(*_FROM_SOURCE)
     build = "metal" if sys.platform == "darwin" else "cpu"
     return _install_command("--index", f"{WHEEL_INDEXES}/{build}")
 
@@ -50,23 +54,31 @@ def _install_command(*source: str) -> str:
 
 
 def _compile_advice() -> str:
-    command = _install_command("--no-cache", "--no-binary", _PACKAGE)
+    command = _install_command(*_FROM_SOURCE)
     return f"Compile it on this machine, which needs a C++ compiler, with: {command}"
 
 
-def explain_exit(code: int) -> str | None:
-    """The cause and its cure, if a child's exit code shows that the build is at fault."""
-    if code == -signal.SIGILL or code % 2**32 == _WINDOWS_ILLEGAL_INSTRUCTION:
-        return (
-            "This build of llama.cpp ran an illegal instruction. It was made for another "
-            "processor, or by GCC 12 on an Intel Xeon, where CXXFLAGS=-U__AMX_INT8__ must be set. "
-            f"{_compile_advice()}"
-        )
-    return None
+def explain_exit(code: int, last_words: str = "") -> str | None:
+    """The cause and its cure, if a child's end shows that the build is at fault.
+
+    On Windows, ctypes turns a fault in the calling thread into an OSError.
+    """
+    is_raised = f"[WinError {_WINDOWS_ILLEGAL_INSTRUCTION - 2**32}]" in last_words
+    if not (is_raised or code == -signal.SIGILL or code % 2**32 == _WINDOWS_ILLEGAL_INSTRUCTION):
+        return None
+    cause = "This build of llama.cpp ran an illegal instruction. It was made for another processor"
+    if sys.platform == "linux":
+        cause += ", or by GCC 12 on an Intel Xeon, where CXXFLAGS=-U__AMX_INT8__ must be set"
+    return f"{cause}. {_compile_advice()}"
+
+
+def blames_build(death: ChildDiedError) -> bool:
+    return explain_exit(death.code, str(death)) is not None
 
 
 def require_llama_cpp() -> None:
     """Load llama.cpp, or raise with the repair."""
+    _prepare_toolkits()
     try:
         # A build without backends of its own loads any from the current directory, and Windows
         # looks there for libraries.
@@ -83,6 +95,20 @@ def require_llama_cpp() -> None:
         raise EagleError(f"llama.cpp cannot be loaded{_explain_load(str(error))}") from error
 
 
+def _prepare_toolkits() -> None:
+    """llama-cpp-python fails on a toolkit that has gone, and misses the DLLs of CUDA 13."""
+    if sys.platform == "win32":
+        for variable in ("CUDA_PATH", "HIP_PATH"):
+            toolkit = Path(os.environ.get(variable, ""))
+            folders = [toolkit / name for name in ("bin", "lib", "bin/x64")]
+            found = [each for each in folders if each.is_absolute() and os.path.isdir(each)]
+            if found[:2] != folders[:2]:
+                os.environ.pop(variable, None)
+            for folder in found:  # which of the two counts depends on how Python was installed
+                os.add_dll_directory(str(folder))
+                os.environ["PATH"] = f"{os.environ.get('PATH', '')}{os.pathsep}{folder}"
+
+
 def _away_from_current_directory() -> AbstractContextManager[object]:
     try:
         if libraries := os.environ.get(LIBRARIES_VARIABLE):
@@ -94,6 +120,8 @@ def _away_from_current_directory() -> AbstractContextManager[object]:
 
 
 def _explain_load(error: str) -> str:
+    if cure := explain_exit(0, error):
+        return f". {cure}"
     if match := _MISSING_LIBRARY.search(error):
         missing = Path(next(filter(None, match.groups()))).name
         clues, software = [missing], "your system's package that holds it"

@@ -1,7 +1,8 @@
-"""The cores and the memory that this process may really use."""
+"""The machine: its kind, its Python, and the cores and memory that this process may really use."""
 
 import math
 import os
+import platform
 import subprocess
 import sys
 import warnings
@@ -11,6 +12,23 @@ from pathlib import Path
 import psutil
 
 _ROOT = Path("/")
+
+
+def is_intel_mac() -> bool:
+    return sys.platform == "darwin" and platform.machine() != "arm64"
+
+
+def python_command(module: str) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment that run `module`, importing nothing from the user's folder.
+
+    On Windows, a virtual environment's Python only launches the real one. It is passed over, as
+    `multiprocessing` does, so that the process to measure, kill and wait for is the one at work.
+    """
+    python, environment = sys.executable, dict(os.environ)
+    if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+        environment["__PYVENV_LAUNCHER__"] = python
+        python = getattr(sys, "_base_executable", python)
+    return [python, "-P", "-m", module], environment
 
 
 def default_threads() -> int:

@@ -37,6 +37,8 @@ def load(
     renderer.start()
     check_is_chat_model(file)
     window = min(window, int(file.number("context_length")) or window)
+    if gpu_layers is None and host.is_intel_mac():  # every Apple build has Metal
+        gpu_layers = 0
     devices = gpus() if gpu_layers != 0 else []
     placement = estimate(file, window, gpu_layers, devices, host.free_memory())
     logged: list[str] = []
@@ -57,6 +59,8 @@ def load(
         notices.append(
             f"Free memory holds a window of {placement.window:,} tokens, not {window:,}."
         )
+    if placement.gpu_layers and host.is_intel_mac():
+        notices.append("An Intel Mac's GPU can turn answers to nonsense. Leave out --gpu-layers.")
     if gpu_layers and not devices:
         notices.append("This build finds no GPU, so all runs on the CPU. See `eagle doctor`.")
     elif devices and placement.gpu_layers < min(gpu_layers or layers, layers):

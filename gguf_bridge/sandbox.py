@@ -6,13 +6,14 @@ One small process renders every template, so the bounds never fall on the model'
 import atexit
 import pickle
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
 from typing import IO, cast
 
 from jinja2 import TemplateError
+
+from gguf_bridge.host import python_command
 
 _SECONDS, _SECONDS_PER_MESSAGE = 3.0, 0.01
 
@@ -42,8 +43,10 @@ class _Renderer:
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self.stop()
+                command, environment = python_command("gguf_bridge.sandbox_worker")
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "gguf_bridge.sandbox_worker"],
+                    command,
+                    env=environment,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,

@@ -25,7 +25,7 @@ from eagle_tui.paths import home
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.schema import MAX_CANDIDATES
 from eagle_tui.text import format_size
-from gguf_bridge.host import free_memory
+from gguf_bridge.host import free_memory, is_intel_mac
 
 
 @click.command()
@@ -85,7 +85,9 @@ def _report_build() -> bool:
         except EagleError as error:
             _line("Build", f"the GPU build fails, and `eagle gpu --remove` drops it. {error}")
     _line("Backend", ", ".join([*build.gpus, f"CPU ({build.threads} threads)"]))
-    if not build.gpus:
+    if is_intel_mac():
+        _line("GPU", "not used by default: an Intel Mac's can turn answers to nonsense.")
+    elif not build.gpus:
         found = find_gpu()
         advice = f"There is {found.description}: run `eagle gpu`" if found else "None was found"
         _line("GPU", f"none that this build can use. {advice}.")

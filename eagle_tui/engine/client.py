@@ -14,7 +14,7 @@ from eagle_tui.engine import protocol
 from eagle_tui.engine.builds import chosen_libraries, environment_for
 from eagle_tui.engine.protocol import ModelInfo, Request
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.install import explain_exit
+from eagle_tui.install import blames_build
 from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import EngineSettings
 
@@ -112,7 +112,15 @@ class Engine:
         child.close()
 
     def _call(self, request: object, job: Job) -> Any:
-        return self._ready(job)[0].call(request, job)
+        child, info = self._ready(job)
+        try:
+            return child.call(request, job)
+        except ChildDiedError as error:
+            if not info.gpu_layers or blames_build(error):
+                raise
+            # A command that ends here has no second try.
+            advice = f"If the GPU fails again, start with --gpu-layers {info.gpu_layers // 2}."
+            raise ChildDiedError(f"{error} {advice}", error.code) from error
 
     def _leave_inherited(self) -> None:
         """After a fork, the engine is still the other process's, and this one needs its own."""
@@ -142,8 +150,8 @@ class Engine:
 
     def _start(self) -> None:
         death = self.death
-        if isinstance(death, ChildDiedError) and death.code == protocol.EXIT_DECODE_FAILED:
-            self._offload_fewer(death)
+        if isinstance(death, ChildDiedError):
+            (self._fall_back if blames_build(death) else self._offload_fewer)(death)
         self._started_at, self._gpu_layers, self._info = time.perf_counter(), 0, None
         self._child = Child(
             "eagle_tui.engine.worker", "The engine", environment_for(self._libraries)
@@ -161,15 +169,14 @@ class Engine:
         except EagleError as error:
             child.close()
             self._child = None
-            if not isinstance(error, ChildDiedError):
+            if not isinstance(error, ChildDiedError) or blames_build(error):
                 if not self._fall_back(error):
                     raise
             elif not (self._offload_fewer(error) or self._fall_back(error)):
-                advice = (
-                    " Close other programs, download the file again or choose another model. "
-                    "`eagle doctor` checks the installation."
-                ) * (explain_exit(error.code) is None)
-                raise EagleError(f"Cannot load {self.path}. {error}{advice}") from error
+                raise EagleError(
+                    f"Cannot load {self.path}. {error} Close other programs, download the file "
+                    "again or choose another model. `eagle doctor` checks the installation."
+                ) from error
         else:
             self._info = replace(info, warnings=(*info.warnings, *self._crash_notices))
             self.load_seconds = time.perf_counter() - self._started_at
@@ -186,7 +193,7 @@ class Engine:
         return falls_back
 
     def _offload_fewer(self, death: ChildDiedError) -> bool:
-        """When a GPU's memory runs out, some drivers abort, and Metal fails in a later decode."""
+        """After any crash: short of memory, CUDA aborts, Vulkan throws, and Metal fails later."""
         if tried := self._gpu_layers:
             fewer = 0 if self._crash_notices else tried // 2
             self._settings = replace(self._settings, gpu_layers=fewer)

@@ -7,7 +7,7 @@ from pathlib import Path
 from eagle_tui.child import Child
 from eagle_tui.engine.builds import environment_for
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.install import explain_exit, repair_command, require_llama_cpp
+from eagle_tui.install import blames_build, repair_command, require_llama_cpp
 from eagle_tui.jobs import Job
 from eagle_tui.text import format_size
 from gguf_bridge.host import default_threads
@@ -31,7 +31,7 @@ def probe_build(libraries: Path | None = None) -> Build:
         try:
             build: Build = child.call(ProbeRequest(), Job())
         except ChildDiedError as error:
-            if explain_exit(error.code):
+            if blames_build(error):
                 raise  # it names a cure of its own
             raise EagleError(f"{error} Repair it with: {repair_command()}") from error
     return build

@@ -1,13 +1,11 @@
 """Loads the model that the first call names, and then takes calls between its batches."""
 
-import sys
+import os
 from functools import partial
 
 from eagle_tui.child import outcome_of, receive_calls
 from eagle_tui.engine.probe import ProbeRequest, describe_build
-from eagle_tui.engine.protocol import EXIT_DECODE_FAILED
 from eagle_tui.install import require_llama_cpp
-from gguf_bridge.errors import DecodeFailedError
 
 
 def main() -> None:
@@ -31,8 +29,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except DecodeFailedError as error:
-        print(error, file=sys.stderr)
-        sys.exit(EXIT_DECODE_FAILED)
+    main()
+    os._exit(0)  # Metal's static destructor aborts if a model is still loaded
