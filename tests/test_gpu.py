@@ -3,22 +3,25 @@
 import hashlib
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
 import zipfile
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 from packaging.tags import sys_tags
 
-from eagle_tui.engine.builds import builds_folder, chosen_build, chosen_libraries
+from eagle_tui.engine.builds import builds_folder, chosen_build, chosen_libraries, is_settled
 from eagle_tui.engine.probe import probe_build
 from eagle_tui.errors import EagleError
-from eagle_tui.gpu import detection
+from eagle_tui.gpu import detection, switching
 from eagle_tui.gpu.wheels import fetch_build
 from eagle_tui.install import VERSION
 from eagle_tui.jobs import Job
+from eagle_tui.settings.schema import EngineSettings
 from gguf_bridge.native import llama
 from tests.support.piloting import running
 from tests.support.remote_gpu import LIBRARY, remote_gpu
@@ -45,11 +48,11 @@ def real_wheel():
 def offer(hub, monkeypatch):
     monkeypatch.setenv("EAGLE_WHEELS", f"{hub.url}/whl")
 
-    def publish(wheel, version=VERSION, platform=PLATFORM, fragment=None):
+    def publish(wheel, version=VERSION, platform=PLATFORM, fragment=None, build="vulkan"):
         name = f"llama_cpp_python-{version}-py3-none-{platform}.whl"
         fragment = f"#sha256={hashlib.sha256(wheel).hexdigest()}" if fragment is None else fragment
-        page = f'<a href="notes.txt">x</a><a href="../../../files/{name}{fragment}">wheel</a>'
-        hub.files |= {"whl/vulkan/llama-cpp-python/": page.encode(), f"files/{name}": wheel}
+        page = f'<a href="notes.txt">x</a><a href="../../../{build}/{name}{fragment}">wheel</a>'
+        hub.files |= {f"whl/{build}/llama-cpp-python/": page.encode(), f"{build}/{name}": wheel}
 
     return publish
 
@@ -60,7 +63,7 @@ def device(tmp_path, monkeypatch):
     if LIBRARY is None:
         pytest.skip("this llama.cpp was built without its RPC backend")
     with remote_gpu(tmp_path, only_if="'LLAMA_CPP_LIB_PATH' in os.environ"):
-        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
         yield
 
 
@@ -78,7 +81,10 @@ def test_the_build_suits_the_gpu(tmp_path, monkeypatch):
     assert detection.find_gpu() == ("an NVIDIA GPU", "vulkan")
     (tmp_path / "lib64").mkdir()
     (tmp_path / "lib64/libcudart.so.12").touch()
-    assert detection.find_gpu().build == "cu124"
+    assert detection.find_gpu().builds == ("cu124", "vulkan")
+    (tmp_path / "bin/x64").mkdir(parents=True)
+    (tmp_path / "bin/x64/cudart64_13.dll").touch()
+    assert detection.find_gpu().builds == ("cu130", "vulkan")
 
 
 @pytest.mark.parametrize(
@@ -137,6 +143,49 @@ def test_a_kept_build_is_used_until_it_breaks_or_is_removed(offer, device, smoll
     assert "The GPU build failed" in broken.stderr
     assert eagle("gpu", "--remove").returncode == 0
     assert (chosen_build(), "GPU build" in ask().stderr) == (None, False)
+
+
+BROKEN = zipped({"llama_cpp/lib/libllama.so": b"x"})
+
+
+@pytest.mark.parametrize(
+    ("cuda", "cause"), [(BROKEN, "is not kept"), (None, "Cannot get")], ids=["broken", "absent"]
+)
+def test_vulkan_is_tried_after_cuda(offer, device, tiny_model, cuda, cause):
+    offer(real_wheel())
+    if cuda:
+        offer(cuda, build="cu130")
+    outcome = switching.try_builds(
+        ("cu130", "vulkan"), tiny_model, EngineSettings(), Job(), even_if_slower=True
+    )
+    first, second = outcome.reason.splitlines()
+    assert cause in first
+    assert "Eagle now uses the vulkan build" in second
+    assert chosen_build() == "vulkan"
+
+
+def test_a_failed_cuda_build_does_not_end_the_offer(offer, tiny_model):
+    offer(BROKEN, build="cu124")
+    outcome = switching.try_builds(("cu124",), tiny_model, EngineSettings(), Job())
+    assert outcome.reason.endswith("eagle gpu --build vulkan")
+    with pytest.raises(EagleError, match=r"cu124 build is not kept.*\nCannot get the vulkan"):
+        switching.try_builds(("cu124", "vulkan"), tiny_model, EngineSettings(), Job())
+    assert not is_settled()
+
+
+def test_a_trial_times_neither_the_first_run_nor_a_cached_prompt(monkeypatch):
+    systems = []
+
+    def run(request, _job):
+        reading = 0 if request.settings.system in systems else 2
+        compiling = 0 if systems else 60
+        systems.append(request.settings.system)
+        timing = SimpleNamespace(prompt_s=reading, answer_s=0, answer_tokens=1, score_s=compiling)
+        return SimpleNamespace(timing=timing)
+
+    monkeypatch.setattr(switching, "measure_behaviour", lambda *_: None)
+    engine = SimpleNamespace(load=lambda _: None, run=run, close=lambda: None)
+    assert switching._trial(engine, Job()).seconds == 2
 
 
 def test_offline_makes_no_request(offer, hub, tiny_model):

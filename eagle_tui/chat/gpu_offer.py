@@ -13,7 +13,7 @@ from eagle_tui.settings.schema import EngineSettings
 
 
 class GpuOffer:
-    """It is shown until a build has been tried. `activity` says how far a trial has got."""
+    """It is shown until the builds have been tried. `activity` says how far a trial has got."""
 
     def __init__(self, gpu: FoundGpu, model: Path, settings: EngineSettings, host: Host) -> None:
         self.gpu, self._model, self._settings, self._host = gpu, model, settings, host
@@ -22,17 +22,16 @@ class GpuOffer:
 
     async def take(self) -> bool:
         """Whether the build was kept."""
-        from eagle_tui.gpu.switching import Trying, try_build  # its imports would slow the start
+        from eagle_tui.gpu.switching import Trying, try_builds  # its imports would slow the start
 
-        build = self.gpu.build
-        stream = EventStream(partial(try_build, build, self._model, self._settings))
+        stream = EventStream(partial(try_builds, self.gpu.builds, self._model, self._settings))
         self.stop = stream.cancel
-        self._show(f"Looking for the {build} build")
+        self._show("Looking for a GPU build")
         async for event in stream:
             self._show(
                 f"Timing the {event.build} build"
                 if isinstance(event, Trying)
-                else f"Downloading the {build} build: {event.amount}"
+                else f"Downloading a GPU build: {event.amount}"
             )
         self.is_shown = not is_settled()
         self._show("")

@@ -9,7 +9,7 @@ from eagle_tui.cli.one_shot import chosen_model
 from eagle_tui.cli.terminal import EXIT_FAILURE, download_progress, say, show
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.gpu.detection import BUILDS, find_gpu
-from eagle_tui.gpu.switching import Trying, remove_builds, try_build
+from eagle_tui.gpu.switching import Trying, remove_builds, try_builds
 from eagle_tui.jobs import Job
 
 
@@ -31,12 +31,12 @@ def gpu(**given: Any) -> None:
         say("Eagle uses the build that was installed with it.")
         return
     found = find_gpu()
-    if not (build := given["build"] or (found and found.build)):
+    if not (builds := (given["build"],) if given["build"] else found and found.builds):
         raise EagleError("Eagle found no GPU. If there is one, try: eagle gpu --build vulkan")
     if given["offline"]:
         raise EagleError("--offline forbids the download of a build. Leave it out.")
     model, settings = chosen_model(given), options.engine_settings(given, 1)
-    with download_progress(f"the {build} build") as download:
+    with download_progress("a GPU build") as download:
 
         def report(event: object) -> None:
             if isinstance(event, Trying):
@@ -44,8 +44,8 @@ def gpu(**given: Any) -> None:
             else:
                 download.emit(event)
 
-        outcome = try_build(
-            build, model.path, settings, Job(report), even_if_slower=given["even_if_slower"]
+        outcome = try_builds(
+            builds, model.path, settings, Job(report), even_if_slower=given["even_if_slower"]
         )
     show(outcome.reason)
     if not outcome.is_kept:

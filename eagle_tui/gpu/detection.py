@@ -18,6 +18,11 @@ class FoundGpu(NamedTuple):
     description: str
     build: str
 
+    @property
+    def builds(self) -> tuple[str, ...]:
+        """In the order to try. A CUDA wheel may not suit the processor, or an older card."""
+        return (self.build, "vulkan") if self.build in _CUDA_BUILDS.values() else (self.build,)
+
 
 def find_gpu() -> FoundGpu | None:
     """With the build that suits it. Vulkan needs nothing but the driver."""
@@ -46,7 +51,8 @@ def _cuda_build() -> str | None:
     """The CUDA wheels need the toolkit's own libraries."""
     toolkit = Path(os.environ.get("CUDA_PATH") or "/usr/local/cuda")
     for major, build in _CUDA_BUILDS.items():
-        libraries = (f"lib64/libcudart.so.{major}", f"bin/cudart64_{major}.dll")
-        if any((toolkit / library).exists() for library in libraries):
+        dll = f"cudart64_{major}.dll"
+        libraries = (f"lib64/libcudart.so.{major}", f"bin/{dll}", f"bin/x64/{dll}")
+        if any(os.path.exists(toolkit / library) for library in libraries):
             return build
     return None

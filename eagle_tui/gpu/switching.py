@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,16 +21,21 @@ from eagle_tui.recognition import measure_behaviour
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 
 _TIMED_TOKENS = 24
-_TIMED = Request(
-    (from_user("Describe the four seasons, one after another."),),
-    AnswerSettings("", max_tokens=_TIMED_TOKENS, seed=0, temperature=0, thinking=False),
-    ScoreSettings(),
+# Their beginnings differ, or the second would be read from the cache.
+_WARMING, _TIMED = (
+    Request(
+        (from_user("Describe the four seasons, one after another."),),
+        AnswerSettings(system, max_tokens=_TIMED_TOKENS, seed=0, temperature=0, thinking=False),
+        ScoreSettings(),
+    )
+    for system in ("Be clear.", "Be exact.")
 )
+_LAST_RESORTS = ("vulkan", "metal")
 
 
 @dataclass(frozen=True)
 class Trying:
-    """The event for each of the two trials."""
+    """The event for each trial."""
 
     build: str
 
@@ -47,35 +53,50 @@ class _Trial:
     seconds: float
 
 
-def try_build(
-    build: str, model: Path, settings: EngineSettings, job: Job, *, even_if_slower: bool = False
+def try_builds(
+    builds: Sequence[str],
+    model: Path,
+    settings: EngineSettings,
+    job: Job,
+    *,
+    even_if_slower: bool = False,
 ) -> Outcome:
-    """Emits `DownloadProgress` and `Trying`. If it is not kept, the earlier choice stands."""
+    """Until one is kept; else the earlier choice stands. Emits `DownloadProgress` and `Trying`."""
     if LIBRARIES_VARIABLE in os.environ:
         raise EagleError(f"{LIBRARIES_VARIABLE} already names a build. Unset it first.")
     builds_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=builds_folder()) as scratch:
-        (folder := Path(scratch, build)).mkdir()
-        fetch_build(build, folder, job)
-        job.emit(Trying("installed"))
-        installed = _trial(Engine(model, settings, build="installed"), job)
-        job.emit(Trying(build))
-        try:
-            tried = _trial(Engine(model, settings, build=libraries_in(folder)), job)
-        except CancelledError:
-            raise
-        except EagleError as error:
-            outcome = Outcome(False, f"it failed. {error}")
-        else:
-            outcome = _compare(tried, installed, even_if_slower)
-        if outcome.is_kept:
-            shutil.rmtree(builds_folder() / build, ignore_errors=True)
-            folder.replace(builds_folder() / build)
-    choose_build(build if outcome.is_kept else chosen_build())
-    verdict = (
-        f"Eagle now uses the {build} build" if outcome.is_kept else f"The {build} build is not kept"
-    )
-    return Outcome(outcome.is_kept, f"{verdict}: {outcome.reason}")
+    installed: _Trial | None = None
+    reasons: list[str] = []
+    for build in builds:
+        with tempfile.TemporaryDirectory(dir=builds_folder()) as scratch:
+            (folder := Path(scratch, build)).mkdir()
+            try:
+                fetch_build(build, folder, job)
+            except CancelledError:
+                raise
+            except EagleError as error:
+                reasons.append(str(error))
+                if build == builds[-1]:
+                    raise EagleError("\n".join(reasons)) from error
+                continue
+            if installed is None:
+                job.emit(Trying("installed"))
+                installed = _trial(Engine(model, settings, build="installed"), job)
+            job.emit(Trying(build))
+            engine = Engine(model, settings, build=libraries_in(folder))
+            outcome = _judge(engine, installed, even_if_slower, job)
+            if outcome.is_kept:
+                shutil.rmtree(builds_folder() / build, ignore_errors=True)
+                folder.replace(builds_folder() / build)
+                choose_build(build)
+                reasons.append(f"Eagle now uses the {build} build: {outcome.reason}")
+                return Outcome(True, "\n".join(reasons))
+            reasons.append(f"The {build} build is not kept: {outcome.reason}")
+    if builds[-1] in _LAST_RESORTS:
+        choose_build(chosen_build())  # which ends the chat's offer
+    else:
+        reasons.append("The Vulkan build may do better: eagle gpu --build vulkan")
+    return Outcome(False, "\n".join(reasons))
 
 
 def remove_builds() -> None:
@@ -88,7 +109,8 @@ def _trial(engine: Engine, job: Job) -> _Trial:
     quiet = Job(cancelled=job.cancelled)
     with closing(engine):
         info = engine.load(quiet)
-        behaviour = measure_behaviour(engine, quiet)  # which also has a GPU compile its kernels
+        behaviour = measure_behaviour(engine, quiet)
+        engine.run(_WARMING, quiet)  # Vulkan compiles each pipeline when it is first used
         timing = engine.run(_TIMED, quiet).timing
     if job.cancelled():
         raise CancelledError
@@ -96,10 +118,18 @@ def _trial(engine: Engine, job: Job) -> _Trial:
     return _Trial(info, behaviour, timing.prompt_s + writing + timing.score_s)
 
 
-def _compare(tried: _Trial, installed: _Trial, even_if_slower: bool) -> Outcome:
+def _judge(engine: Engine, installed: _Trial, even_if_slower: bool, job: Job) -> Outcome:
+    try:
+        tried = _trial(engine, job)
+    except CancelledError:
+        raise
+    except EagleError as error:
+        return Outcome(False, f"it failed. {error}")
     info = tried.info
     if not info.gpu_layers:
-        return Outcome(False, "it put nothing on a GPU. Check the GPU's driver and free memory.")
+        causes = [each for each in info.warnings if each not in installed.info.warnings]
+        cause = " ".join(causes) or "Check the GPU's driver and free memory."
+        return Outcome(False, f"it put nothing on a GPU. {cause}")
     if info.head_check.failure and not installed.info.head_check.failure:
         return Outcome(False, f"with it, the model cannot be scored: {info.head_check.failure}.")
     if installed.behaviour and not (
