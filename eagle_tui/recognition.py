@@ -1,19 +1,24 @@
 """Measuring how a model behaves. That is done once for each file, and kept."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
 from eagle_tui.confidence.behaviour import Behaviour
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.reasons import NO_PROFILE, OTHER_MODEL
 from eagle_tui.digest import digest
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import BatchItem, Rated, score_request
 from eagle_tui.jobs import Job
 from eagle_tui.messages import Token
+from eagle_tui.models.catalogue import CATALOGUE
+from eagle_tui.models.reference import Converted, HubFile, Reference
 from eagle_tui.paths import home
 from eagle_tui.settings.schema import AnswerSettings, ScoreSettings
+from eagle_tui.text import format_size
 from eagle_tui.text_files import write_whole
 from gguf_bridge.shards import shard_paths
 
@@ -72,6 +77,28 @@ def measure_behaviour(engine: Engine, job: Job) -> Behaviour | None:
         tuple(round(token.entropy, 2) for token in tokens),
         sum(map(_blank_bytes, shard_paths(engine.path))),
     )
+
+
+def offering_conversion(meter: Meter, reference: Reference) -> Meter:
+    """Shipped profiles were made on Eagle's own conversions, which a publisher's file is not."""
+    verdict = meter.no_profile_reason
+    if isinstance(reference, HubFile) and meter.profile is None and verdict == NO_PROFILE:
+        published = {
+            e.checkpoint.ready[0]: e for e in CATALOGUE if e.checkpoint and e.checkpoint.ready
+        }
+        if entry := published.get(reference.repo):
+            reference = Converted(entry, entry.quantization)
+    elif verdict != OTHER_MODEL:
+        return meter
+    if not (isinstance(reference, Converted) and (checkpoint := reference.entry.checkpoint)):
+        return meter
+    reason = (
+        "Eagle does not recognise this file as the model that its profile was made for. A "
+        "publisher's file may differ, and any may be damaged. To make one from the original "
+        f"weights ({format_size(checkpoint.size)}), quit and run: "
+        f"eagle models pull {reference.name} --convert"
+    )
+    return replace(meter, no_profile_reason=replace(verdict, reason=reason))
 
 
 def _place(path: Path, chat_template: str | None) -> Path:

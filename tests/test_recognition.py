@@ -8,7 +8,10 @@ import gguf
 import numpy as np
 import pytest
 
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.reasons import NO_PROFILE, OTHER_MODEL
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.recognition import offering_conversion
 from tests.support.shell import eagle
 
 QUESTION = "What is the capital of Ukraine?"
@@ -74,3 +77,20 @@ def test_a_file_is_measured_once_and_only_if_a_profile_may_hold(
     assert measured() == before != {}
     next(iter(before)).write_text("{damaged")
     assert confidence(smollm())["status"] == "calibrated"
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "offered"),
+    [
+        ("smollm3-3b", OTHER_MODEL, "smollm3-3b:q4_k_m"),
+        ("smollm2-360m:q4_0", OTHER_MODEL, "smollm2-360m:q4_0"),
+        ("hf:ggml-org/SmolLM3-3B-GGUF:Q8_0", NO_PROFILE, "smollm3-3b:q4_k_m"),
+        ("smollm2-135m", NO_PROFILE, None),
+        ("llama3.2-3b", NO_PROFILE, None),
+        ("llama3.2-3b", OTHER_MODEL, None),
+    ],
+)
+def test_a_file_that_is_not_recognised_is_offered_its_conversion(name, verdict, offered):
+    found = offering_conversion(Meter(None, None, verdict), parse_reference(name)).no_profile_reason
+    assert found.reason_code == verdict.reason_code
+    assert found.reason.endswith(f"pull {offered} --convert" if offered else verdict.reason)

@@ -1,15 +1,16 @@
 """`eagle models`"""
 
 import json
+from dataclasses import replace
 
 import click
 
 from eagle_tui.cli.options import complete_model
 from eagle_tui.cli.terminal import fetch_with_progress, say, show
-from eagle_tui.errors import EagleError
+from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.models import store
 from eagle_tui.models.listing import list_models
-from eagle_tui.models.reference import parse_reference
+from eagle_tui.models.reference import Converted, parse_reference
 from eagle_tui.text import format_size
 
 
@@ -49,9 +50,19 @@ def list_command(as_json: bool) -> None:
 
 @models.command()
 @click.argument("model", shell_complete=complete_model)
-def pull(model: str) -> None:
+@click.option(
+    "--convert",
+    is_flag=True,
+    help="Make it from the original weights, in place of the publisher's file or the one on disk.",
+)
+def pull(model: str, convert: bool) -> None:
     """Download MODEL, or go on with an interrupted download, and print its path."""
-    show(str(fetch_with_progress(parse_reference(model), offline=False).path))
+    reference = parse_reference(model)
+    if convert:
+        if not isinstance(reference, Converted):
+            raise UsageError("Eagle converts only the catalogue's SmolLM models. Omit --convert.")
+        reference = replace(reference, anew=True)
+    show(str(fetch_with_progress(reference, offline=False).path))
 
 
 @models.command()

@@ -45,10 +45,14 @@ class LocalFile:
 
 @dataclass(frozen=True)
 class Converted:
-    """A catalogue checkpoint at one quantization."""
+    """A catalogue checkpoint at one quantization.
+
+    `anew` asks for a fresh conversion of the original weights, to replace any file on disk.
+    """
 
     entry: Entry
     quantization: str
+    anew: bool = False
 
     @property
     def name(self) -> str:
@@ -64,7 +68,7 @@ class Converted:
         return models_folder() / "unfinished" / self.entry.name
 
     def find(self) -> Path | None:
-        return self.target if self.target.is_file() else None
+        return self.target if self.target.is_file() and not self.anew else None
 
 
 @dataclass(frozen=True)

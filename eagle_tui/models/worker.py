@@ -3,13 +3,14 @@
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
 
 from eagle_tui.child import serve
 from eagle_tui.errors import EagleError
-from eagle_tui.install import require_llama_cpp
+from eagle_tui.install import explain_exit, require_llama_cpp
 from eagle_tui.jobs import Job
 from eagle_tui.models.download import NotOfferedError, describe, download, list_files, require_space
 from eagle_tui.models.pull import DownloadProgress
@@ -33,6 +34,8 @@ def _fetch(reference: Converted | HubFile, job: Job) -> Path:
             f"Another Eagle is downloading {reference.name}. Try again when it has finished."
         ) from error
     except OSError as error:
+        if cure := explain_exit(0, str(error)):
+            raise EagleError(cure) from error
         raise EagleError(
             f"Cannot store {reference.name} in {models_folder()}: {error.strerror or error}. "
             "Free some disk space, or set EAGLE_HOME to another folder."
@@ -66,7 +69,7 @@ def _fetch_ready(reference: Converted, job: Job) -> Path | None:
     entry, folder = reference.entry, reference.unfinished
     ready = entry.checkpoint and entry.checkpoint.ready
     has_source = Converted(entry, "f16").find() or (folder / "f16").exists()
-    if not ready or has_source or reference.quantization != entry.quantization:
+    if not ready or has_source or reference.anew or reference.quantization != entry.quantization:
         return None
     try:
         file = describe(*ready, folder)
@@ -89,7 +92,7 @@ def _build(reference: Converted, job: Job) -> Path:
 
     folder = reference.unfinished
     folder.mkdir(parents=True, exist_ok=True)
-    full = Converted(reference.entry, "f16").find() or folder / "f16"
+    full = replace(reference, quantization="f16").find() or folder / "f16"
     if not full.exists():
         _download_checkpoint(reference, job)
         with _drafting(full, folder) as draft:

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 from filelock import FileLock
@@ -9,6 +10,7 @@ from eagle_tui.models import store, worker
 from eagle_tui.models.pull import DownloadProgress, ensure_model
 from eagle_tui.models.reference import parse_reference
 from tests.support.asking import cancelling_at
+from tests.support.shell import eagle
 
 MIB = 1 << 20
 DATA = random.Random(0).randbytes(5 * MIB)
@@ -160,6 +162,19 @@ def test_the_publishers_ready_file_spares_the_conversion(hub):
     assert (model.name, model.path.read_bytes()) == ("smollm2-360m:q8_0", b"ready")
     assert not reference.unfinished.exists()
     assert all("-GGUF/" in path for _, path, _ in hub.requests)
+
+
+def test_a_conversion_replaces_the_ready_file_only_once_it_is_whole(hub, monkeypatch):
+    hub.files[READY] = b"ready"
+    path = ensure_model(parse_reference("smollm2-360m"), Job(), offline=False).path
+    done = eagle("models", "pull", "smollm2-360m", "--convert")
+    assert (done.returncode, "360M-Instruct/config.json" in done.stderr) == (1, True)
+    assert path.read_bytes() == b"ready"
+    monkeypatch.setattr(worker, "_download_checkpoint", lambda *_: None)
+    for step in ("convert_checkpoint", "quantize"):
+        monkeypatch.setattr(f"gguf_bridge.convert.{step}", lambda _, to, *__: to.write_text("own"))
+    anew = replace(parse_reference("smollm2-360m"), anew=True)
+    assert (worker._fetch(anew, Job()), path.read_text()) == (path, "own")
 
 
 @pytest.mark.parametrize(
