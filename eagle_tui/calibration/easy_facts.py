@@ -14,7 +14,7 @@ from eagle_tui.confidence.bands import band_of
 from eagle_tui.confidence.kinds import THOUGHT_OR_NOT, Kind
 from eagle_tui.confidence.linear import logit, sigmoid
 from eagle_tui.confidence.profile import CheckedKind, Profile
-from eagle_tui.questions.built_in import built_in_questions, hardest_questions
+from eagle_tui.questions.built_in import built_in_questions
 
 # The gap in log-odds, by the share of built-in facts that a model gets right. The line follows
 # three models' answers to TriviaQA's training questions (`benchmarks/quick.py gap`).
@@ -30,16 +30,22 @@ def allow_for_easy_facts(profile: Profile, singles: Sequence[Asked]) -> Profile:
         every, checked = profile.kinds_for(thought), profile.passed("facts", thought)
         return every | {"facts": lowered(checked, gap)} if checked else every
 
-    return replace(profile, kinds=kinds(False), after_thinking=kinds(True), lowered_by=gap)
+    rated = profile.self_rated_facts
+    return replace(
+        profile,
+        kinds=kinds(False),
+        after_thinking=kinds(True),
+        self_rated_facts=rated and replace(rated, checked=lowered(rated.checked, gap)),
+        lowered_by=gap,
+    )
 
 
 def gap_for(singles: Sequence[Asked]) -> float:
-    """0 if any fact was the user's own, since those show what that user asks."""
+    """It shrinks with their share of the facts, since the others show what is really asked."""
     facts = [a for a in singles if a.answers and a.labels is None and a.question.label == "facts"]
     ordinary = {each.question for each in built_in_questions()}
-    known = ordinary | {each.question for each in hardest_questions()}
     correct = [asked.correct[0] for asked in facts if asked.question.question in ordinary]
-    if not correct or any(asked.question.question not in known for asked in facts):
+    if not correct:
         return 0.0
     return float(np.interp(np.mean(correct), _SHARES_RIGHT, _GAPS)) * len(correct) / len(facts)
 

@@ -9,6 +9,7 @@ from eagle_tui.confidence.profile_files import (
     find_profile,
     profiles_of_same_weights,
     read_profile,
+    shipped_profile,
 )
 from eagle_tui.confidence.profile_parts import Setup
 from eagle_tui.confidence.result import uncalibrated
@@ -34,7 +35,9 @@ def find_meter(setup: Setup, layers: int | None, behaviour: Behaviour | None = N
             profile = read_profile(path)
             known = profile.behaviour if isinstance(profile, Profile) else None
             if (known and behaviour) or profile.setup in (setup, setup.with_any_prompts):
-                return Meter(profile, layers)
+                shipped = shipped_profile(setup, behaviour) or path
+                second = None if shipped == path else Meter(read_profile(shipped), layers)
+                return Meter(profile, layers, shipped=second)
             return Meter(None, layers, reasons.MISFIT)
         if find_profile(setup):
             return Meter(None, layers, reasons.OTHER_MODEL)

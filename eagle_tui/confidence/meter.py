@@ -39,15 +39,24 @@ from eagle_tui.messages import (
 from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 
 _UNSCORED, _DECLINING, _PARTIAL, _WHOLE = range(4)
+_ENOUGH_TO_OVERRULE = 50  # with fewer answers, a kind fails only for want of them
 
 
 @dataclass(frozen=True)
 class Meter:
-    """`layers` is the user's own k."""
+    """`layers` is the user's own k. `shipped` rates what the user's own profile does not cover."""
 
     profile: AnyProfile | None = None
     layers: int | None = None
     no_profile_reason: Confidence = reasons.NO_PROFILE
+    shipped: "Meter | None" = None
+
+    @property
+    def profiles(self) -> list[AnyProfile]:
+        return [each for each in (self.profile, self.shipped and self.shipped.profile) if each]
+
+    def profile_of(self, confidence: Confidence) -> AnyProfile | None:
+        return next((each for each in self.profiles if each.id == confidence.profile), self.profile)
 
     @property
     def needs_self_rating(self) -> bool:
@@ -59,17 +68,17 @@ class Meter:
     @property
     def looks_back(self) -> bool:
         """Whether it weighs the tokens of earlier answers."""
-        return isinstance(self.profile, Profile) and self.profile.informative
+        return any(isinstance(each, Profile) and each.informative for each in self.profiles)
 
     @property
     def rates_given(self) -> bool:
-        return isinstance(self.profile, Profile) and self.profile.passed("given") is not None
+        return any(map(_rates_given, self.profiles))
 
     @property
     def reroll_temperature(self) -> float:
         """For several answers, unless the user has set one."""
-        rerolls = self.profile and self.profile.rerolls
-        return rerolls.temperature if rerolls else BEST_OF_TEMPERATURE
+        fitted = (each.rerolls.temperature for each in self.profiles if each.rerolls)
+        return next(fitted, BEST_OF_TEMPERATURE)
 
     def layer_count(self, layers_in_model: int) -> int:
         """The k of the EAGLE score that is reported."""
@@ -79,6 +88,8 @@ class Meter:
     def rates_rerolls(self, temperature: float, like: Candidate) -> bool:
         """Whether several such answers, sampled at this temperature, can get a probability."""
         profile = self.profile
+        if (shipped := self._second(like.confidence)) and shipped.rates_rerolls(temperature, like):
+            return True
         if profile is None or profile.rerolls is None:
             return False
         if isinstance(profile, Profile):
@@ -90,7 +101,33 @@ class Meter:
         self, messages: Sequence[Message], observations: Sequence[Observation]
     ) -> tuple[tuple[Candidate, ...], int]:
         """The answers to the last of `messages`, each with its confidence; and the winner."""
-        exchange, profile = Exchange(messages), self.profile
+        exchange = Exchange(messages)
+        candidates, winner = self._judge(exchange, observations)
+        own = candidates[winner].confidence
+        if own.probability is None and (shipped := self._second(own)):
+            others, other = shipped._judge(exchange, observations)
+            if others[other].confidence.probability is not None:
+                return others, other
+        return candidates, winner
+
+    def _second(self, own: Confidence) -> "Meter | None":
+        """The shipped meter, unless the user's own check spoke against a number here."""
+        if own.kind == "doses" or own.reason_code == RATING_PENDING.code:
+            return None
+        if isinstance(profile := self.profile, Profile):
+            failed = {
+                kind
+                for (kind, _), each in profile.records.items()
+                if each.failure and each.check.answers >= _ENOUGH_TO_OVERRULE
+            }
+            if own.kind in failed or own.reason_code in ("uninformative", "unsupported_band"):
+                return None
+        return self.shipped
+
+    def _judge(
+        self, exchange: Exchange, observations: Sequence[Observation]
+    ) -> tuple[tuple[Candidate, ...], int]:
+        profile = self.profile
         standings = [self._standing(exchange, observation) for observation in observations]
         verdicts, highest = [each[1] for each in standings], max(each[0] for each in standings)
         pool = [index for index, each in enumerate(standings) if each[0] == highest]
@@ -122,6 +159,8 @@ class Meter:
     ) -> tuple[Fact, ...]:
         """Without the verdict on the `whole`, the answer may still be unfinished."""
         profile, state = self.profile, answer.question_state
+        if self.shipped and not (isinstance(profile, Profile) and profile.single_facts):
+            return self.shipped.facts(exchange, answer, whole)
         if not (
             isinstance(profile, Profile) and state is not None and profile.recogniser.fits(state)
         ):
@@ -176,7 +215,7 @@ class Meter:
             return _DECLINING, reasons.NOT_IN_DOCUMENT
         if declines(observation.answer):
             return _DECLINING, reasons.DECLINED
-        if observation.given and not (self.rates_given and observation.own):
+        if observation.given and not (_rates_given(self.profile) and observation.own):
             return _PARTIAL, reasons.FOREIGN
         if self.profile and (observation.steered or observation.structured):
             return _PARTIAL, reasons.STEERED if observation.steered else reasons.STRUCTURED
@@ -184,3 +223,7 @@ class Meter:
         if self.profile is None or not self.profile.informative:
             verdict = reasons.UNINFORMATIVE if self.profile else self.no_profile_reason
         return _WHOLE if whole else _PARTIAL, verdict
+
+
+def _rates_given(profile: AnyProfile | None) -> bool:
+    return isinstance(profile, Profile) and profile.passed("given") is not None

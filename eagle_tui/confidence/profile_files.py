@@ -39,18 +39,24 @@ def setup_name(setup: Setup) -> str:
 
 
 def find_profile(setup: Setup, behaviour: Behaviour | None = None) -> Path | None:
-    """The one that was made for this very file, unless the file behaves otherwise now; or else
-    the one that was made for the model that it behaves most like.
+    return next(iter(_holding(setup, behaviour)), None)
+
+
+def shipped_profile(setup: Setup, behaviour: Behaviour | None) -> Path | None:
+    return next((path for path in _holding(setup, behaviour) if path.parent == _SHIPPED), None)
+
+
+def _holding(setup: Setup, behaviour: Behaviour | None) -> list[Path]:
+    """Those that were made for this very file, unless the file behaves otherwise now; then those
+    that were made for a model that it behaves like, the likest first.
     """
     named = _files(setup_name(setup.with_any_prompts), setup_name(setup))
     if behaviour is None:
-        return next(iter(named), None)
+        return named
     known = behaviours(setup.chat_template)
     fitting = [path for path in known if known[path].is_shown_by(behaviour)]
     fitting.sort(key=lambda path: known[path].distance(behaviour))
-    return next(
-        iter([path for path in named if path in fitting or path not in known] + fitting), None
-    )
+    return [path for path in named if path in fitting or path not in known] + fitting
 
 
 def behaviours(chat_template: str | None) -> dict[Path, Behaviour]:

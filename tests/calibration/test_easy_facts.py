@@ -3,14 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eagle_tui.calibration.easy_facts import gap_for
+from eagle_tui.calibration.easy_facts import allow_for_easy_facts, gap_for
 from eagle_tui.calibration.making import make_profile
 from eagle_tui.calibration.quick_fit import make_quick_profile
 from eagle_tui.calibration.verdict import short_verdict
 from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.profile import SelfRatedFacts
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions
-from tests.support.profiles import SETUP, asked, unchecked
+from tests.support.profiles import SETUP, asked, profile_by_kind, unchecked
 
 FACTS = [each for each in built_in_questions() if each.id.startswith("facts-")]
 
@@ -37,8 +38,18 @@ def test_the_hardest_facts_narrow_it():
     assert gap_for(easy + hard) == pytest.approx(0.85 / 2)
 
 
-def test_the_users_own_facts_get_no_allowance():
-    assert gap_for(posed_as(FACTS, asked(100)) + asked(20, 1)) == 0
+@pytest.mark.parametrize("own", [1, 50, 99, 100])
+def test_the_users_own_facts_narrow_it_in_proportion(own):
+    easy = with_right(0, posed_as(FACTS, asked(100 - own)))
+    assert gap_for(easy + asked(own, 1)) == pytest.approx(2.5 * (100 - own) / 100)
+
+
+def test_the_record_that_weighs_the_self_rating_is_lowered_too():
+    whole = profile_by_kind()
+    rated = SelfRatedFacts("terse", 9, 1, 0.3, whole.kinds["facts"])
+    easy = with_right(0, posed_as(FACTS, asked(10)))
+    lowered = allow_for_easy_facts(replace(whole, self_rated_facts=rated), easy)
+    assert lowered.self_rated_facts.checked.predictor.usual == rated.checked.predictor.usual - 2.5
 
 
 @pytest.mark.parametrize(
