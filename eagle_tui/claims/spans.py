@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from eagle_tui.claims.numbers import MONTH
 from eagle_tui.claims.words import FILLER, words_in
 
 Shape = Literal["name", "year", "day", "number", "amount", "value"]
@@ -22,7 +23,6 @@ _LAYOUT = re.compile(
     r"|\b(?:[Ss]tep|Day|Part|Option|Method) \d+",
     re.MULTILINE,
 )
-_MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _NUMBER = r"[$€£]?\d+(?:[,./:]\d+)*(?: \d/\d\b)?"
 _CAPITALISED = (
@@ -31,7 +31,7 @@ _CAPITALISED = (
 )
 _JOINER = r"(?:of the|of|de la|de|del|der|van der|van|von|da|di|du|la|le|al|bin|ibn|y|af|&)"
 _SPAN = re.compile(
-    rf"(?<![\w.])(?:(?P<day>{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}|(?<=\d{{4}}-)\d\d-\d\d)\b"
+    rf"(?<![\w.])(?:(?P<day>{_DAY} (?:of )?{MONTH}|{MONTH} {_DAY}|(?<=\d{{4}}-)\d\d-\d\d)\b"
     r"|(?P<year>(?:1\d|20)\d\ds?(?![\w%]|[,.]\d)|\d{1,4} (?:BCE?|AD|CE)\b)"
     rf"|(?P<number>{_NUMBER}(?:(?:-|\u2013| to ){_NUMBER})?"
     r"(?:st|nd|rd|th|%| ?°[CF]?| (?:[mb]|tr)illion)?)"
@@ -73,7 +73,7 @@ class Span(NamedTuple):
 
 def find_spans(text: str, said_by_user: set[str]) -> list[Span]:
     """Without code, whatever only repeats these words of the user's, and a name's later uses."""
-    prose = _LAYOUT.sub(_blanked, _CODE.sub(_blanked, text))
+    prose = _LAYOUT.sub(_blanked, without_code(text))
     values = (
         Span(*each.span("value"), each["value"], "value")
         for each in _VALUE.finditer(prose)
@@ -87,6 +87,10 @@ def find_spans(text: str, said_by_user: set[str]) -> list[Span]:
             spans.append(span)
             named |= words
     return spans
+
+
+def without_code(text: str) -> str:
+    return _CODE.sub(_blanked, text)
 
 
 def _blanked(match: re.Match[str]) -> str:

@@ -2,7 +2,9 @@
 
 import re
 
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+from eagle_tui.claims.numbers import NUMERAL
+
+_WORD = re.compile(rf"{NUMERAL}|[^\W\d_]+")
 _STEM_LETTERS = 5
 _FILLER_TEXT = """
 a about actually after also an and answer are as at be because been before being both but by called
