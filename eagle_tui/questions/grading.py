@@ -7,23 +7,20 @@ from fractions import Fraction
 from string import ascii_uppercase
 
 from eagle_tui.claims.declining import declines, says_document_lacks_it
-from eagle_tui.claims.numbers import Number, as_number, last_boxed, numbers_in, plain_notation
+from eagle_tui.claims.numbers import (
+    COUNTING_WORDS,
+    YEAR,
+    Number,
+    as_number,
+    in_digits,
+    last_boxed,
+    numbers_in,
+    plain_notation,
+    with_decimal_points,
+)
 from eagle_tui.confidence.claim import only_affirms
 from eagle_tui.questions.question import Question
 
-_COUNTING = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen twenty"
-)
-_NUMBER_WORDS = {word: str(value) for value, word in enumerate(_COUNTING.split())}
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_WORD_VALUES = {word: int(digits) for word, digits in _NUMBER_WORDS.items()} | {
-    word: 10 * tens for tens, word in enumerate(_TENS, 2)
-}
-_SPELLED_NUMBER = re.compile(
-    rf"\b(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_COUNTING.split()[1:10])})"
-    rf"|{'|'.join(_WORD_VALUES)})\b"
-)
 # A number with its sign, a decimal, a fraction or a power is one word; "C++" or "C#" is not "C".
 _WORD = re.compile(
     r"(?:(?<![\w)}-])-(?=\d))?"
@@ -31,7 +28,6 @@ _WORD = re.compile(
 )
 _AROUND_NUMBER = "$€£%° "
 _ARTICLES = ("a", "an", "the")
-_YEAR = re.compile(r"(?<![\d,.])(?:1\d|20)\d\d(?![\d]|[,.]\d)")
 _NOTE = re.compile(r" \([^()]*\)$")  # as in "Mercury (planet)"
 _LAST_ITEM = re.compile(r" (?:and|&) ", re.I)
 _BETWEEN_ITEMS = re.compile(r",| (?:and|&) ", re.I)
@@ -51,6 +47,9 @@ def is_correct(question: Question, answer: str) -> bool:
         return is_correct(first, said if only_affirms(answer) else answer)
     if question.choices:
         return chosen_letter(question, answer) in question.answers
+    if (pointed := question.pointed_answers) != question.answers:  # either way of writing counts
+        clean = replace(question, answers=pointed)
+        return is_correct(clean, answer) or is_correct(clean, with_decimal_points(answer))
     answer = last_boxed(answer) or answer
     written = [plain_notation(last_boxed(text) or text).strip() for text in question.answers]
     bare = [text.strip(_AROUND_NUMBER) for text in written]
@@ -95,12 +94,12 @@ def chosen_letter(question: Question, answer: str) -> str | None:
 def _has_final_number(question: Question, accepted: list[str], answer: str) -> bool:
     """The last number that the answer adds to those in the question."""
     read = numbers_in
-    if all(_YEAR.fullmatch(text) for text in accepted) and _asks_for_date(question):
+    if all(YEAR.fullmatch(text) for text in accepted) and _asks_for_date(question):
         read = _years_in  # in "1815, on 18 June" the day is not the result
     results = {number for text in accepted for number in numbers_in(text)}
     # By how they are written too, so that repeating "84/12" is not the answer 7.
     echoes = set(read(plain_notation(question.question))) - results
-    numbers = read(plain_notation(answer)) or _spelled_numbers(answer)
+    numbers = read(plain_notation(answer)) or read(in_digits(answer))
     final = [number.value for number in numbers if number not in echoes][-1:]
     return any(result.value in final for result in results)
 
@@ -110,14 +109,7 @@ def _asks_for_date(question: Question) -> bool:
 
 
 def _years_in(plain: str) -> list[Number]:
-    return [Number(Fraction(year)) for year in _YEAR.findall(plain)]
-
-
-def _spelled_numbers(text: str) -> list[Number]:
-    return [
-        Number(Fraction(sum(_WORD_VALUES[word] for word in re.split("[- ]", spelled))))
-        for spelled in _SPELLED_NUMBER.findall(text.lower())
-    ]
+    return [Number(Fraction(year)) for year in YEAR.findall(plain)]
 
 
 def _has_alias(question: Question, answer: str) -> bool:
@@ -162,7 +154,7 @@ def _words(text: str) -> str:
     plain = re.sub(r"(?<=\d),(?=\d{3})", "", plain.casefold().replace("&", " and "))
     plain = re.sub(r"['\u2019]s\b|(?<=[a-z])\^|\\(?:boxed|fbox)", "", plain)
     words = _WORD.findall(re.sub(r"(?<![\w.)])\.(?=\d)", "0.", plain))
-    return f" {' '.join(_NUMBER_WORDS.get(word, word) for word in words)} "
+    return f" {' '.join(str(COUNTING_WORDS.get(word, word)) for word in words)} "
 
 
 def _phrase(text: str) -> str:

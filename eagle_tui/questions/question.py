@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
 
-from eagle_tui.claims.numbers import as_number, last_boxed, numbers_in
+from eagle_tui.claims.numbers import as_number, last_boxed, numbers_in, with_decimal_points
 from eagle_tui.confidence.kinds import KINDS, LATER_KINDS, Kind
 from eagle_tui.messages import Attachment, Message, Source, from_pairs, from_user, with_sources
 from eagle_tui.questions.attributes import Attribute
@@ -55,6 +55,12 @@ class Question:
         return "\n".join([self.question, *lines])
 
     @property
+    def pointed_answers(self) -> tuple[str, ...]:
+        """Without one such as `2,5` or `1.000` that only respells another, `2.5` or `1000`."""
+        pointed = {answer: with_decimal_points(answer) for answer in self.answers}
+        return tuple(a for a in self.answers if pointed[a] == a or pointed[a] not in pointed)
+
+    @property
     def messages(self) -> tuple[Message, ...]:
         if self.passage and PASSAGE_PLACE not in self.prompt:
             asked = from_user(Attachment("passage.txt", self.passage), self.prompt)
@@ -65,12 +71,13 @@ class Question:
     @property
     def label(self) -> Kind:
         """The kind that calibration teaches the meter to see in it."""
+        is_numeric = all(map(as_number, self.pointed_answers))
         shapes: dict[Kind, object] = {
             "given": self.given,
             "documents": self.passage,
             "follow_ups": self.history,
             "choices": self.choices,
-            "sums": len(numbers_in(self.question)) > 1 and all(map(as_number, self.answers)),
+            "sums": len(numbers_in(self.question)) > 1 and is_numeric,
         }
         return self.kind or next((kind for kind, fits in shapes.items() if fits), "facts")
 

@@ -32,7 +32,7 @@ def read_questions(
     places = {question.id: "a built-in question" for question in after}
     for path in paths:
         before = len(questions)
-        records = list(read_records(path))
+        records = list(read_records(path, verbatim=verbatim))
         parse = partial(parse_question, verbatim=verbatim)
         if records and not verbatim and is_table_row(records[0][1]):
             parse = partial(Table(path.stem, [record for _, record in records]).question)
@@ -52,7 +52,7 @@ def read_questions(
     return questions
 
 
-def read_records(path: Path) -> Iterator[tuple[str, object]]:
+def read_records(path: Path, *, verbatim: bool = False) -> Iterator[tuple[str, object]]:
     """Each with its place in the file."""
     text = read_text_file(path, "question file", _MAX_CHARACTERS)
     if fenced := _FENCED.fullmatch(text):
@@ -67,7 +67,7 @@ def read_records(path: Path) -> Iterator[tuple[str, object]]:
                 else:
                     yield f"{path}, line {line}", value
         elif text.strip():
-            for line, record in table_records(text):
+            for line, record in table_records(text, verbatim=verbatim):
                 yield f"{path}, line {line}", record
     except LineError as error:
         raise _fault(f"{path}, line {error.line}", error) from error

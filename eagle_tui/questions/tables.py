@@ -6,19 +6,85 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from eagle_tui.claims.numbers import NUMERAL, decimal_marks, with_decimal_points
 from eagle_tui.questions.faults import LineError
-from eagle_tui.questions.field_names import field_of, fields_of, found_and_accepted, names_a_table
+from eagle_tui.questions.field_names import (
+    field_of,
+    fields_of,
+    found_and_accepted,
+    is_assertion,
+    names_a_table,
+    plain_name,
+)
 
+Record = dict[str, object]
+
+_AMOUNT = re.compile(rf"[^\w(\[]{{0,3}}{NUMERAL}\D{{0,20}}")
 _SEPARATORS = ",\t;|"
 _ROWS_SEARCHED_FOR_HEADER = 20
 _CHOICE_COLUMN = re.compile(r"(choice|option)?[ _]?([a-z])", re.I | re.A)
 
 
-def table_records(text: str) -> Iterator[tuple[int, dict[str, object]]]:
-    """Each row as a record, with the line that it starts on."""
+def table_records(text: str, *, verbatim: bool) -> list[tuple[int, Record]]:
+    """Each row as a record, with the line that it starts on. Unless it is read `verbatim`, an
+    answer with a decimal comma gains its spelling with a point.
+    """
     # The limit of a field is checked later, and only for the columns that are read.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     separator, header_line, titles = _layout(text)
+    records = list(_records(text, separator, header_line, titles))
+    if not verbatim:
+        _add_points(records, separator, is_of_things=names_a_table(titles))
+    return records
+
+
+def _add_points(records: list[tuple[int, Record]], separator: str, *, is_of_things: bool) -> None:
+    """`1.000` is one or a thousand, so the file's other numbers must show its decimal mark."""
+    numeric = [
+        (line, record, title, cells)
+        for line, record in records
+        if "choices" not in record
+        for title in (record if is_of_things else _answer_titles(record))
+        if plain_name(title) not in ("id", "name") and (cells := _numeric(record[title]))
+    ]
+    marks = {
+        (line, number): decimal_marks(number)
+        for line, _, _, cells in numeric
+        for cell in cells
+        for number in re.findall(NUMERAL, cell)
+        if not number.isdigit()
+    }
+    shown = {mark for each in marks.values() if len(each) == 1 for mark in each}
+    # Spreadsheets write semicolons where the comma is the decimal mark.
+    if separator != ";" and ("." in shown or not any("," in number for _, number in marks)):
+        return
+    if separator == ";" and len(shown) != 1:
+        for (line, number), possible in marks.items():
+            if len(possible) > 1:
+                raise LineError(
+                    line,
+                    f"the file does not show whether {number} has decimals or thousands; "
+                    "write a whole number without separators, or add a 0 to its decimals",
+                )
+    for _, record, title, cells in numeric if "," in shown else ():
+        pointed = list(map(with_decimal_points, cells))
+        record[title] = pointed if is_of_things else pointed + cells
+
+
+def _answer_titles(record: Record) -> list[str]:
+    titles = (title for title, field in fields_of(record).items() if field == "answers")
+    return [t for t in titles if not is_assertion(t) and plain_name(t) != "solution"]
+
+
+def _numeric(value: object) -> list[str]:
+    """The answers in a field, if it holds numbers."""
+    cells = value if isinstance(value, list) else [str(value)]
+    return cells if any(map(_AMOUNT.fullmatch, cells)) else []
+
+
+def _records(
+    text: str, separator: str, header_line: int, titles: list[str]
+) -> Iterator[tuple[int, Record]]:
     columns = {} if names_a_table(titles) else _choice_columns(titles, header_line)
     for line, cells in _rows(text, separator, strict=True, after=header_line):
         if _is_header(cells) or cells == titles:  # joined files, or a title like a header
@@ -31,7 +97,7 @@ def table_records(text: str) -> Iterator[tuple[int, dict[str, object]]]:
                 f"put quotes around a text that contains {separator!r}",
             )
         pairs = list(zip(titles, cells, strict=False))
-        record: dict[str, object] = {**dict.fromkeys(titles, ""), **dict(pairs)}
+        record: Record = {**dict.fromkeys(titles, ""), **dict(pairs)}
         if choices := _trimmed([cells[n] if n < len(cells) else "" for n in columns.values()]):
             record["choices"] = dict(zip(columns, choices, strict=False))
         # Columns with one title are alternatives.
