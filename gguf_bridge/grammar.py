@@ -1,48 +1,69 @@
-"""A JSON schema as a grammar, to which llama.cpp then holds an answer."""
+"""Holding an answer to a grammar of llguidance's, which says what tokens may come next."""
 
-import json
-import re
-from collections.abc import Iterator
+import threading
+from functools import lru_cache
+
+import numpy as np
+from llguidance import LLMatcher, LLParserLimits, LLTokenizer, TokenizerWrapper
+from numpy.typing import NDArray
 
 from gguf_bridge.errors import BridgeError
-from gguf_bridge.native import llama
 from gguf_bridge.vocabulary import Vocabulary
 
-# The grammar spells every repeat out, and llama.cpp parses them by recursion.
-_MOST_REPEATS = 500
-_COUNTS = ("minItems", "maxItems", "minLength", "maxLength")
+# Its default limits bound the work for each token. A verbose error would quote the answer.
+_LIMITS = LLParserLimits(verbose_errors=False)
+_building = threading.Lock()
 
 
-def grammar_of(schema: str, vocabulary: Vocabulary) -> str:
-    from llama_cpp.llama_grammar import json_schema_to_gbnf  # once `native` has loaded the library
-
-    try:
-        _require_modest(json.loads(schema))
-        grammar = str(json_schema_to_gbnf(schema))
-    except BridgeError:
-        raise
-    except Exception as error:  # the converter asserts, and raises many kinds
-        raise BridgeError(f"it cannot be made into a grammar ({str(error)[:200]})") from error
-    if not (sampler := vocabulary.grammar_sampler(grammar)):
-        raise BridgeError("llama.cpp cannot use its grammar")
-    llama.llama_sampler_free(sampler)
-    return grammar
+class GrammarError(BridgeError):
+    """An answer cannot be held to its grammar."""
 
 
-def _require_modest(schema: object) -> None:
-    for key, value in _entries(schema):
-        if key == "$ref" and isinstance(value, str) and not value.startswith("#"):
-            raise BridgeError("it refers to another document")
-        counts = [value] if key in _COUNTS and isinstance(value, int | float) else []
-        if key == "pattern" and isinstance(value, str):
-            counts = [float(count) for count in re.findall(r"[{,] ?(\d+)", value)]
-        if max(counts, default=0) > _MOST_REPEATS:
-            raise BridgeError(f"its {key} is over the limit of {_MOST_REPEATS}")
+class Matcher:
+    """One answer's place in a grammar. Once that has failed, it allows only an end."""
+
+    def __init__(self, vocabulary: Vocabulary, grammar: str) -> None:
+        self._matcher = compiled(vocabulary, grammar).deep_copy()
+
+    def allowed_tokens(self) -> NDArray[np.intp]:
+        return np.flatnonzero(np.frombuffer(self._matcher.compute_logit_bias(), np.uint8))
+
+    def accept(self, token: int) -> None:
+        self._matcher.consume_token(token)
+
+    def raise_any_failure(self) -> None:
+        if error := self._matcher.get_error():
+            raise GrammarError(error.splitlines()[0])
 
 
-def _entries(value: object) -> Iterator[tuple[str, object]]:
-    if isinstance(value, dict):
-        yield from value.items()
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _entries(item)
+@lru_cache(maxsize=16)
+def compiled(vocabulary: Vocabulary, grammar: str) -> LLMatcher:
+    """Slow at first, so any thread may call it ahead of the answer."""
+    with _building:
+        tokenizer = _tokenizer(vocabulary)
+    return LLMatcher(tokenizer, grammar, log_level=0, limits=_LIMITS)
+
+
+class _Tokens:
+    """A vocabulary as llguidance reads one. Its own reader would let some markers into a text."""
+
+    bos_token_id = None
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.ends = [token for token in range(vocabulary.size) if vocabulary.ends_answer(token)]
+        if not self.ends:
+            raise GrammarError("the model has no token that ends an answer")
+        self.eos_token_id = self.ends[0]
+        self.tokens = [vocabulary.text_piece(token) for token in range(vocabulary.size)]
+        markers = [token for token, piece in enumerate(self.tokens) if not piece]
+        self.special_token_ids = [*markers, *self.ends, *vocabulary.suppressed_tokens()]
+
+    def __call__(self, _text: bytes) -> list[int]:
+        """Only a grammar that forces its tokens has text to tokenize."""
+        raise GrammarError("the grammar must set no_forcing")
+
+
+@lru_cache(maxsize=1)
+def _tokenizer(vocabulary: Vocabulary) -> LLTokenizer:
+    tokens = _Tokens(vocabulary)
+    return LLTokenizer(TokenizerWrapper(tokens), eos_token=tokens.ends)

@@ -3,7 +3,6 @@
 import ctypes
 from functools import cache, cached_property
 from string import digits
-from typing import Any
 
 from gguf_bridge.errors import HeadError
 from gguf_bridge.native import llama
@@ -45,9 +44,11 @@ class Vocabulary:
     def ends_answer(self, token: int) -> bool:
         return bool(llama.llama_vocab_is_eog(self._pointer, token))
 
-    def grammar_sampler(self, grammar: str) -> Any:
-        """A stage for a chain of samplers; or a null pointer, if the grammar is faulty."""
-        return llama.llama_sampler_init_grammar(self._pointer, grammar.encode(), b"root")
+    def text_piece(self, token: int) -> bytes:
+        """The bytes of an ordinary token, and none for a marker of any kind."""
+        ordinary = llama.LLAMA_TOKEN_ATTR_NORMAL | llama.LLAMA_TOKEN_ATTR_BYTE
+        attributes = llama.llama_vocab_get_attr(self._pointer, token)
+        return self._piece(token) if attributes & ordinary else b""
 
     def suppressed_tokens(self) -> list[int]:
         """Tokens that the model file says must never be sampled."""

@@ -2,6 +2,7 @@
 
 from starlette.responses import JSONResponse
 
+from eagle_tui.engine.schema import SchemaError
 from eagle_tui.errors import ChildDiedError, EagleError, TooLongError, UsageError
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
@@ -31,6 +32,8 @@ def as_api_error(error: Exception) -> ApiError:
             return error
         case TooLongError():
             return ApiError(400, "context_length_exceeded", str(error), "messages")
+        case SchemaError():
+            return ApiError(400, "invalid_value", str(error), "response_format")
         case UsageError():
             return ApiError(400, "invalid_value", str(error))
         case ChildDiedError():

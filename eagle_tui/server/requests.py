@@ -12,7 +12,6 @@ from eagle_tui.server.errors import ApiError
 from eagle_tui.settings.schema import AnswerSettings, LookUpMode, ScoreSettings
 from gguf_bridge.options import SEED_LIMIT, Penalties
 
-MAX_SCHEMA_CHARACTERS = 20_000
 _INSTRUCTING = ("system", "developer")
 
 
@@ -35,10 +34,6 @@ class Defaults:
                 raise ApiError(400, "unsupported_parameter", message, name)
         instructions = [each.text for each in body.messages if each.role in _INSTRUCTING]
         turns, prefill = _conversation(body.messages)
-        schema = _schema(body)
-        if schema and prefill:
-            message = "An answer cannot have both a prefill and a format. Leave one out."
-            raise ApiError(400, "invalid_value", message, "response_format")
         chosen: dict[str, Any] = {
             "system": "\n\n".join(instructions) if instructions else None,
             "temperature": body.temperature,
@@ -48,7 +43,7 @@ class Defaults:
             "repeat_penalty": body.repeat_penalty or body.repetition_penalty,
             "seed": None if body.seed is None else body.seed % SEED_LIMIT,
             "max_tokens": body.max_completion_tokens or body.max_tokens,
-            "thinking": False if schema else _thinks(body),
+            "thinking": _thinks(body),
         }
         return Request(
             turns,
@@ -58,7 +53,7 @@ class Defaults:
             stop=(body.stop,) if isinstance(body.stop, str) else tuple(body.stop),
             prefill=prefill,
             penalties=Penalties(body.frequency_penalty, body.presence_penalty),
-            schema=schema,
+            schema=_schema(body),
             top_tokens=body.top_logprobs if body.logprobs else None,
         )
 
@@ -73,10 +68,7 @@ def _schema(body: ChatBody) -> str | None:
     if (wanted := body.response_format) is None:
         return None
     schema = (wanted.json_schema or {}).get("schema") or wanted.schema or {"type": "object"}
-    if len(text := json.dumps(schema)) > MAX_SCHEMA_CHARACTERS:
-        message = f"The schema is over the limit of {MAX_SCHEMA_CHARACTERS:,} characters."
-        raise ApiError(400, "invalid_value", f"{message} Shorten it.", "response_format")
-    return text
+    return json.dumps(schema, ensure_ascii=False)
 
 
 def _conversation(messages: list[ChatMessage]) -> tuple[tuple[Message, ...], str]:

@@ -1,27 +1,30 @@
 """One loaded model, and what it does with each kind of call."""
 
 from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
 from functools import partial
 from threading import Event
 
-from eagle_tui.child import Call, outcome_of
+from eagle_tui.child import POLL_SECONDS, Call, outcome_of
 from eagle_tui.engine import protocol
 from eagle_tui.engine.protocol import Request
+from eagle_tui.engine.schema import Grammar, SchemaError
 from eagle_tui.engine.worker.answering import Answering
 from eagle_tui.engine.worker.baselines import answer_attention, probability_true
 from eagle_tui.engine.worker.cache import Cache, sequences_needed
 from eagle_tui.engine.worker.disk_cache import DiskCache
 from eagle_tui.engine.worker.scheduler import Scheduler, Task, Work
 from eagle_tui.engine.worker.scorer import Scorer
+from eagle_tui.engine.worker.structured import Schemas, explaining_failure
 from eagle_tui.engine.worker.window import Plan, plan_window
 from eagle_tui.errors import CancelledError, EagleError, TooLongError, UsageError
 from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import DEFAULT_WINDOW
 from gguf_bridge.attention import AttentionReader
 from gguf_bridge.devices import gpus
-from gguf_bridge.errors import BridgeError, DecodeCancelledError
+from gguf_bridge.errors import DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile
-from gguf_bridge.grammar import grammar_of
 from gguf_bridge.loading import load
 from gguf_bridge.model import Weights
 from gguf_bridge.placement import offloadable_layers
@@ -55,6 +58,8 @@ class Runtime:
         self.scheduler = Scheduler(cache, settings.max_candidates, call_is_waiting)
         self.disk = DiskCache(cache)
         self._scorer = Scorer(self.context, self.template)
+        self._schemas, self._call_is_waiting = Schemas(self.model.vocabulary), call_is_waiting
+        self._compiling: dict[Future[Grammar], Call] = {}
         self.info = protocol.ModelInfo(
             file.architecture,
             self.model.backend,
@@ -80,6 +85,8 @@ class Runtime:
         """Do it now if it is quick, and else give it to the scheduler."""
         job = call.job
         match call.request:
+            case Request(schema=str(schema)):
+                self._compiling[self._schemas.compile(schema)] = call
             case Request() as request:
                 plan = partial(self._answering, request, job, self.disk)
                 self.scheduler.add(Task(plan, job, call.finish))
@@ -98,6 +105,18 @@ class Runtime:
             case protocol.SaveCacheRequest():
                 self.disk.save()
                 call.finish(None)
+        self._work_while_compiling()
+
+    def _work_while_compiling(self) -> None:
+        """Until the next call, which is taken at once and leads back here."""
+        while self._compiling and not self._call_is_waiting():
+            if busy := self.scheduler.busy:
+                self.scheduler.step()
+            for grammar in wait(self._compiling, 0 if busy else POLL_SECONDS, FIRST_COMPLETED).done:
+                call = self._compiling.pop(grammar)
+                plan = partial(self._structured, call.request, call.job, grammar)
+                finish = partial(self._schemas.finish_if_valid, call, grammar)
+                self.scheduler.add(Task(plan, call.job, finish))
 
     def _take_batch(self, requests: tuple[Request, ...], call: Call) -> None:
         left, quiet = len(requests), Job(cancelled=call.job.cancelled)
@@ -116,14 +135,21 @@ class Runtime:
         if not requests:
             call.finish(None)
 
-    def _answering(self, request: Request, job: Job, disk: DiskCache | None) -> Work:
+    def _structured(self, request: Request, job: Job, grammar: Future[Grammar]) -> Work:
+        if request.opening:
+            raise SchemaError("An answer cannot have both a prefill and a schema. Leave one out.")
+        request = replace(request, settings=replace(request.settings, thinking=False))
+        work = self._answering(request, job, self.disk, grammar.result().text)
+        return work._replace(steps=explaining_failure(work.steps))
+
+    def _answering(
+        self, request: Request, job: Job, disk: DiskCache | None, grammar: str | None = None
+    ) -> Work:
+        if request.schema and not grammar:
+            raise SchemaError("A request with a schema cannot be part of a batch. Send it alone.")
         if not 1 <= request.count <= self._settings.max_candidates:
             raise UsageError(f"Ask for 1 to {self._settings.max_candidates} answers at once.")
         plan = self._plan(request)
-        try:
-            grammar = grammar_of(request.schema, self.model.vocabulary) if request.schema else None
-        except BridgeError as error:
-            raise UsageError(f"Cannot follow the JSON schema: {error}. Simplify it.") from error
         hurry = self._hurry if disk else Event()
         return Answering(
             request, plan, job, self.context, self._scorer, disk, grammar, hurry
