@@ -1,6 +1,7 @@
 """A request's JSON, checked. What Eagle cannot do is refused by name."""
 
 import re
+from itertools import product
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -24,39 +25,36 @@ _Penalty = Annotated[float, Meta(ge=-2, le=2)]
 
 # Some clients always send these, with the value that asks for nothing. So does null, for any.
 _ASKS_NOTHING: dict[str, object] = {
-    "annotations": [],
+    "best_of": 1,
+    "echo": False,
     "logit_bias": {},
     "modalities": ["text"],
     "response_format": {"type": "text"},
-    "tool_calls": [],
+    "verbosity": "medium",
 }
 # Labels, hints for a provider's caches and queues, and tools, which the model is never shown.
 _CHANGES_NOTHING = (
-    *("name", "user", "metadata", "store", "safety_identifier"),
-    *(
-        "cache_control",
-        "cache_prompt",
-        "prompt_cache_key",
-        "keep_alive",
-        "prediction",
-        "service_tier",
-    ),
+    *("name", "user", "metadata", "store", "safety_identifier", "request_id", "session_id"),
+    *("prompt_cache_key", "prompt_cache_options", "prompt_cache_retention", "prediction"),
+    *("cache_control", "cache_prompt", "cache_salt", "id_slot", "keep_alive"),
+    *("service_tier", "priority", "include_obfuscation", "return_progress", "timings_per_token"),
     *("tools", "functions", "parallel_tool_calls"),
 )
+# Clients send a message back with whatever they have added to it. Only these hold more to read.
+_UNREADABLE = ("tool_calls", "function_call", "refusal", "audio", "images", "files", "attachments")
 _UNKNOWN_FIELD = re.compile(r"unknown field `(.*?)`(?: - at |$)", re.DOTALL)
 # JSON's escapes, in order. The group is half of a surrogate pair that stands alone.
 _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][\da-f]{2})", re.IGNORECASE)
 _PLACE = re.compile(r" - at `\$\.(.*)`$")
 
 
-class _Text(Struct, tag="text", forbid_unknown_fields=True):
+class _Text(Struct, tag="text"):
     text: str
 
 
-class ChatMessage(Struct, forbid_unknown_fields=True):
+class ChatMessage(Struct):
     role: Literal["system", "developer", "user", "assistant"]
     content: str | list[_Text] = ""
-    reasoning_content: str = ""  # as in the chat, earlier thinking is not shown to the model
 
     @property
     def text(self) -> str:
@@ -64,7 +62,7 @@ class ChatMessage(Struct, forbid_unknown_fields=True):
         return content if isinstance(content, str) else "\n".join(part.text for part in content)
 
 
-class _StreamOptions(Struct, forbid_unknown_fields=True):
+class _StreamOptions(Struct):
     include_usage: bool = False
 
 
@@ -116,19 +114,14 @@ def parse(data: bytes, kind: type[_Body]) -> _Body:
     try:
         fields = msgspec.json.decode(data)
         match fields:
-            case {"messages": list(messages)} if len(messages) > MAX_MESSAGES:
-                raise TooLongError(
-                    f"There are {len(messages):,} messages, and the limit is {MAX_MESSAGES:,}. "
-                    "Leave out the oldest."
-                )
+            case {"messages": list(messages)}:
+                _require_readable(messages)
         return msgspec.convert(_asked_for(fields), kind)
     except msgspec.ValidationError as error:
         said = str(error)
         place = _PLACE.search(said)
         if unknown := _UNKNOWN_FIELD.search(said):
-            name = f"{place[1]}.{unknown[1]}" if place else unknown[1]
-            message = f"Eagle does not support the parameter '{name}'. Leave it out."
-            raise ApiError(400, "unsupported_parameter", message, name) from error
+            raise _unsupported(f"{place[1]}.{unknown[1]}" if place else unknown[1]) from error
         raise ApiError(400, "invalid_value", f"{said}.", place[1] if place else None) from error
     except RecursionError as error:
         raise ApiError(400, "invalid_json", "The body is nested too deeply.") from error
@@ -141,6 +134,22 @@ def parse(data: bytes, kind: type[_Body]) -> _Body:
                 "half of a character such as an emoji. Send it whole, or leave it out."
             )
         raise ApiError(400, "invalid_json", problem) from error
+
+
+def _require_readable(messages: list[Any]) -> None:
+    if len(messages) > MAX_MESSAGES:
+        raise TooLongError(
+            f"There are {len(messages):,} messages, and the limit is {MAX_MESSAGES:,}. "
+            "Leave out the oldest."
+        )
+    for (index, message), name in product(enumerate(messages), _UNREADABLE):
+        if isinstance(message, dict) and message.get(name):
+            raise _unsupported(f"messages[{index}].{name}")
+
+
+def _unsupported(name: str) -> ApiError:
+    message = f"Eagle does not support the parameter '{name}'. Leave it out."
+    return ApiError(400, "unsupported_parameter", message, name)
 
 
 def _asked_for(value: Any) -> Any:

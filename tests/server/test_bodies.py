@@ -41,3 +41,33 @@ def test_the_number_of_messages_is_limited():
     assert len(chat(messages=[HI] * MAX_MESSAGES).messages) == MAX_MESSAGES
     with pytest.raises(TooLongError, match="the limit is 4,096"):
         chat(messages=[HI] * (MAX_MESSAGES + 1))
+
+
+def test_fields_that_cannot_change_the_answer_are_left_out():
+    part, answer = {"type": "text", "text": "Hi"}, {"role": "assistant", "content": "{}"}
+    added = {"parsed": {"a": 1}, "id": "m", "reasoning": "So.", "tool_calls": [], "refusal": None}
+    assert chat(
+        messages=[HI | {"content": [part | {"citations": []}]}, answer | added, HI | {"time": 1}],
+        stream_options={"include_obfuscation": False, "continuous_usage_stats": False},
+        prompt_cache_retention="24h",
+        prompt_cache_options={"mode": "implicit"},
+        verbosity="medium",
+    ) == chat(messages=[HI | {"content": [part]}, answer, HI])
+
+
+@pytest.mark.parametrize(
+    ("fields", "param"),
+    [
+        ({"verbosity": "low"}, "verbosity"),
+        ({"web_search_options": {}}, "web_search_options"),
+        ({"temprature": 0}, "temprature"),
+        ({"chat_template_kwargs": {"style": "terse"}}, "chat_template_kwargs.style"),
+        ({"messages": [HI | {"images": ["AAAA"]}]}, "messages[0].images"),
+        ({"messages": [HI, {"role": "assistant", "tool_calls": [{}]}]}, "messages[1].tool_calls"),
+    ],
+)
+def test_a_field_that_might_change_the_answer_is_refused(fields, param):
+    with pytest.raises(ApiError) as caught:
+        chat(**fields)
+    error = caught.value.body["error"]
+    assert (error["code"], error["param"]) == ("unsupported_parameter", param)

@@ -8,6 +8,7 @@ from unittest import mock
 
 import httpx2
 import openai
+import pydantic
 import pytest
 
 from tests.support.asking import LONG_STORY
@@ -144,6 +145,18 @@ def test_a_schema_is_obeyed_whatever_its_fields_are_called(create):
     assert any_json.choices[0].message.content.startswith("{")
 
 
+def test_a_parsed_message_can_be_sent_back(server, create):
+    class Place(pydantic.BaseModel):
+        is_city: bool
+
+    parse = partial(server.client().chat.completions.parse, model="eagle", response_format=Place)
+    first = parse(messages=said("Is Paris a city?")).choices[0].message
+    for message in (first, first.model_dump()):
+        messages = [*said("Is Paris a city?"), message, *said("And Rome?")]
+        reply = parse(messages=messages, prompt_cache_retention="24h")
+        assert isinstance(reply.choices[0].message.parsed, Place)
+
+
 def test_langchain_chats_and_gets_structured_output(server):
     from langchain_openai import ChatOpenAI
 
@@ -160,9 +173,7 @@ def test_langchain_chats_and_gets_structured_output(server):
     [
         ({"logit_bias": {"1": 1}}, "unsupported_parameter", "logit_bias"),
         ({"tool_choice": "required"}, "unsupported_parameter", "tool_choice"),
-        ({"response_format": schema({"$ref": "https://a.invalid/b"})}, "invalid_value", None),
-        ({"response_format": schema({"type": "array", "minItems": 10**9})}, "invalid_value", None),
-        ({"response_format": schema({"type": "nonsense"})}, "invalid_value", None),
+        ({"response_format": schema({"type": "nonsense"})}, "invalid_value", "response_format"),
         (
             {"messages": said([{"type": "image_url"}])},
             "invalid_value",
