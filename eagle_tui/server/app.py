@@ -15,6 +15,7 @@ from eagle_tui.server.bodies import ChatBody, ScoreBody, parse
 from eagle_tui.server.completion import Completion
 from eagle_tui.server.errors import ApiError, as_api_error
 from eagle_tui.server.guard import HEALTH, Access, guarded
+from eagle_tui.server.health import Health
 from eagle_tui.server.jobs import Jobs
 from eagle_tui.server.requests import Defaults
 from eagle_tui.text import printable
@@ -26,14 +27,14 @@ ANY_MODEL = "eagle"
 class _Routes:
     def __init__(self, assistant: Assistant, defaults: Defaults) -> None:
         self._jobs, self._defaults = Jobs(assistant, defaults.look_up), defaults
-        self._engine = assistant.engine
+        self._health = Health(assistant.engine, defaults)
         self._name = printable(assistant.model.name)
         created = int(assistant.model.path.stat().st_mtime)
         self._card = {"id": self._name, "object": "model", "created": created, "owned_by": "eagle"}
 
     async def health(self, _request: Request) -> Response:
-        ready = self._engine.is_loaded
-        return JSONResponse({"status": "ok" if ready else "loading"}, 200 if ready else 503)
+        status = await self._health.status()
+        return JSONResponse({"status": status}, 200 if status == "ok" else 503)
 
     async def models(self, _request: Request) -> Response:
         return JSONResponse({"object": "list", "data": [self._card]})
