@@ -1,41 +1,61 @@
-"""How far answers to one question make the same claim, judged by their words alone."""
+"""Whether answers to one question make the same claim, judged by their words alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eagle_tui.claims.words import new_words, stem
+from eagle_tui.claims.numbers import (
+    CALENDAR_WORD,
+    NUMERAL,
+    in_digits,
+    plain_notation,
+    quantities_in,
+)
+from eagle_tui.claims.words import FILLER, new_words, stem, stems_in, words_in
 from eagle_tui.text import SENTENCE_END
 
-_CLAIM_WORDS = 3
 _LABEL = re.compile(r"(?<![\w.])([A-Z])[.):] ")
 _LETTER = re.compile(r"(?<![\w.°'])([A-Z])(?=[.):,*\n]|$)(?!\.\w)")
-_YES_OR_NO = re.compile(r"\W*(yes|no)[,.!]", re.IGNORECASE)
+_YES_OR_NO = re.compile(r"\W*(yes|no)(?:[,.!]|\Z)", re.IGNORECASE)
+_WORD = re.compile(
+    r"\d\d?:\d\d(?!\d)|(?:(?:North|South|East|West|New|Upper|Lower)(?:ern)? (?=[A-Z]))?"
+    r"[^\W\d_]++(?:\+\+|#|['\u2019]t\b)?"
+)
+_DENIAL = re.compile(
+    r"(?i:\b(?:not|never|cannot|rather than|instead of)\b|n['\u2019]t\b)(?! only)"
+    r"(?:(?! but )(?:[^,;.()\n]|[.,](?=\d)))*"
+)
+_ASKS_FOR_A_COUNT = re.compile(r"(?i)\bhow (?:many|much|long|old|far)\b")
+_OPENS = re.compile(r"(?:\A|[.!?:\n])\W*\Z")
+_AFTER_A_NAME = re.compile(r"\b[A-Z]\w+ \Z")
+_LOOK_BACK = 16
+_OPENING_KEYS = 3
+_SAME = 0.5
 
 
-def word_overlaps(question: str, answers: Sequence[str]) -> NDArray[np.float64]:
-    """For each pair, from 0 to 1: the share of one's claim that the other holds, both ways."""
-    words = [[stem(word[0]) for word in new_words(question, answer)] for answer in answers]
-    claims = [_claim(question, said) for said in words]
-    held = np.array(
-        [[len(claim & set(said)) / max(len(claim), 1) for said in words] for claim in claims]
-    )
-    return np.where(np.equal.outer(answers, answers), 1.0, (held + held.T) / 2)
+class _Key(NamedTuple):
+    """A word, or a number's value, and where it stands."""
+
+    place: int
+    text: str
+    is_name: bool
+    is_number: bool = False
 
 
 def agreeing_groups(question: str, answers: Sequence[str]) -> list[list[int]]:
-    """The answers' indices, largest group first. Within a group, every two agree.
-
-    Users read this as a count, so it is stricter than `word_overlaps`: one answer's names and
-    numbers must all be the other's too.
+    """The answers' indices, largest group first. Within a group, every two agree: one answer's
+    names and numbers are all the other's too, and both or neither deny them.
     """
-    keys = [_key_words(question, answer) for answer in answers]
+    claims = [_claim(question, answer) for answer in answers]
 
     def agree(a: int, b: int) -> bool:
-        fewer, more = sorted((keys[a], keys[b]), key=len)
-        return answers[a] == answers[b] or (bool(fewer) and fewer <= more)
+        fewer, more = sorted(({*claims[a][0]}, {*claims[b][0]}), key=len)
+        is_held = bool(fewer) and fewer <= more and claims[a][1] == claims[b][1]
+        return is_held or answers[a].rstrip(".") == answers[b].rstrip(".")
 
     groups: list[list[int]] = []
     for index in range(len(answers)):
@@ -46,33 +66,116 @@ def agreeing_groups(question: str, answers: Sequence[str]) -> list[list[int]]:
     return sorted(groups, key=len, reverse=True)
 
 
+def word_overlaps(question: str, answers: Sequence[str]) -> NDArray[np.float64]:
+    """For each pair, from 0 to 1: the share of one's claim that the other holds, both ways.
+
+    Profiles of version 1 were fitted on it. Two that conflict get 0, if they share enough words to
+    pass for the same.
+    """
+    words = [[stem(word[0]) for word in new_words(question, answer)] for answer in answers]
+    claims = [_opening(question, said) for said in words]
+    held = np.array(
+        [[len(claim & set(said)) / max(len(claim), 1) for said in words] for claim in claims]
+    )
+    overlaps = np.where(np.equal.outer(answers, answers), 1.0, (held + held.T) / 2)
+    for a, b in combinations(range(len(answers)), 2):
+        if overlaps[a, b] >= _SAME and _conflict(question, answers[a], answers[b]):
+            overlaps[a, b] = overlaps[b, a] = 0
+    return overlaps
+
+
+def _opening(question: str, words: list[str]) -> set[str]:
+    numbers = [word for word in words if word[0].isdigit()]
+    return set(numbers[-1:] if numbers and _is_calculation(question) else words[:_OPENING_KEYS])
+
+
+def _conflict(question: str, first: str, second: str) -> bool:
+    """Whether they differ already in what they open with, and not only in a remark after it."""
+    (a, a_denies), (b, b_denies) = _claim(question, first), _claim(question, second)
+    is_held = {*a[:_OPENING_KEYS]} <= {*b} or {*b[:_OPENING_KEYS]} <= {*a}
+    return not is_held or a_denies != b_denies
+
+
 def stated_letter(question: str, answer: str) -> re.Match[str] | None:
     """The first that labels one of the question's choices. It is the match's group 1."""
     labels = set(_LABEL.findall(question))
     return next((m for m in _LETTER.finditer(answer) if m[1] in labels and len(labels) > 1), None)
 
 
-def _key_words(question: str, answer: str) -> set[str]:
-    """A choice; a yes or no; a calculation's result; else the first sentence's names, or words."""
+def _is_calculation(question: str) -> bool:
+    """Its answer then ends in its result, where any other opens with it."""
+    return len(re.findall(NUMERAL, question)) > 1
+
+
+def _claim(question: str, answer: str) -> tuple[list[str], bool]:
+    """A choice; a yes or no; a calculation's result; else the first sentence's names and numbers,
+    or its words. With them, whether it only says what is not so.
+    """
     if letter := stated_letter(question, answer):
-        return {letter[1]}
+        return [letter[1]], False
     if verdict := _YES_OR_NO.match(answer):
-        return {verdict[1].lower()}
-    matches = new_words(question, answer, once=False)
-    if result := _result(question, [word[0] for word in matches]):
-        return {result.replace(",", "")}
-    end = SENTENCE_END.search(answer, matches[0].end()) if matches else None
-    words = [word[0] for word in matches if end is None or word.start() < end.start()]
-    names = [word for word in words if not word[0].islower()]
-    return {word.casefold() for word in names or words}
+        return [verdict[1].lower()], False
+    text = plain_notation(in_digits(answer) if _ASKS_FOR_A_COUNT.search(question) else answer)
+    keys = sorted(_new_keys(plain_notation(question), text))
+    numbers = [key for key in keys if key.is_number]
+    denials = [range(*match.span()) for match in _DENIAL.finditer(text)]
+    denied = {place for denial in denials for place in denial}
+    if _is_calculation(question) and (
+        stated := [key for key in numbers if key.place not in denied]
+    ):
+        return _result(text, keys, stated[-1].place), False
+    end = SENTENCE_END.search(text, keys[0].place + 1) if keys else None
+    keys = [key for key in keys if end is None or key.place < end.start()]
+    keys = [key for key in keys if key.is_name] or keys
+    stated = [key for key in keys if key.place not in denied]
+    # "Canberra, not Sydney" rules a rival out, but "Sydney is not the capital" denies its name.
+    clause = re.compile(r"[,;.(\n]|\Z").search(text, keys[0].place if keys else 0)
+    denies = bool(denials and clause and denials[0].start < clause.start()) and stated in ([], keys)
+    return [key.text for key in stated or keys], denies
 
 
-def _claim(question: str, words: list[str]) -> set[str]:
-    """A calculation ends in its result; any other answer opens with it."""
-    result = _result(question, words)
-    return {result} if result else set(words[:_CLAIM_WORDS])
+def _result(text: str, keys: list[_Key], place: int) -> list[str]:
+    """A date is all of its parts."""
+    ends = [match.end() for match in re.finditer(rf"=|{SENTENCE_END.pattern}", text)]
+    start = max((end for end in ends if end <= place), default=0)
+    stop = min((end for end in ends if end > place), default=len(text))
+    if CALENDAR_WORD.search(text, start, stop):
+        return [key.text for key in keys if start <= key.place < stop and key.is_name]
+    return [key.text for key in keys if key.place == place]
 
 
-def _result(question: str, words: list[str]) -> str | None:
-    numbers = [word for word in words if word[0].isdigit()]
-    return numbers[-1] if numbers and len(re.findall(r"\d[\d.,]*", question)) > 1 else None
+def _new_keys(question: str, text: str) -> Iterator[_Key]:
+    """What the text adds to the question. A number counts without its unit, and again with it."""
+    asked, taken = {each.value for each in quantities_in(question)}, set[int]()
+    stems, words = stems_in(question), {word.removesuffix("s") for word in words_in(question)}
+    times = {place for time in re.finditer(r"\d:\d", text) for place in range(*time.span())}
+    for each in quantities_in(text):
+        taken.update(places := range(each.start, each.end))
+        if times.intersection(places):
+            if each.unit:  # am or pm
+                yield _Key(each.start - 1, each.unit, True)
+        elif each.value not in asked:
+            for said in {str(each.value), f"{each.value} {each.unit}".strip()}:
+                yield _Key(each.start, said, True, True)
+    for match in _WORD.finditer(text):
+        word, place = match[0].casefold(), match.start()
+        if word[0].isdigit():
+            if match[0] not in question:
+                yield _Key(place + word.index(":"), word.removeprefix("0"), True, True)
+        elif place in taken or word.removesuffix("s") in words or word.endswith(("'t", "\u2019t")):
+            continue
+        elif word in FILLER:
+            if _is_a_name_all_the_same(match):
+                yield _Key(place, word, True)
+        elif not match[0].islower() or stem(word) not in stems:
+            yield _Key(place, word, not match[0].islower())
+
+
+def _is_a_name_all_the_same(word: re.Match[str]) -> bool:
+    """Such as May, Will, the US, vitamin A and Charles I."""
+    before = word.string[max(word.start() - _LOOK_BACK, 0) : word.start()]
+    if word[0] == "I":
+        return bool(_AFTER_A_NAME.search(before))
+    return word[0] in ("May", "Will", "US") or (
+        word[0][0].isupper() and word[0] != "The" and not _OPENS.search(before)
+    )

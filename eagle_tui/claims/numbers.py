@@ -11,8 +11,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 NUMERAL = r"\d+(?:[.,]\d+)*"
+DECIMAL = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
-YEAR = re.compile(r"(?<![\d,.$])(?:1\d|20)\d\d(?!\d|[,.]\d)")
+CALENDAR_WORD = re.compile(rf"\b(?:{MONTH}|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)\b")
+YEAR = re.compile(r"(?<![\d,.])(?:1\d|20)\d\d(?!\d|[,.]\d)")
 
 _COUNTING = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -158,8 +160,8 @@ def quantities_in(plain: str) -> list[Quantity]:
         if match["digits"] and after and (value := _number(match).value) is not None:
             value *= math.prod(_SCALES[word] for word in after["scales"].lower().split())
             currency = plain[max(match.start("digits") - 1, 0) : match.start("digits")]
-            unit = _UNITS.get(currency if currency in "$€£" else (after["unit"] or "").lower(), "")
-            unit = (after["square"] or "").lower() + unit
+            unit = currency if currency in ("$", "€", "£") else after["unit"] or ""
+            unit = (after["square"] or "").lower() + _UNITS.get(unit.lower(), "")
             found.append(
                 Quantity(match.start(), after.end(), -value if after["era"] else value, unit)
             )

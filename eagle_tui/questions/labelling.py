@@ -8,14 +8,15 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from eagle_tui.claims.numbers import DECIMAL, YEAR
 from eagle_tui.questions.attributes import Attribute
 from eagle_tui.questions.run_format import Label
 from eagle_tui.text import SENTENCE_END
 
 _Place = tuple[int, int]
 
-_YEAR = re.compile(r"(?<![\w,.$])(?:1\d|20)\d\d(?!\w|[,.]\d)")
-_NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+_YEAR = re.compile(rf"\b(?<!\$){YEAR.pattern}\b")
+_NUMBER = re.compile(rf"(?<![\w.]){DECIMAL.pattern}")
 _WORD_OF_NAME = r"(?:[A-Z]\. ?)*[A-ZÀ-Þ][\w'\u2019-]*"
 # In "the German engineer Fritz Haber", the first capital is not the name.
 _NAME = re.compile(

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from string import ascii_letters
 
-from eagle_tui.claims.numbers import MONTH, value_of
+from eagle_tui.claims.numbers import CALENDAR_WORD, DECIMAL, value_of
 
 _LOOKED_AT = 4000
 _LIST_NUMBER = re.compile(r"(?<!\S)\d+[.)] ")
 # How often something must stand there, and how many characters that must fill.
 _ITEMS, _PHRASES, _FIGURES = (8, 100), (4, 600), (4, 2000)
 _STEPS = (12, 400)
-_CALENDAR_WORD = re.compile(rf"{MONTH}|[A-Z][a-z]{{2,5}}day")
-_NUMERAL = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _ASKS_FOR_A_SERIES = re.compile(
     r"(?i)\b(?:list|table|tabell?|count(?:ing|down)?\b|each|every|all\b|series|sequence|schedule"
     r"|calendar|plan|multiples|powers|steps|song|lyrics|repeat|continue|go on|keep going|rest\b"
@@ -54,17 +52,17 @@ def _counts_on(tail: str, question: str) -> bool:
         return False
     # The last word may be half a month, or half a number.
     tail = tail.rstrip(ascii_letters + ",")
-    shape = _CALENDAR_WORD.sub("M", _NUMERAL.sub("0", tail))
+    shape = CALENDAR_WORD.sub("M", DECIMAL.sub("0", tail))
     unit = next(_units(shape, _STEPS[0]), "")
     if "0" not in unit or "|" in unit or not re.search(r"[^\W\d_]|=", unit):
         return False
     times, width = max(_STEPS[0], _STEPS[1] // len(unit)), unit.count("0")
     if not shape.endswith(unit * times):
         return False
-    numbers = list(map(value_of, _NUMERAL.findall(tail)[-times * width :]))
+    numbers = list(map(value_of, DECIMAL.findall(tail)[-times * width :]))
     columns = [numbers[index::width] for index in range(width)]
     constants = {column[0] for column in columns if len(set(column)) == 1}
-    ends = {Fraction(), *map(value_of, _NUMERAL.findall(question))} - constants
+    ends = {Fraction(), *map(value_of, DECIMAL.findall(question))} - constants
     return not any(_has_a_purpose(column, ends) for column in columns if len(set(column)) > 1)
 
 
