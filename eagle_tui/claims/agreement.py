@@ -117,13 +117,11 @@ def _claim(question: str, answer: str) -> tuple[list[str], bool]:
         return [verdict[1].lower()], False
     text = plain_notation(in_digits(answer) if _ASKS_FOR_A_COUNT.search(question) else answer)
     keys = sorted(_new_keys(plain_notation(question), text))
-    numbers = [key for key in keys if key.is_number]
     denials = [range(*match.span()) for match in _DENIAL.finditer(text)]
     denied = {place for denial in denials for place in denial}
-    if _is_calculation(question) and (
-        stated := [key for key in numbers if key.place not in denied]
-    ):
-        return _result(text, keys, stated[-1].place), False
+    numbers = [key.place for key in keys if key.is_number and key.place not in denied]
+    if numbers and _is_calculation(question):
+        return _result(text, keys, numbers[-1]), False
     end = SENTENCE_END.search(text, keys[0].place + 1) if keys else None
     keys = [key for key in keys if end is None or key.place < end.start()]
     keys = [key for key in keys if key.is_name] or keys
@@ -155,7 +153,8 @@ def _new_keys(question: str, text: str) -> Iterator[_Key]:
             if each.unit:  # am or pm
                 yield _Key(each.start - 1, each.unit, True)
         elif each.value not in asked:
-            for said in {str(each.value), f"{each.value} {each.unit}".strip()}:
+            value = "{:x}/{:x}".format(*each.value.as_integer_ratio())  # `str` refuses a long one
+            for said in {value, f"{value} {each.unit}".strip()}:
                 yield _Key(each.start, said, True, True)
     for match in _WORD.finditer(text):
         word, place = match[0].casefold(), match.start()
@@ -167,8 +166,10 @@ def _new_keys(question: str, text: str) -> Iterator[_Key]:
         elif word in FILLER:
             if _is_a_name_all_the_same(match):
                 yield _Key(place, word, True)
-        elif not match[0].islower() or stem(word) not in stems:
+        elif stem(word) not in stems:
             yield _Key(place, word, not match[0].islower())
+        elif not match[0].islower():  # Niger is not Nigeria, but "Japanese" adds little to Japan
+            yield _Key(place, word, any(each.startswith(word) for each in words))
 
 
 def _is_a_name_all_the_same(word: re.Match[str]) -> bool:

@@ -157,7 +157,9 @@ def quantities_in(plain: str) -> list[Quantity]:
     found = []
     for match in _NUMBER.finditer(plain):
         after = _AFTER_NUMBER.match(plain, match.end())
-        if match["digits"] and after and (value := _number(match).value) is not None:
+        if match["digits"] and after:
+            if (value := _number(match).value) is None:  # as in 2 pi
+                value = value_of(match["digits"]) * (-1 if match["minus"] else 1)
             value *= math.prod(_SCALES[word] for word in after["scales"].lower().split())
             currency = plain[max(match.start("digits") - 1, 0) : match.start("digits")]
             unit = currency if currency in ("$", "€", "£") else after["unit"] or ""

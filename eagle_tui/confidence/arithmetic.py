@@ -33,8 +33,9 @@ _CLOSING = re.compile(
 )
 _UNIT = re.compile(r" (?!x\b|and \d)\(?[^\W\d]|°| ?\\text")
 _PART_OF_A_PHRASE = re.compile(
-    rf"(?i)(?:\b(?:{MONTH}|[a-z]|sqrt|root|log|ln|sin|cos|tan|mod|plus|minus|negative|times|by|than"
-    r"|to|from|over|half|twice|double|if)|[\d%)] (?!(?:is|are|gives|equals) )[^\W\d]+) +\(?\Z"
+    rf"(?i)(?:\b(?:{MONTH}|(?<!')[a-z]|sqrt|root|log|ln|sin|cos|tan|mod|plus|minus|negative|times"
+    r"|by|than|to|from|over|half|twice|double|if)"
+    r"|[\d%)] (?!(?:is|are|gives|equals) )[^\W\d]+) +\(?\Z"
 )
 _OTHER_ARITHMETIC = re.compile(
     r"(?i)\b(?:binary|octal|hex|base[- ]?\d|radix|mod\b|modul[oau]|clock|overflow|wrap|boolean|xor"
