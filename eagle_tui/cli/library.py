@@ -10,13 +10,17 @@ import click
 from rich import progress as bars
 from rich.console import Console
 
-from eagle_tui.cli.terminal import EXIT_FAILURE, EXIT_INTERRUPTED, ctrl_c_cancels, say, show
+from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, say, show
 from eagle_tui.errors import CancelledError
 from eagle_tui.jobs import Job
-from eagle_tui.library.indexing import Indexing
+from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library
-from eagle_tui.library.walking import Skipped
-from eagle_tui.library.wording import NOTHING_FOUND, describe_place, describe_update
+from eagle_tui.library.wording import (
+    NOTHING_FOUND,
+    describe_passages,
+    describe_place,
+    describe_update,
+)
 
 _FILES_BETWEEN_LINES = 1000
 
@@ -30,17 +34,15 @@ def library() -> None:
 
 @library.command()
 @click.argument("paths", metavar="PATH...", type=Path, nargs=-1, required=True)
-def add(paths: tuple[Path, ...]) -> None:
+@click.option("--with-secrets", is_flag=True, help="Index private keys and passwords there too.")
+def add(paths: tuple[Path, ...], with_secrets: bool) -> None:
     """Add folders or files, and index them."""
-    counts = _indexing(lambda job: Library().add(list(paths), job))
-    if counts.keys() <= {"skipped"}:
-        say("Error: The library holds nothing that Eagle can read. Add other files.")
-        raise click.exceptions.Exit(EXIT_FAILURE)
+    _indexing(lambda job: Library().add(list(paths), job, with_secrets=with_secrets))
 
 
 @library.command()
 def update() -> None:
-    """Index what has been added, changed, moved or deleted since the last time."""
+    """Index all that has changed now, and try again what could not be read."""
     _indexing(Library().update)
 
 
@@ -54,8 +56,6 @@ def list_places(as_json: bool) -> None:
         return
     for place in places:
         show(describe_place(place))
-        for path, reason in place.skipped.items():
-            show(f"    Skipped {path}: {reason}.")
     if not places:
         say("The library is empty. Add to it: eagle library add FOLDER")
 
@@ -66,11 +66,12 @@ def list_places(as_json: bool) -> None:
 @_json_option
 def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Print the passages that fit the text best."""
-    sources = [match.source for match in Library().search(" ".join(words), limit, Job())]
+    matches = Library().search(" ".join(words), limit, Job(lambda notice: say(notice.text)))
+    sources = [match.source for match in matches]
     if as_json:
         show(json.dumps(list(map(asdict, sources))))
     elif sources:
-        show("\n\n".join(f"{each.path}, {each.location}\n{each.text}" for each in sources))
+        show(describe_passages(sources))
     else:
         say(NOTHING_FOUND)
 
@@ -91,7 +92,7 @@ def _indexing(work: Callable[[Job], Counter[str]]) -> Counter[str]:
 
     def report(event: Indexing | Skipped) -> None:
         if isinstance(event, Skipped):
-            say(f"Skipped {event.path}: {event.reason}.")
+            say(event.sentence)
         elif not display.disable:
             display.update(task, completed=event.done, total=event.total)
         elif event.total and event.done % _FILES_BETWEEN_LINES == 0:

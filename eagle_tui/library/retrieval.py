@@ -9,8 +9,9 @@ from eagle_tui.claims.words import FILLER
 from eagle_tui.confidence.exchange import Exchange, typed_text
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.jobs import Job
-from eagle_tui.library.search import search_words
-from eagle_tui.library.store import Library, Match
+from eagle_tui.library.store import Library, Match, Notice
+from eagle_tui.library.terms import search_words
+from eagle_tui.library.wording import unchecked_notices
 from eagle_tui.messages import Message, Source
 
 # Of a match's strength. A passage that only shares a few words misleads the model and the meter.
@@ -22,7 +23,7 @@ _PRONOUN = re.compile(
     re.I,
 )
 _ASKS_ABOUT = re.compile(r"\b(?:wh(?:at|o|ich|en|ere)|about)\b", re.I)
-_TURNS_LOOKED_BACK = 2
+_TURNS_LOOKED_BACK, _LONGEST_SUBJECT = 2, 300
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Finding:
 
 def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
     """None without a library. Reading is slow, so a second passage must fit like the first."""
-    library = Library()
+    library, events = Library(), list[Notice]()
+    job = Job(events.append, job.cancelled)
     try:
         if library.is_empty:
             return None
@@ -49,10 +51,12 @@ def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
         raise
     except EagleError as error:
         return Finding(notices=(f"The library was not searched. {error}",), failed=True)
+    notices = tuple(dict.fromkeys(event.text for event in events))
     if _strength(found := max(searches, key=_strength, default=[])) < _FITS:
-        return Finding()
+        return Finding(notices=notices)
     matches = [each for each in found if each.strength >= found[0].strength]
-    return Finding(tuple(each.source for each in matches), _strength(matches) >= _STRONG)
+    sources = tuple(each.source for each in matches)
+    return Finding(sources, _strength(matches) >= _STRONG, notices + unchecked_notices(sources))
 
 
 def _strength(matches: list[Match]) -> float:
@@ -67,7 +71,7 @@ def _queries(messages: Sequence[Message]) -> list[str]:
     subjects = []
     for asked, said in list(zip(messages[::2], messages[1::2], strict=False))[-_TURNS_LOOKED_BACK:]:
         names = [span.text for span in find_spans(said.content, set()) if span.shape == "name"]
-        subjects += [" ".join(search_words(typed_text(asked))), *names[:2]]
+        subjects += [typed_text(asked)[:_LONGEST_SUBJECT], *names[:2]]
     if len(_telling_words(exchange.asked[: pronoun.start()])) >= 2:  # or for its own subject
         subjects.append("")
     return [f"{subject} {exchange.asked}" for subject in reversed(subjects)]

@@ -1,23 +1,23 @@
 """Finding the passages that fit a question, by its words."""
 
 import math
-import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import pairwise
 from typing import NamedTuple
 
-from eagle_tui.claims.words import FILLER
-from eagle_tui.library.passages import Passage
-from eagle_tui.library.schema import CREATE_WORDS
+from eagle_tui.library.passages import QUOTED, Passage
+from eagle_tui.library.schema import CREATE_WORDS, INSERT_WORDS, words_row
+from eagle_tui.library.terms import search_words as search_words
 
-_WORD = re.compile(r"[^\W_]+")
-_MOST_WORDS, _MOST_CHARACTERS = 40, 4000
 # Ranking costs time for each passage that matches, so one must hold a word that is this rare.
 _MOST_RANKED = 2000
 _MOST_COUNTED = 20_000
 # A library of a few passages does not show which words are rare.
 _IMAGINED_PASSAGES = 100
+# What a mail quotes is often what it corrects, so that ranks lower.
+_QUOTED_WEIGHT, _OVERTAKING = 0.5, 10
 
 
 class Hit(NamedTuple):
@@ -27,11 +27,6 @@ class Hit(NamedTuple):
     match: float
     location: str
     text: str
-
-
-def search_words(text: str) -> list[str]:
-    words = dict.fromkeys(_WORD.findall(text[:_MOST_CHARACTERS].lower()))
-    return ([word for word in words if word not in FILLER] or list(words))[:_MOST_WORDS]
 
 
 def search(connection: sqlite3.Connection, words: list[str], size: int, limit: int) -> list[Hit]:
@@ -52,23 +47,28 @@ def search(connection: sqlite3.Connection, words: list[str], size: int, limit: i
     # The last part of the query is always true, and only brings the commoner words into the rank.
     query = " OR ".join(held[:rare])
     query = f"({query}) AND ({' OR '.join([*held[:rare], *others])})" if others else query
-    rows = connection.execute(
-        "SELECT rowid, location, text FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?",
-        (query, limit),
-    ).fetchall()
+    ranking = "SELECT rank, title, rowid, location, text FROM words(?) ORDER BY rank LIMIT ?"
+    rows = connection.execute(ranking, (query, limit + _OVERTAKING)).fetchall()
+    rows.sort(key=lambda row: row[0] * (_QUOTED_WEIGHT if row[1].endswith(QUOTED) else 1))
     weights = {w: math.log((size + _IMAGINED_PASSAGES) / (n + 1)) for w, n in counts.items()}
+    for pair in pairwise(counts):
+        for found, absent in (pair, pair[::-1]):
+            if counts[found] and not counts[absent] and " " in absent and not absent.isascii():
+                weights[absent] = 0  # in text without spaces, it straddles the end of a word
 
     def match(row: int) -> float:
         found = sum(weights[word] for word in held if count(word, f"AND rowid = {row:d}"))
         return found / sum(weights.values())
 
-    return [Hit(row, match(row), location, text) for row, location, text in rows]
+    return [Hit(row, match(row), location, text) for _, _, row, location, text in rows[:limit]]
 
 
 def search_among(passages: Iterable[Passage], words: list[str], limit: int) -> list[Hit]:
     """A hit's `row` is its index among these."""
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.execute(CREATE_WORDS)
-        rows = ((row, each.heading, each.text, each.location) for row, each in enumerate(passages))
-        inserting = "INSERT INTO words (rowid, title, text, location) VALUES (?, ?, ?, ?)"
-        return search(connection, words, connection.executemany(inserting, rows).rowcount, limit)
+        rows = (
+            (row, *words_row(each.heading, each.text, each.location))
+            for row, each in enumerate(passages)
+        )
+        return search(connection, words, connection.executemany(INSERT_WORDS, rows).rowcount, limit)

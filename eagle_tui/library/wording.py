@@ -2,18 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path
 
+from eagle_tui.library.indexing import Skipped
 from eagle_tui.library.store import Place
 from eagle_tui.messages import Source
 
 NOTHING_FOUND = "The library has nothing on this."
 
 
-def describe_place(place: Place) -> str:
+def describe_place(place: Place, most_named: int | None = None) -> str:
     skipped = f", {len(place.skipped):,} skipped" if place.skipped else ""
     files, passages = _counted(place.files, "file"), _counted(place.passages, "passage")
-    return f"{place.path}: {files}, {passages}{skipped}"
+    away = "; out of reach, so its passages are not checked" * place.away
+    named = [Skipped(Path(path), why, in_part=True) for path, why in place.in_part.items()]
+    named += [Skipped(Path(path), why) for path, why in place.skipped.items()]
+    lines = (each.sentence for each in named[:most_named])
+    return "\n    ".join([f"{place.path}: {files}, {passages}{skipped}{away}", *lines])
 
 
 def describe_update(counts: Counter[str]) -> str:
@@ -21,8 +26,28 @@ def describe_update(counts: Counter[str]) -> str:
 
 
 def describe_sources(sources: Sequence[Source]) -> str:
-    names = dict.fromkeys(f"{PurePath(each.path).name}, {each.location}" for each in sources)
+    names = dict.fromkeys(f"{Path(each.path).name}, {_within(each)}" for each in sources)
     return f"From your library: {'; '.join(names)}."
+
+
+def heading_of(source: Source) -> str:
+    return f"{source.path}, {_within(source)}"
+
+
+def describe_passages(sources: Sequence[Source]) -> str:
+    return "\n\n".join(f"{heading_of(each)}\n{each.text}" for each in sources)
+
+
+def unchecked_notices(sources: Sequence[Source]) -> tuple[str, ...]:
+    return tuple(
+        f"{path} is out of reach, so its text was not checked and may be old. If it is gone for "
+        "good, run `eagle library remove` on its folder."
+        for path in dict.fromkeys(each.path for each in sources if each.unchecked)
+    )
+
+
+def _within(source: Source) -> str:
+    return source.location + " (not checked)" * source.unchecked
 
 
 def _counted(count: int, noun: str) -> str:

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.jobs import Job
-from eagle_tui.library.indexing import Indexing
+from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library
-from eagle_tui.library.walking import Skipped
 from tests.support.documents import write_zim
 from tests.support.shell import eagle
 
@@ -79,9 +78,9 @@ def test_what_cannot_be_read_is_skipped_by_name_and_the_rest_is_indexed(notes):
     events = []
     assert Library().add([notes], Job(events.append)) == {"read": 4, "skipped": 3}
     reasons = {each.path.name: each.reason for each in events if isinstance(each, Skipped)}
-    assert "symbolic links" in reasons["loop"]
-    assert "symbolic links" in reasons["self"]
-    assert list(Library().places()[0].skipped) == [str(notes / "photo.png")]
+    assert "symbolic link" in reasons["loop"]
+    assert "symbolic link" in reasons["self"]
+    assert len(Library().places()[0].skipped) == len(reasons) == 3
     assert Library().update(Job()) == {"unchanged": 4, "skipped": 3}
     assert found("axolotl") == ["caf\ufffd.txt"]
 
@@ -115,16 +114,20 @@ def test_a_rare_word_that_is_missing_weakens_the_match(notes):
 
 def test_a_zim_file_is_searched_in_place(tmp_path, home):
     archive = write_zim(tmp_path / "wiki.zim", Quokka="It lives on Rottnest Island.", Yak="Hairy.")
-    (broken := tmp_path / "broken.zim").write_bytes(archive.read_bytes()[:200])
-    assert Library().add([archive, broken], Job()) == {"read": 1, "skipped": 1}
+    (tmp_path / "broken.zim").write_bytes(archive.read_bytes()[:200])
+    assert Library().add([tmp_path], Job()) == {"read": 1, "skipped": 1}
     ((source, _),) = Library().search("Where does the quokka live, approximately?", 1, Job())
     assert (source.location, "Rottnest" in source.text) == ("Quokka", True)
     assert b"Rottnest" not in (home / "library.sqlite3").read_bytes()
+    archive.write_bytes(b"damaged")
+    notices = []
+    assert Library().search("quokka", 1, Job(notices.append)) == []
+    assert "wiki.zim: it is damaged" in notices[0].text
 
 
 def test_a_newer_library_is_left_alone(notes, home):
     Library().add([notes], Job())
-    sqlite3.connect(home / "library.sqlite3").execute("PRAGMA user_version = 2").connection.close()
+    sqlite3.connect(home / "library.sqlite3").execute("PRAGMA user_version = 9").connection.close()
     with pytest.raises(EagleError, match="newer Eagle"):
         Library().update(Job())
 

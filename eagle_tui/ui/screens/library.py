@@ -18,10 +18,14 @@ from textual.widgets import OptionList
 
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import EventStream, Job
-from eagle_tui.library.indexing import Indexing
+from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library, Place
-from eagle_tui.library.walking import Skipped
-from eagle_tui.library.wording import NOTHING_FOUND, describe_place, describe_update
+from eagle_tui.library.wording import (
+    NOTHING_FOUND,
+    describe_passages,
+    describe_place,
+    describe_update,
+)
 from eagle_tui.text import printable
 from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import Chooser, Dialog, Prompt
@@ -37,6 +41,7 @@ _COMMANDS = {
     "update": "Update",
     "remove": "Remove",
 }
+_WITH_SECRETS = "--with-secrets"
 _USAGE = "/library takes add PATH, search TEXT, update, remove PATH or list."
 
 
@@ -66,9 +71,10 @@ class LibraryScreen(Dialog[None]):
         try:
             await self._list()
             self._report.show(await self._report_of(command.lower(), typed.strip()))
-            await self._list()
         except EagleError as error:
             self._report.show(str(error))
+        with suppress(EagleError):  # it has just been shown
+            await self._list()
         labels = list(_COMMANDS.values())
         self._options.set_options(map(Content, labels if self._places else labels[:1]))
         self._options.disabled, self._options.highlighted = False, 0
@@ -76,21 +82,27 @@ class LibraryScreen(Dialog[None]):
 
     async def _list(self) -> None:
         self._places = await self._in_thread(lambda _job: self._library.places())
-        self._listing.show("\n".join(map(describe_place, self._places)) or _EMPTY)
+        self._listing.show("\n".join(describe_place(each, 0) for each in self._places) or _EMPTY)
 
     async def _report_of(self, command: str, typed: str) -> str:
         library = self._library
         match command, typed or await self._ask_for(command):
             case "update", "":
                 return await self._index(library.update)
-            case "add" | "search" | "remove" | "list", "":
+            case "list", "":
+                partial_ones = (each for each in self._places if each.skipped or each.in_part)
+                return "\n".join(describe_place(each, _MOST_SKIPPED_SHOWN) for each in partial_ones)
+            case "add" | "search" | "remove", "":
                 return ""
-            case "add", paths:
-                return await self._index(partial(library.add, _paths(paths)))
+            case "add", words:
+                paths = _paths(words.replace(_WITH_SECRETS, "").strip() or words)
+                adding = partial(library.add, paths, with_secrets=_WITH_SECRETS in words.split())
+                return await self._index(adding)
             case "search", text:
-                matches = await self._in_thread(partial(library.search, text, _MOST_RESULTS))
-                found = (f"{each.path}, {each.location}\n{each.text}" for each, _ in matches)
-                return "\n\n".join(found) or NOTHING_FOUND
+                stream = EventStream(partial(library.search, text, _MOST_RESULTS))
+                notices = [notice.text async for notice in stream]
+                found = describe_passages([match.source for match in stream.result()])
+                return "\n\n".join([*notices, found or NOTHING_FOUND])
             case "remove", path:
                 await self._in_thread(lambda _job: library.remove(Path(dropped_path(path))))
                 return printable(f"Removed {path} from the library. Its files are untouched.")
@@ -110,12 +122,18 @@ class LibraryScreen(Dialog[None]):
         stream, skipped = EventStream(indexing), []
         async for event in stream:
             if isinstance(event, Skipped):
-                skipped.append(f"Skipped {event.path}: {event.reason}.")
+                skipped.append(event.sentence)
             elif isinstance(event, Indexing) and event.total:
                 self._report.show(
                     f"Indexing: {event.done / event.total:.0%} of {event.total:,} files"
                 )
-        return "\n".join([describe_update(stream.result()), *skipped[:_MOST_SKIPPED_SHOWN]])
+        try:
+            outcome = describe_update(stream.result())
+        except EagleError as error:
+            outcome = str(error)
+        if (more := len(skipped) - _MOST_SKIPPED_SHOWN) > 0:
+            skipped[_MOST_SKIPPED_SHOWN:] = [f"`eagle library list` names {more:,} more."]
+        return "\n".join([outcome, *skipped])
 
     async def _in_thread(self, work: Callable[[Job], _T]) -> _T:
         return await EventStream(work).outcome()

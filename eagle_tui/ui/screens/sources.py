@@ -9,6 +9,7 @@ from textual.widgets import Static
 
 from eagle_tui.claims.words import new_words
 from eagle_tui.history.tree import ChatAnswer
+from eagle_tui.library.wording import heading_of
 from eagle_tui.text import printable
 from eagle_tui.ui.screens.dialogs import Dialog
 from eagle_tui.ui.widgets.plain_text import PlainText
@@ -31,7 +32,7 @@ class SourcesScreen(Dialog[None]):
         with VerticalScroll(classes="panel") as panel:
             panel.border_title, panel.border_subtitle = "Sources", "↑ ↓ scroll · Esc closes"
             for source in self._sources:
-                yield PlainText(f"{source.path}, {source.location}", classes="heading")
+                yield PlainText(heading_of(source), classes="heading")
                 passage = Content(printable(source.text))
                 for pattern in patterns.values():
                     for match in pattern.finditer(passage.plain):
