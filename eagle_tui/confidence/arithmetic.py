@@ -102,13 +102,15 @@ def _is_wrong(match: re.Match[str], value: Fraction) -> bool:
     is_plain = _OPENING.search(before) and (is_worded or _CLOSING.match(after))
     if not is_plain or _PART_OF_A_PHRASE.search(before) or _NOT_ASSERTED.search(line):
         return False
+    is_beginning = str(int(value)).startswith(stated.replace(",", ""))
+    is_cut_off = is_beginning and text[end : end + 2] in ("", ",")
     sign = match["right"][0]
     may_convert = is_worded or (sign in "$€£" and sign not in match["left"])
     is_near = bool(value) and 1 / _NEAR_MISS < result / value < _NEAR_MISS
     if (may_convert and not is_near) or len(set(re.findall("[$€£]", match[0]))) > 1:
         return False
     zeros = len(stated) - len(stated.rstrip("0")) if "." not in stated else 0
-    if _is_no_sum(match) or (_HEDGE.search(line) and is_near):
+    if is_cut_off or _is_no_sum(match) or (_HEDGE.search(line) and is_near):
         return False
     if value.denominator > 1 and zeros and 2 * abs(result - value) <= 10**zeros:
         return False

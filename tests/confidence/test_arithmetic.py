@@ -123,6 +123,8 @@ def test_written_sums_are_recomputed(text, found):
         "If 2 + 3 = 10, then",
         "Is 2 + 2 = 5?",
         "Week 2 - 3 x 4 = 12",
+        "$10,304 - $937 = $9,",
+        "17 * 23 = 39",
     ],
 )
 def test_what_is_not_a_plain_sum_is_never_called_wrong(text):
@@ -149,5 +151,5 @@ def test_whole_numbers_must_be_exact(a, operator, b, off):
     text = f"{a:,} {operator} {b} = {value + off}"
     assume(not off or (re.search("[2-9]", text) and value >= 0))  # or it may be bits, or a range
     assume(not off or "," not in text or a >= 10**6)  # or that may be a decimal comma
-    [found] = written_sums(text)
+    [found] = written_sums(f"{text}.")
     assert (found.value, found.right) == (value, off == 0)
