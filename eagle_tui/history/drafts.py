@@ -138,7 +138,7 @@ class DraftKeeper:
             if draft:
                 home().mkdir(0o700, parents=True, exist_ok=True)
                 _folder().mkdir(0o700, exist_ok=True)
-                write_whole(path, msgspec.json.encode(draft).decode(), 0o600)
+                write_whole(path, msgspec.json.encode(draft).decode())
             for earlier in _folder().glob(f"*_{self._token}.json"):
                 if earlier != path or not draft:
                     earlier.unlink(missing_ok=True)

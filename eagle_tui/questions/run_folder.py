@@ -1,9 +1,11 @@
 """The files of an evaluation run, written so that a kill at any moment loses no finished answer."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -35,6 +37,7 @@ _Rivals = list[tuple[tuple[str, Annotated[float, msgspec.Meta(le=0)]], ...]]
 _MANIFEST, _RECORDS, _MEASUREMENTS = "run.json", "records.jsonl", "methods.jsonl"
 _TOKEN_ARRAYS = ("token_logprobs", "token_entropies", "token_texts")
 _RATING_ARRAYS = ("layer_logits", "answer_states", "score_states")
+_FOR_OWNER = partial(os.open, mode=0o600)
 _DELETE_LINE = "Delete that line, and its work will be done again."
 
 
@@ -84,7 +87,8 @@ class RunFolder:
             arrays["related_texts_0"] = np.array([_related_json(observations[0])])
         for index, observation in enumerate(observations):
             arrays |= {f"{name}_{index}": array for name, array in _as_arrays(observation).items()}
-        np.savez(self.path / record.signals, allow_pickle=False, **arrays)
+        with open(self.path / record.signals, "wb", opener=_FOR_OWNER) as file:
+            np.savez(file, allow_pickle=False, **arrays)
         self._append(_RECORDS, record)
         self.records.append(record)
         self._lines[record.id] = len(self.records)
@@ -123,7 +127,7 @@ class RunFolder:
         return self._measurements.get((record.id, record.answer, method))
 
     def _append(self, name: str, line: Record | Measurement) -> None:
-        with (self.path / name).open("a", encoding="utf-8", newline="\n") as file:
+        with open(self.path / name, "a", encoding="utf-8", newline="\n", opener=_FOR_OWNER) as file:
             file.write(_json_line(line))
 
     def _observation(self, record: Record, index: int, sample: Sample) -> Observation:
@@ -285,10 +289,13 @@ def versioned_json(content: dict[str, object]) -> str:
 def open_run(path: Path, setup: RunSetup) -> Iterator[RunFolder]:
     """Begin a run, or take up one with the same `setup`. No other Eagle can write meanwhile."""
     try:
-        path.mkdir(parents=True, exist_ok=True)
+        path.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(path / "run.lock", blocking=False):
             _claim(path, setup)
-            (path / "signals").mkdir(exist_ok=True)
+            (path / "signals").mkdir(0o700, exist_ok=True)
+            for name in (_MANIFEST, _RECORDS, _MEASUREMENTS, "signals"):
+                with suppress(OSError):  # it may be an earlier release's, which others could read
+                    (path / name).chmod((path / name).stat().st_mode & 0o700)
             for log in (path / _RECORDS, path / _MEASUREMENTS):
                 _drop_torn_line(log)
             yield RunFolder(path)

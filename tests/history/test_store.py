@@ -198,7 +198,7 @@ def test_a_migration_that_fails_changes_nothing(monkeypatch):
     ["<script>x</script>", "![a](http://b.example)", "[a]: http://b.example", "```\nopen", "<!--"],
 )
 def test_exported_markdown_runs_fetches_and_swallows_nothing(text):
-    page = MarkdownIt().render(export.as_markdown(chain((text, text), ("**Last**", "A"))))
+    page = MarkdownIt().render(export.as_markdown(chain((text, text), ("Q", "**Last**"))))
     assert not any(tag in page for tag in ("<script", "<img", "<a ", "<!--"))
     assert page.count(text.split("\n")[-1].replace("<", "&lt;").replace(">", "&gt;")) == 3
     assert "<strong>Last</strong>" in page

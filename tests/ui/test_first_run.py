@@ -17,14 +17,13 @@ async def test_from_an_empty_home_to_an_answer(hub, tiny_model):
 
         await chat.press("enter")
         await chat.sees("HTTP 404")
-        await chat.press("tab")
         await chat.send(NAME)
         await chat.sees(f"Downloading {NAME}: 2 MB of 4 MB")
         await chat.press("escape")
         await chat.sees("Stopped.")
 
         hub.serve_up_to, hub.stall = None, False
-        await chat.press("tab", "enter")
+        await chat.press("enter")
         await chat.sees("E A G L E")
         await chat.ask("Hi")
         assert "self-rating" in chat.screen
@@ -37,18 +36,29 @@ async def test_a_bad_file_leads_back_to_the_picker_and_nothing_is_lost(tiny_mode
     async with running(tiny_model, size=(200, 60)) as chat:
         await chat.ask("Hi")
         await chat.paste("my draft")
-        await chat.press("ctrl+o", "tab")
+        await chat.press("ctrl+o")
         await chat.send(str(bad))
         await chat.sees("is not a GGUF file")
         await chat.press("escape", "enter")
         await chat.sees("Choose a model first")
-        await chat.press("ctrl+o", "tab")
+        await chat.press("ctrl+o")
         await chat.send(f"'{tiny_model}'")
         await chat.sees("CPU")
         await chat.press("enter")
         await chat.idle()
         assert [turn.question for turn in chat.turns] == ["Hi", "my draft"]
         assert chat.shown[1].confidence.eagle
+
+
+async def test_typed_text_never_chooses_a_row(hub, tiny_model, monkeypatch):
+    monkeypatch.chdir(tiny_model.parent)
+    async with running(size=(200, 60)) as chat:
+        await chat.sees("recommended")
+        await chat.press(*"tiny", "enter")
+        await chat.sees("There is no model file")
+        await chat.press(*".gguf", "enter")
+        await chat.sees("tiny.gguf · CPU")
+    assert hub.requests == []
 
 
 def test_the_first_frame_waits_for_no_slow_library():

@@ -125,7 +125,9 @@ async def test_a_chats_cache_is_kept_unless_private_and_is_deleted_with_it(
 ):
     async with running(tiny_model, chat={"private": private}) as chat:
         await chat.ask("the river is wide " * 20)
-    assert len(list(home.glob("cache/*/*.kv"))) == (not private)
+    assert [path.stat().st_mode & 0o077 for path in home.glob("cache/*/*.kv")] == [0] * (
+        not private
+    )
     if not private:
         History().remove(chat.session.conversation.id)
     assert not list(home.glob("cache/*"))

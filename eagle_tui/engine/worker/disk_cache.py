@@ -98,6 +98,7 @@ class DiskCache:
         _make_room(folder.parent, size)
         draft = folder / f"{self._key}.{os.getpid()}.tmp"
         try:
+            draft.touch(0o600)
             if snapshot.save_snapshot(self._context, sequence, draft):
                 draft.replace(folder / self._name(draft))
         finally:

@@ -52,7 +52,7 @@ class ChatScreen(ModelCommands):
 
     @property
     def busy(self) -> bool:
-        return self.session.busy
+        return self.dialogue.busy
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
@@ -128,7 +128,7 @@ class ChatScreen(ModelCommands):
     def action_stop(self) -> None:
         dialogue = self.dialogue
         if self.busy:
-            self.session.stop()
+            dialogue.stop()
         elif dialogue.draft.edited:
             dialogue.leave_edit()
         else:
@@ -208,8 +208,8 @@ class ChatScreen(ModelCommands):
         else:
             self.app.push_screen(RecordScreen(marks))
 
-    def action_library(self) -> None:
-        self.app.push_screen(LibraryScreen())
+    def action_library(self, typed: str = "") -> None:
+        self.app.push_screen(LibraryScreen(typed))
 
     @work
     async def action_attach(self, typed: str = "") -> None:
@@ -217,7 +217,7 @@ class ChatScreen(ModelCommands):
             Path(dropped_path(typed)) if typed else await self.app.push_screen_wait(FileChooser())
         )
         if path:
-            await self.dialogue.attach_files(path)
+            self.dialogue.attach(path)
 
     @work
     async def action_export(self, typed: str = "") -> None:

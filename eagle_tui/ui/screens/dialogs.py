@@ -21,6 +21,8 @@ from eagle_tui.ui.widgets.plain_text import PlainText
 _T = TypeVar("_T")
 _MOST_FILES = 300
 _MAX_INPUT = 4096
+_MOVES = {"up": "cursor_up", "down": "cursor_down", "pageup": "page_up", "pagedown": "page_down"}
+LIST_KEYS = [Binding(key, f"move('{action}')", show=False) for key, action in _MOVES.items()]
 
 
 class Dialog(ModalScreen[_T | None]):
@@ -55,15 +57,7 @@ class LineInput(Input):
 class ListDialog(Dialog[_T]):
     """A box to type in, above a list that the arrows move through."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(key, f"move('{action}')", show=False)
-        for key, action in {
-            "up": "cursor_up",
-            "down": "cursor_down",
-            "pageup": "page_up",
-            "pagedown": "page_down",
-        }.items()
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*LIST_KEYS]
 
     def __init__(self, heading: str, placeholder: str) -> None:
         super().__init__()

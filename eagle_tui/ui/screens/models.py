@@ -23,7 +23,7 @@ from eagle_tui.models.store import ModelFile
 from eagle_tui.recognition import stored_behaviour
 from eagle_tui.text import format_size, printable
 from eagle_tui.ui.dropped_path import dropped_path
-from eagle_tui.ui.screens.dialogs import LineInput
+from eagle_tui.ui.screens.dialogs import LIST_KEYS, LineInput
 from eagle_tui.ui.widgets.options import Options
 from eagle_tui.ui.widgets.plain_text import PlainText
 
@@ -38,7 +38,10 @@ class ModelScreen(Screen[ModelFile | None]):
     """Starts on `wanted` at once, if given. `problem` says why the last model is no use."""
 
     CSS_PATH = "screens.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "stop", "Stop or go back")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "stop", "Stop or go back"),
+        *LIST_KEYS,
+    ]
 
     def __init__(self, wanted: Reference | None, problem: str, settings: ChatSettings) -> None:
         super().__init__()
@@ -46,8 +49,9 @@ class ModelScreen(Screen[ModelFile | None]):
         self._offline, self._settings = settings.offline, settings
         self._rows = list_models()
         self._options = Options(*(_describe(row, "") for row in self._rows))
+        self._options.can_focus = False  # whatever is typed or pasted goes into the box
         self._other = LineInput(
-            placeholder="Or a .gguf path, an Ollama name, or OWNER/REPO:QUANT on Hugging Face"
+            placeholder="Or type a .gguf path, an Ollama name, or OWNER/REPO:QUANT on Hugging Face"
         )
         self._message = PlainText(problem, classes="message error")
         self._bar = ProgressBar()
@@ -83,6 +87,14 @@ class ModelScreen(Screen[ModelFile | None]):
         else:
             self.dismiss(None)
 
+    async def action_move(self, action: str) -> None:
+        if not self.busy:
+            await self._options.run_action(action)
+
+    def on_input_changed(self) -> None:
+        """Enter is for the text from now on, until an arrow chooses a row again."""
+        self._options.highlighted = None
+
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         row = self._rows[event.option_index]
         if row.foreign is None or not row.foreign.problem:
@@ -93,11 +105,13 @@ class ModelScreen(Screen[ModelFile | None]):
                 f"Enter downloads the same model as a standard file, about {format_size(row.size)}."
             )
             self._other.value = f"hf:{repo}"
-            self._other.focus()
         else:
             self._say(str(row.foreign.refusal()), error=True)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
+        if self._options.highlighted is not None:
+            self._options.action_select()
+            return
         try:
             self._fetch(parse_reference(dropped_path(event.value)))
         except EagleError as error:
@@ -137,7 +151,7 @@ class ModelScreen(Screen[ModelFile | None]):
         if busy:
             self._bar.update(total=None)
         else:
-            self._options.focus()
+            self._other.focus()
 
     def _say(self, text: str, *, error: bool = False) -> None:
         self._message.set_class(error, "error")

@@ -42,7 +42,7 @@ class TurnCommands(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         session, turn = self.session, self.dialogue.transcript.current
         answer = turn.shown if turn and not (session.live and session.live.turn is turn) else None
-        idle = answer is not None and not session.busy
+        idle = answer is not None and not self.dialogue.busy
         match action:
             case "inspect" | "copy" | "mark_right" | "mark_wrong":
                 return answer is not None

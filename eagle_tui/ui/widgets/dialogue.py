@@ -20,12 +20,14 @@ from eagle_tui.history.store import History
 from eagle_tui.history.tree import ChatAnswer, Opened, Turn
 from eagle_tui.jobs import EventStream
 from eagle_tui.library.attachments import read_attachment
+from eagle_tui.messages import Attachment
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.typed_commands import mentioned_files
 from eagle_tui.ui.widgets.composer import Composer
 from eagle_tui.ui.widgets.draft_line import DraftLine
 from eagle_tui.ui.widgets.offer_lines import CalibrationLine, GpuLine
+from eagle_tui.ui.widgets.outbox import Waiting
 from eagle_tui.ui.widgets.plain_text import PlainText
 from eagle_tui.ui.widgets.status_line import StatusLine
 from eagle_tui.ui.widgets.transcript import Transcript
@@ -51,7 +53,7 @@ class Dialogue(Vertical):
         self.status = StatusLine(session)
         self._calibration = CalibrationLine(session)
         self._gpu = GpuLine(session)
-        self._next_question: str | None = None
+        self._outbox, self._attaching = self.transcript.outbox, list[Path]()
         self._closed = False
 
     def compose(self) -> ComposeResult:
@@ -84,9 +86,13 @@ class Dialogue(Vertical):
         self.load_earlier_questions()
 
     @property
+    def busy(self) -> bool:
+        return self.session.busy or bool(self._outbox.questions)
+
+    @property
     def unsent(self) -> Draft:
         live, line = self.session.live, self.draft
-        box = Unsent(self._next_question or "") + Unsent(self.composer.unsent, line.attachments)
+        box = self._outbox.unsent + Unsent(self.composer.unsent, line.attachments)
         waiting = live.turn if live and not (live.planned or live.turn.answers) else None
         return draft_of(self.session.conversation, box, line.edited, line.set_aside, waiting)
 
@@ -136,49 +142,95 @@ class Dialogue(Vertical):
         session = self.session
         if session.model.assistant is None:
             self.notify(f"Choose a model first, with {key_name(self, 'models')}.")
-        elif session.busy and (self._next_question is not None or not session.stopping):
+        elif session.busy and not (session.stopping or self._outbox.questions):
             stop = key_name(self, "stop")
             self.notify(f"The model is still working. Wait, or stop it with {stop}.", timeout=3)
         else:
             return True
         return False
 
+    def stop(self) -> None:
+        """The answer; or else the reading of files, whose questions go back into the box."""
+        if self.session.busy:
+            self.session.stop()
+        else:
+            self._take_back()
+
     @on(Composer.Sent)
     def _question_sent(self, message: Composer.Sent) -> None:
-        if paths := mentioned_files(message.text):
-            self.run_worker(partial(self._send_with_files, message.text, paths))
-        else:
-            self._send(message.text)
+        """It takes over any file that is still being attached."""
+        self.workers.cancel_group(self, "attaching")
+        unread, self._attaching = [*self._attaching, *mentioned_files(message.text)], []
+        edited, files = self.draft.edited, self.draft.take_attachments()
+        waiting = Waiting(message.text, files, unread, edited, self.session.stopping)
+        self.leave_edit()
+        self.composer.on_its_way.remove(message.text)
+        if not self._outbox.questions:
+            self.transcript.clear_notices()
+        self._outbox.questions.append(waiting)
+        if unread:
+            self._read_for(waiting)
+        self._ask_next()
+        if self._outbox.questions:
+            self.transcript.select(None)
 
-    async def attach_files(self, *paths: Path) -> bool:
+    @work(group="attaching", exclusive=True)
+    async def _read_attached(self) -> None:
+        files = await self._read(self._attaching, self.draft.attachments)
+        self._attaching = []
+        self.draft.attach(*(file for file in files or () if file not in self.draft.attachments))
+
+    def attach(self, path: Path) -> None:
+        self._attaching.append(path)
+        self._read_attached()
+
+    @work(group="reading")
+    async def _read_for(self, waiting: Waiting) -> None:
+        if (files := await self._read(waiting.unread, waiting.attachments)) is None:
+            self._take_back()
+        else:
+            waiting.attachments = tuple(dict.fromkeys(waiting.attachments + files))
+            waiting.unread = []
+            self._ask_next()
+
+    async def _read(
+        self, paths: list[Path], others: tuple[Attachment, ...]
+    ) -> tuple[Attachment, ...] | None:
         """All of them; or none, and then it says why."""
-        files = list(self.draft.attachments)
+        files = others
         try:
             for path in paths:
-                files.append(await EventStream(partial(read_attachment, path, files)).outcome())
+                async for gap in (reading := EventStream(partial(read_attachment, path, files))):
+                    self.transcript.add_notice(gap.notice)
+                files += (reading.result(),)
         except EagleError as error:
             self.notify(printable(str(error)), severity="error", markup=False, timeout=10)
-            return False
-        self.draft.attach(*dict.fromkeys(files), instead=True)
-        return True
+            return None
+        return files[len(others) :]
 
-    async def _send_with_files(self, question: str, paths: list[Path]) -> None:
-        self._send(question, is_ready=await self.attach_files(*paths))
+    def _ask_next(self) -> None:
+        questions = self._outbox.questions
+        if questions and not (self.session.busy or questions[0].unread):
+            first = questions.pop(0)
+            edited = first.edited if first.edited in self.session.conversation.path() else None
+            self.session.ask(first.text, first.attachments, edited)
+        self._show(events.StatusChanged())
 
-    def _send(self, question: str, *, is_ready: bool = True) -> None:
-        self.composer.on_its_way.remove(question)
-        if is_ready and not self.session.busy:
-            self._ask(question)
-        elif is_ready and self._next_question is None:  # sent just after Esc: it waits for the stop
-            self._next_question = question
-        else:
-            self.composer.restore(question)
+    def _take_back(self) -> None:
+        """All that wait, since each may rest on the one before it."""
+        self.workers.cancel_group(self, "reading")
+        unsent, edited = self._outbox.unsent, self._outbox.questions[0].edited
+        self._outbox.questions.clear()
+        self._into_box(unsent, edited if edited in self.transcript.turns else None)
+        self.transcript.redraw()
+        self._show(events.StatusChanged())
 
-    def _ask(self, question: str) -> None:
-        edited, attachments = self.draft.edited, self.draft.take_attachments()
-        self.leave_edit()
-        self.transcript.clear_notices()
-        self.session.ask(question, attachments, edited)
+    def _into_box(self, unsent: Unsent, edited: Turn | None) -> None:
+        if edited:
+            self.edit(edited)
+            self.composer.clear()
+        self.draft.attach(*unsent.attachments, instead=edited is not None)
+        self.composer.restore(unsent.text)
 
     def _draw_live(self) -> None:
         if self.session.live:
@@ -201,10 +253,10 @@ class Dialogue(Vertical):
                 self._leave_removed()
             case events.Settled():
                 self.transcript.follow_path()
-            case events.Idle() if (question := self._next_question) is not None:
-                self._next_question = None
-                self._ask(question)
+            case events.Idle():
+                self._ask_next()
         self.keep_draft()
+        self._outbox.redraw()
         self._calibration.redraw()
         self._gpu.redraw()
         self.status.redraw()
@@ -223,9 +275,9 @@ class Dialogue(Vertical):
 
     def _put_back(self, turn: Turn) -> None:
         if not turn.answers:
-            if versions := self.session.conversation.versions(turn):
-                self.edit(max(versions, key=lambda version: version.chosen))
-                self.composer.clear()
-            self.draft.attach(*turn.attachments, instead=bool(versions))
-            self.composer.restore(turn.question)
+            if self._outbox.questions and not self._outbox.questions[0].after_stop:
+                self._take_back()
+            versions = self.session.conversation.versions(turn)
+            edited = max(versions, key=lambda version: version.chosen, default=None)
+            self._into_box(Unsent(turn.question, turn.attachments), edited)
         self.transcript.select(turn)

@@ -9,6 +9,7 @@ from textual.widgets import Static
 from eagle_tui.chat.session import ChatSession
 from eagle_tui.history.tree import Turn
 from eagle_tui.ui.actions import key_name
+from eagle_tui.ui.widgets.outbox import Outbox
 from eagle_tui.ui.widgets.plain_text import PlainText
 from eagle_tui.ui.widgets.turn_view import Standing, TurnView
 
@@ -38,6 +39,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self._earlier, self._later = PlainText(classes="more"), PlainText(classes="more")
         self._column = VerticalGroup()
         self._notices = VerticalGroup()
+        self.outbox = Outbox()
 
     @property
     def current(self) -> Turn | None:
@@ -48,7 +50,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self._welcome.update(Content.from_markup(_WELCOME, **keys))
         yield self._welcome
         with VerticalGroup(classes="column"):
-            yield from (self._earlier, self._column, self._later, self._notices)
+            yield from (self._earlier, self._column, self._later, self.outbox, self._notices)
 
     def select(self, turn: Turn | None) -> None:
         """Scroll to `turn`; or, without one, follow the end."""
@@ -105,7 +107,7 @@ class Transcript(VerticalScroll, can_focus=False):
         later = len(turns) - first - len(wanted)
         self._earlier.show(f"↑ {first:,} earlier turns" if first else "")
         self._later.show(f"↓ {later:,} later turns" if later else "")
-        self._welcome.display = not turns and not self._notices.children
+        self._welcome.display = not (turns or self.outbox.questions or self._notices.children)
 
     def stream(self) -> None:
         if (live := self._session.live) and (view := self._views.get(live.turn)):

@@ -79,7 +79,7 @@ class TurnView(VerticalGroup):
 
     def compose(self) -> ComposeResult:
         yield self._context_note
-        yield PlainText(_question_text(self.turn), classes="question")
+        yield PlainText(question_text(self.turn), classes="question")
         yield from (self._version, self._candidates, self._fold, self._thinking, self._answer)
         yield from (self._meter, self._links)
 
@@ -150,7 +150,7 @@ class TurnView(VerticalGroup):
         self._fold.show(f"{arrow} {summary}" if thinking else "")
 
 
-def _question_text(turn: Turn) -> str:
+def question_text(turn: Turn) -> str:
     text = turn.question
     if len(text) > _LONGEST_QUESTION:
         edge = _LONGEST_QUESTION // 4
