@@ -221,8 +221,8 @@ class Dialogue(Vertical):
         self.workers.cancel_group(self, "reading")
         unsent, edited = self._outbox.unsent, self._outbox.questions[0].edited
         self._outbox.questions.clear()
+        self.transcript.select(None)
         self._into_box(unsent, edited if edited in self.transcript.turns else None)
-        self.transcript.redraw()
         self._show(events.StatusChanged())
 
     def _into_box(self, unsent: Unsent, edited: Turn | None) -> None:
