@@ -15,6 +15,8 @@ FIXTURES = Path(__file__).parent / "fixtures"
 INPUTS, EXPECTED = FIXTURES / "inputs", FIXTURES / "expected"
 # The folder in which the fixtures were made. No test touches it.
 ORIGIN = "/tmp/eagle-release"
+# One of the documents answers this.
+NOTED = "When was the boiler last serviced?"
 
 
 def furnish(home, *names, weights=None):
@@ -60,3 +62,8 @@ def furnish_library(home):
         connection.execute("UPDATE places SET path = moved(path)")
         connection.execute("UPDATE files SET path = moved(path), stamp = stamp(moved(path))")
     return root / "documents"
+
+
+def furnish_profile(home, name):
+    """Either `quick` or `full`. Both are for one model, and so have the same file name."""
+    shutil.copytree(unpack("profiles", home.parent / "profiles") / name, home / "profiles")
