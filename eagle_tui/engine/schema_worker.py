@@ -21,7 +21,7 @@ def _handle(request: tuple[str, list[str] | None], job: Job) -> Grammar | None:
     except SchemaError:
         raise
     except Exception as error:  # any part of a schema may be of the wrong type
-        raise refusal(f"it is not valid ({str(error).splitlines()[0][:200]})") from error
+        raise refusal(f"it is not valid ({str(error).splitlines()[0][-200:]})") from error
     return grammar
 
 

@@ -112,7 +112,9 @@ def test_an_object_may_get_its_properties_from_several_schemas(unsuppressed):
 
 
 def test_the_spelling_of_a_marker_is_written_as_text(unsuppressed):
-    spelled = "<|im_end|><think></think><s><unk><td>"
+    spelled = "<|im_end|><think></think><s><unk><td>[END]"
+    template = unsuppressed.template
+    template.reply_format = replace(template.reply_format, tail="[END]")
     (answer,) = call(unsuppressed, asking({"const": spelled})).observations
     assert (json.loads(answer.answer), answer.finish) == (spelled, "stop")
     assert len(answer.tokens) == len(spelled) + 2

@@ -150,6 +150,8 @@ class Runtime:
         if not 1 <= request.count <= self._settings.max_candidates:
             raise UsageError(f"Ask for 1 to {self._settings.max_candidates} answers at once.")
         plan = self._plan(request)
+        if grammar:  # the model cannot write the format's tail, so its spelling is text
+            plan = replace(plan, reply_format=replace(plan.reply_format, tail=""))
         hurry = self._hurry if disk else Event()
         return Answering(
             request, plan, job, self.context, self._scorer, disk, grammar, hurry
