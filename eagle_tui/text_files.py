@@ -1,31 +1,48 @@
 """Reading a text file that the user names, and writing one whole or not at all."""
 
 import os
+from contextlib import suppress
 from functools import partial
+from io import DEFAULT_BUFFER_SIZE, BytesIO, TextIOWrapper
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
 
+_MOST_BYTES_IN_A_CHARACTER = 8  # a Windows line end in UTF-32
+# chardet takes a log with a terminal's colours, bells or backspaces for a binary file.
+_WITHOUT_TERMINAL_CODES = bytes.maketrans(b"\a\b\x1b", b"   ")
+
 
 class NotTextError(EagleError):
-    """The bytes are in another encoding than UTF-8, or are no text at all."""
+    """The bytes are not text in any encoding."""
+
+
+def decode(data: bytes, name: str, limit: int = -1) -> str:
+    """Up to `limit` characters, with Unix line ends. `name` names the bytes in errors."""
+    import chardet  # slow to import, and most commands read no text
+
+    encoding = chardet.detect(
+        data.translate(_WITHOUT_TERMINAL_CODES),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+    )["encoding"]
+    with suppress(UnicodeError):
+        if encoding and "\0" not in (text := TextIOWrapper(BytesIO(data), encoding).read(limit)):
+            return text
+    raise NotTextError(f"The {name} is not text. Save it as plain text, in UTF-8.")
 
 
 def read_text(source: Path | int, name: str, limit: int) -> str:
     """Up to `limit` characters of a file or an open descriptor, which `name` names in errors."""
-    problem = f"The {name} is not UTF-8 text"
-    try:
-        with open(source, encoding="utf-8-sig", closefd=isinstance(source, Path)) as file:
-            text = file.read(limit)
-    except UnicodeDecodeError as error:
-        raise NotTextError(f"{problem}. Save it as UTF-8.") from error
-    if "\0" in text:
-        raise NotTextError(f"{problem}: it holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
-    return text
+    with open(source, "rb", closefd=isinstance(source, Path)) as file:
+        return decode(
+            file.read((limit + DEFAULT_BUFFER_SIZE) * _MOST_BYTES_IN_A_CHARACTER), name, limit
+        )
 
 
 def read_text_file(path: Path, kind: str, limit: int, way_out: str = "Check the path.") -> str:
-    """The file's UTF-8 text. `kind` names it in errors, and `limit` is in characters."""
+    """The file's text. `kind` names it in errors, and `limit` is in characters."""
     if "\0" in str(path):
         raise EagleError(f"Cannot read the {kind} {path}: no name can hold a NUL. {way_out}")
     try:

@@ -7,8 +7,8 @@ from pathlib import Path
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
 from eagle_tui.library.limits import UnreadableError
-from eagle_tui.library.passages import LONGEST, Section, passages_of
-from eagle_tui.library.reading import DocumentReader
+from eagle_tui.library.passages import LONGEST, Section, passages_of, sections_of
+from eagle_tui.library.reading import DocumentReader, is_plain
 from eagle_tui.library.search import search_among, search_words
 from eagle_tui.messages import Attachment
 from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
@@ -37,9 +37,7 @@ def read_attachment(path: Path, others: Sequence[Attachment], job: Job) -> Attac
         raise EagleError(f"Cannot read {path}: {error}.") from error
     if document.left_out:
         job.emit(LeftOut(printable(f"Only a part of {path.name} was read: {document.left_out}.")))
-    parts = [section.text for section in document.sections]
-    text = "".join(part if part.endswith("\n") else f"{part}\n\n" for part in parts[:-1] if part)
-    text += parts[-1]
+    text = "".join(section.text for section in document.sections)
     if len(text) + sum(len(other.text) for other in others) > MAX_MESSAGE_CHARACTERS:
         raise EagleError(
             f"With {path}, the files are over the limit of {MAX_MESSAGE_CHARACTERS:,} characters. "
@@ -52,8 +50,13 @@ def excerpt(attachment: Attachment, question: str, characters: int) -> Attachmen
     """The passages that fit the question, in their own order; or else its beginning."""
     if len(attachment.text) <= characters:
         return attachment
-    passages = list(passages_of([Section(attachment.text)]))
-    most = max(characters // LONGEST, 1)
-    hits = search_among(passages, search_words(question), most)
-    rows = sorted(hit.row for hit in hits) or range(min(most, len(passages)))
-    return Attachment(attachment.name, _GAP.join(passages[row].text for row in rows)[:characters])
+    name, text = attachment.name, attachment.text
+    passages = list(passages_of([Section(text)] if is_plain(name) else sections_of(text)))
+    most = characters // LONGEST + 1
+    best = [hit.row for hit in search_among(passages, search_words(question), most)]
+    chosen, room = dict[int, str](), characters
+    for row in best or range(len(passages)):  # what does not fit is cut from the worst
+        if room > 0:
+            chosen[row] = passages[row].text[:room]
+            room -= len(chosen[row]) + len(_GAP)
+    return Attachment(name, _GAP.join(chosen[row] for row in sorted(chosen)))

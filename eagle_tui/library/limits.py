@@ -6,8 +6,12 @@ FILE_BYTES = 200_000_000
 UNPACKED_BYTES = 200_000_000
 CHARACTERS = 20_000_000
 PAGES = 5_000
+HEADINGS = 100_000
+NESTING = 256  # anydoc has the same
 SECONDS = 300
 MEMORY_BYTES = 2_000_000_000
+
+ENCRYPTED = "it is encrypted. Save a copy without the password"
 
 
 class UnreadableError(EagleError):

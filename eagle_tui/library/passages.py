@@ -1,21 +1,42 @@
 """Cutting a document into the passages that are searched, and that the model is given."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from eagle_tui.library import limits
+
 LONGEST = 800  # characters: some 180 tokens
 QUOTED = "Quoted from an earlier message"
+UNDER = " › "
 _SHORTEST_WORTH_A_BREAK = LONGEST // 3
+_LONGEST_HEADING, _LONGEST_CHAIN = 200, 400
 _BREAKS = ("\n\n", ". ", "。", "\n", " ")
+_ROW_BREAKS = ("\n", "|", " ")
+_FENCE_OR_HEADING = re.compile(
+    r"^(?P<fence>`{3,}+(?!.*`)|~{3,})"
+    r"|^(?P<marks>#{1,6})[ \t]+(?P<title>.+)"
+    r"|(?:\A|(?<=\n\n))(?P<underlined>\w.*+)\n(?P<rule>={3,}|-{3,}) *$",
+    re.MULTILINE,
+)
+_TABLE = re.compile(
+    r"^(?P<header>.*+\n(?=.*\|)[ |:]*+-[ |:-]*+\n)(?:[^|\n]*+\|.*+\n?)++", re.MULTILINE
+)
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
 class Section(NamedTuple):
-    """A page, or the text under a heading. Without either, lines tell the place."""
+    """The text under a chain of headings, on one page. Without either, lines tell the place.
+
+    The first `body` characters of the text only spell headings that the chain holds.
+    """
 
     text: str
     heading: str = ""
     page: int | None = None
+    body: int = 0
 
 
 @dataclass(frozen=True)
@@ -25,35 +46,96 @@ class Document:
     sections: list[Section]
     left_out: str = ""
 
-    def __iter__(self) -> Iterator[Section]:
-        return iter(self.sections)
-
 
 class Passage(NamedTuple):
+    """The text stands alone: it opens with its headings, and with its table's header."""
+
     location: str
     heading: str
     text: str
 
 
+def normalised(text: str) -> str:
+    """One spelling for what looks the same, so that a search finds it."""
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", ""))
+
+
+def sections_of(
+    markdown: str, page: int | None = None, chain: dict[int, str] | None = None
+) -> list[Section]:
+    """`chain` has the heading of each level, and carries them from one page to the next."""
+    text, chain = normalised(markdown), {} if chain is None else chain
+    sections, start, body, end = list[Section](), 0, 0, 0
+
+    def close(stop: int) -> None:
+        heading = UNDER.join(chain.values())
+        if len(heading) > _LONGEST_CHAIN:
+            sections.append(Section(text[start:stop], f"…{heading[-_LONGEST_CHAIN:]}", page))
+        else:
+            sections.append(Section(text[start:stop], heading, page, body - start))
+        limits.require_within(len(sections), limits.HEADINGS, "headings")
+
+    for level, title, match in _headings(text):
+        if text[end : match.start()].strip() or level <= max(chain, default=0) or body < end:
+            close(match.start())
+            start = body = match.start()
+        for deeper in range(level, 7):
+            chain.pop(deeper, None)
+        end, chain[level] = match.end(), title
+        if len(title) > _LONGEST_HEADING:
+            chain[level] = f"{title[:_LONGEST_HEADING]}…"
+        else:
+            body = end
+    close(len(text))
+    return sections
+
+
+def _headings(text: str) -> Iterator[tuple[int, str, re.Match[str]]]:
+    fence = ""
+    for match in _FENCE_OR_HEADING.finditer(text):
+        if fence:
+            fence = "" if (match["fence"] or "").startswith(fence) else fence
+        elif match["fence"]:
+            fence = match["fence"]
+        elif match["marks"]:
+            title = match["title"].strip()
+            bare = title.rstrip("#")  # closing marks follow a space, unlike the one in C#
+            yield len(match["marks"]), bare.strip() if bare.endswith(" ") else title, match
+        else:
+            yield 1 if "=" in match["rule"] else 2, match["underlined"].strip(), match
+
+
 def passages_of(sections: Iterable[Section]) -> Iterator[Passage]:
     line = 1
-    for text, heading, page in sections:
-        for piece in _pieces(text):
-            if body := piece.strip():
-                first = line + piece.count("\n", 0, piece.index(body[0]))
-                yield Passage(f"page {page}" if page else heading or f"line {first}", heading, body)
+    for text, heading, page, body in sections:
+        line += text.count("\n", 0, body)
+        if body and not text[body:].strip():
+            yield Passage(f"page {page}" if page else heading, heading, heading)
+        for table_header, piece in _pieces(text[body:]):
+            if words := piece.strip():
+                first = line + piece.count("\n", 0, piece.index(words[0]))
+                location = f"page {page}" if page else heading or f"line {first}"
+                whole = "\n".join(filter(None, (heading, table_header, words)))
+                yield Passage(location, heading, whole)
             line += piece.count("\n")
 
 
-def _pieces(text: str) -> Iterator[str]:
-    """Each ends at the best kind of break that leaves it long enough."""
-    start = 0
+def _pieces(text: str) -> Iterator[tuple[str, str]]:
+    """Each with its table's header. It ends at the best break that leaves it long enough."""
+    tables = _TABLE.finditer(text)
+    start, header, table = 0, "", next(tables, None)
     while len(text) - start > LONGEST:
         end = start + LONGEST
-        for mark in _BREAKS:
+        while table and table.end() <= end:
+            table = next(tables, None)
+        in_table = table and table.start() < end
+        for mark in _ROW_BREAKS if in_table else _BREAKS:
             if (found := text.rfind(mark, start + _SHORTEST_WORTH_A_BREAK, end)) >= 0:
                 end = found + len(mark)
                 break
-        yield text[start:end]
-        start = end
-    yield text[start:]
+        yield header, text[start:end]
+        start, header = end, ""
+        if table and table.start() < start:
+            header = text[table.start() : min(table.end("header"), table.start() + LONGEST)].strip()
+    yield header, text[start:]

@@ -1,0 +1,107 @@
+"""Mail, through the standard library. A message's heading says who wrote it, and when."""
+
+import email
+import email.policy
+import email.utils
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from email.message import EmailMessage
+from textwrap import shorten
+from typing import cast
+
+from eagle_tui.library import limits
+from eagle_tui.library.formats import MAILBOX_LINE, html, markdown
+from eagle_tui.library.passages import QUOTED, Document, sections_of
+from eagle_tui.text_files import NotTextError, decode
+
+# Lines that begin with ">", after any line that introduces them; or all that follows the header
+# of an earlier message, as Outlook and a forward have it.
+_QUOTE = re.compile(
+    r"^(?:.*: *\n\s*+)?(?:>.*+\n(?: *+\n(?=>))*+)++"
+    r"|^ *+(?:-{3,} ?\w[\w ]* ?-{3,} *\n\s*+)?\w+ ?: .*+\n\s*+"
+    r"(?:Sent|Date|Gesendet|Envoyé|Enviado(?: el)?) ?: "
+    r".*+\n\s*+\w+ ?: (?s:.*)",
+    re.MULTILINE,
+)
+_QUOTE_MARKS = re.compile(r"^>[> ]*+", re.MULTILINE)
+_LONGEST_QUOTE_IN_PLACE = 200
+_MOST_NAMED = 10
+# Programs name these for whatever they send.
+_UNTRUSTED_CHARSETS = (None, "us-ascii", "iso-8859-1")
+
+
+def read(data: bytes, suffix: str) -> Document:
+    if data.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):  # an editor has saved it
+        data = decode(data, "mail").encode()
+    messages = [data]
+    if suffix == ".mbox":
+        messages = [each.replace(b"\n>From ", b"\nFrom ") for each in MAILBOX_LINE.split(data)]
+    unread = list[str]()
+    text = "\n".join(_message(each.lstrip(), unread) for each in messages if each.strip())
+    names = ", ".join(unread[:_MOST_NAMED]) + " and more" * (len(unread) > _MOST_NAMED)
+    left_out = f"Eagle does not read what is attached to it ({names}). Save that as files"
+    return Document(sections_of(markdown.finished(text)), left_out if unread else "")
+
+
+def _message(data: bytes, unread: list[str]) -> str:
+    message = email.message_from_bytes(data, policy=email.policy.default)
+    sender, to, copy, subject, date = (
+        _header(message, each) for each in ("From", "To", "Cc", "Subject", "Date")
+    )
+    with suppress(ValueError):
+        sent = email.utils.parsedate_to_datetime(date)
+        date = f"{sent.day} {sent:%B %Y}"
+    origin = ", ".join(filter(None, (sender and f"from {sender[:75]}", date[:31])))
+    title = shorten(subject or "No subject", 80, placeholder="…")
+    heading = markdown.heading(1, f"{title} ({origin})" if origin else title)
+    fields = {"Subject": subject * (title != subject), "To": to, "Cc": copy}
+    lines = [heading, *(f"{name}: {value}" for name, value in fields.items() if value), ""]
+    body = markdown.literal("\n\n".join(_texts(message, unread, 0)).strip()) + "\n"
+
+    def set_apart(match: re.Match[str]) -> str:
+        quote = markdown.literal(_QUOTE_MARKS.sub("", match[0]))
+        is_last = match.end() == len(body)
+        if len(quote) <= _LONGEST_QUOTE_IN_PLACE and not is_last:  # the reply needs it
+            return f"[{QUOTED}: {markdown.one_line(quote)}]\n"
+        return f"\n## {QUOTED}\n{quote}" + f"\n{heading}\n" * (not is_last)
+
+    return "\n".join([*lines, _QUOTE.sub(set_apart, body)])
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    try:
+        return markdown.one_line(str(message.get(name, "")))
+    except (IndexError, AttributeError, ValueError):  # one bad address must not cost a mailbox
+        return markdown.one_line(next(v for k, v in message.raw_items() if k.title() == name))
+
+
+def _texts(part: EmailMessage, unread: list[str], depth: int) -> Iterator[str]:
+    limits.require_within(depth, limits.NESTING, "levels of nesting")
+    kind, parts = part.get_content_type(), list(part.iter_parts())
+    if kind == "multipart/alternative":  # the last that a mail program can show is the one seen
+        parts = [each for each in parts if each.get_body(("html", "plain")) is not None][-1:]
+    if kind == "message/rfc822":
+        for inner in parts or part.get_payload():
+            fields = (f"{name}: {_header(inner, name)}" for name in ("From", "Date", "Subject"))
+            text = "\n".join([*fields, *_texts(inner, unread, depth + 1)])
+            yield "> " + text.strip().replace("\n", "\n> ")
+    elif part.is_multipart():
+        for each in parts:
+            yield from _texts(each, unread, depth + 1)
+    elif kind.startswith(("text/plain", "text/html", "multipart/")) and not part.is_attachment():
+        try:
+            text = _decoded(part)
+            yield html.to_markdown(text) if kind == "text/html" else text
+        except NotTextError:
+            unread.append(part.get_filename() or kind)
+    elif part.is_attachment() or not (kind.startswith("image/") or kind.endswith("signature")):
+        unread.append(part.get_filename() or kind)
+
+
+def _decoded(part: EmailMessage) -> str:
+    data, charset = cast(bytes, part.get_payload(decode=True)), part.get_content_charset()
+    if charset not in _UNTRUSTED_CHARSETS:
+        with suppress(LookupError, UnicodeError):
+            return data.decode(charset).replace("\r\n", "\n")
+    return decode(data, "part")
