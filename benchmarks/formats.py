@@ -20,7 +20,7 @@ from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import passages_of
 from eagle_tui.library.reading import DocumentReader
 
-_OFFICE = 'soffice --headless -env:UserInstallation="file://$2" --outdir . --convert-to'
+_OFFICE = 'soffice --headless -env:UserInstallation="file://$2" --convert-to'
 _PANDOC = "pandoc -t plain --wrap=none"
 _MSHOW = f"echo 'text/html: {_PANDOC} -f html' > f; MAILFILTER=f mshow -h from:to:subject"
 _OWN_WORDS = "sed -E '/^--- /d; /^no filter/d; s/^(From|To|Subject)://'"  # of mshow

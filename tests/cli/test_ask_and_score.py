@@ -74,9 +74,8 @@ def test_a_self_rating_never_meets_min_confidence(tiny_model):
     [
         (["ask", "  "], b"", 2, "question is empty"),
         pytest.param(["ask"], b"x " * 600_000, 2, "over the limit", id="huge"),
-        (["ask"], b"\xff\xfe\x00", 2, "not UTF-8"),
-        (["ask"], "Hello".encode("utf-16-le"), 2, "NUL bytes"),
-        (["ask", "Hi"], "Hello".encode("utf-32-be"), 2, "NUL bytes"),
+        (["ask"], b"\xff\xfe\x00", 2, "not text"),
+        (["ask", "Hi"], b"a\0b", 2, "not text"),
         (["ask", "Hi", "--chat-template", "x" * 5000], b"", 1, "Cannot read the chat template"),
         (["ask", "Hi"], b"", 1, "no model on disk"),
         (["ask", "Hi", "-m", "gone\x1b[2J.gguf"], b"", 1, "gone␛[2J.gguf"),

@@ -109,7 +109,7 @@ GOOD = '{"id": "a", "question": "Q", "answer": "x"}\n'
         ("q.csv", "Q,x\nR,y\n", "there is no header"),
         ("q.csv", "question,answer\n\n", "holds no questions"),
         ("q.csv", "", "holds no questions"),
-        ("q.csv", "question,answer\nQ,é".encode("cp1252"), "Save it as UTF-8"),
+        ("q.csv", b"question,answer\nQ,\0\0\1", "is not text"),
     ],
 )
 def test_a_fault_is_named_by_file_and_line(read, name, content, fault):

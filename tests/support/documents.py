@@ -30,7 +30,8 @@ def write_pdf(path, *pages, password=None):
         if text is None:
             form = {"ColorSpace": "/DeviceGray", "BitsPerComponent": NumberObject(8)}
             picture = _stream(b"\0", Subtype="/Image", Width=one, Height=one, **form)
-            resources, drawing = _dictionary(XObject=_dictionary(P=picture)), "/P Do"
+            pictures = _dictionary(P=writer._add_object(picture))
+            resources, drawing = _dictionary(XObject=pictures), "600 0 0 800 0 0 cm /P Do"
         else:
             font = _dictionary(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")
             resources = _dictionary(Font=_dictionary(F=font))

@@ -75,8 +75,8 @@ async def test_a_file_goes_with_the_question_and_comes_back_with_a_refused_one(
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda path: path.write_bytes(b"\xff\xfe"), "not UTF-8"),
-        (lambda path: path.write_bytes(b"a\0b"), "not UTF-8"),
+        (lambda path: path.write_bytes(b"\xff\xfe"), "no text"),
+        (lambda path: path.write_bytes(b"a\0b"), "neither text"),
         (lambda path: path.write_text(" \n"), "no text"),
         (lambda path: path.write_text("x" * 999_999), "over the limit"),
         (os.mkfifo, "not a file"),

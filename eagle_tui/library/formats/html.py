@@ -64,7 +64,7 @@ def _prepare(tag: Tag, depth: int) -> bool:
         for item in tag.find_all("li", recursive=False):
             item.name, number = "div", _number(item, "value", number + 1)
             item.insert(0, f"{number}. ")
-    if tag.name == "table" and (holds_parts or len(tag.find_all("td", limit=2)) < 2):
+    if tag.name == "table" and (holds_parts or len([*_own(tag, "td")]) <= len([*_own(tag, "tr")])):
         for part in [tag, *_own(tag, "tr"), *_own(tag, "td")]:  # it only lays out the page
             part.name = "div"
     return holds_parts or name in ("table", *_HEADINGS)
@@ -85,6 +85,9 @@ def _number(tag: Tag, attribute: str, default: int) -> int:
 class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: set[str]) -> str:
         return markdown.literal(text)
+
+    def convert_br(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return "\n" + text
 
     def convert_del(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return markdown.struck(text)

@@ -81,8 +81,16 @@ def _texts(part: EmailMessage, unread: list[str], depth: int) -> Iterator[str]:
     kind, parts = part.get_content_type(), list(part.iter_parts())
     if kind == "multipart/alternative":  # the last that a mail program can show is the one seen
         parts = [each for each in parts if each.get_body(("html", "plain")) is not None][-1:]
-    if kind == "message/rfc822":
-        for inner in parts or part.get_payload():
+    elif kind == "multipart/related":  # the others are its pictures and styles
+        parts = parts[:1]
+    is_encoded = _header(part, "Content-Transfer-Encoding").lower() in (
+        "base64",
+        "quoted-printable",
+    )
+    if kind.startswith("message/") and is_encoded:  # which the parser does not undo
+        unread.append(part.get_filename() or kind)
+    elif kind == "message/rfc822":
+        for inner in cast(list[EmailMessage], part.get_payload()):
             fields = (f"{name}: {_header(inner, name)}" for name in ("From", "Date", "Subject"))
             text = "\n".join([*fields, *_texts(inner, unread, depth + 1)])
             yield "> " + text.strip().replace("\n", "\n> ")

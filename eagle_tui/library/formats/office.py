@@ -8,11 +8,10 @@ import anydoc
 from eagle_tui.library import limits
 from eagle_tui.library.formats import markdown, office_marks
 from eagle_tui.library.limits import UnreadableError
-from eagle_tui.library.passages import Document, sections_of
+from eagle_tui.library.passages import LONGEST, Document, sections_of
 from eagle_tui.text_files import decode
 
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"  # of an encrypted file too
-_LONGEST_ROW_OF_DATA = 2000
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
@@ -80,7 +79,7 @@ class _Writer:
                     above = grid[slot.origin_row or 0][column] if slot.origin_col == column else ""
                     row.append(markdown.repeated(above))
         self._depth -= 1
-        is_frame = len(grid) == 1 and (len(row) == 1 or sum(map(len, row)) > _LONGEST_ROW_OF_DATA)
+        is_frame = len(grid) == 1 and (len(row) == 1 or sum(map(len, row)) > LONGEST)
         if table.kind == "layout" or is_frame:
             return "\n\n".join(cell for row in grid for cell in row if cell)
         if self._depth:

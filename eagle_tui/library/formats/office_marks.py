@@ -9,9 +9,11 @@ from lxml.etree import _Element
 
 from eagle_tui.library.formats.archives import packed, unpacked, xml
 from eagle_tui.library.formats.markdown import LOWERED, RAISED, SLIDE
+from eagle_tui.library.formats.sheet_dates import date_formats, show_dates
 
 _WORD_TEXT = re.compile(r"word/(?:document|footnotes|endnotes|header|footer|comments)\d*\.xml")
 _SLIDE = re.compile(r"ppt/slides/[^/]+\.xml")
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _SHIFTS = {"superscript": RAISED, "subscript": LOWERED}
 _OFF = ("0", "false", "off")
 _SLIDE_MARK = f"""<sp xmlns="{{}}"><txBody><p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main">
@@ -46,6 +48,10 @@ def marked_rtf(data: bytes) -> bytes:
 def marked_archive(data: bytes) -> tuple[bytes, str]:
     """And what is left out of it."""
     parts = unpacked(data)
+
+    def tree(name: str) -> _Element:
+        return xml(parts.get(name, b"<none/>"))
+
     unread = [
         what
         for what, (names, sign) in _NOT_READ.items()
@@ -53,18 +59,19 @@ def marked_archive(data: bytes) -> tuple[bytes, str]:
     ]
     trees = {name: xml(part) for name, part in parts.items() if _WORD_TEXT.fullmatch(name)}
     if trees:
-        _mark_word(trees, xml(parts.get("word/styles.xml", b"<none/>")))
+        _mark_word(trees, tree("word/styles.xml"))
+    dates = date_formats(tree("xl/styles.xml"))
     for name, part in parts.items():
+        if dates and _SHEET.fullmatch(name):
+            show_dates(trees.setdefault(name, xml(part)), dates, tree("xl/workbook.xml"))
         if _SLIDE.fullmatch(name):
             _mark_slide(trees.setdefault(name, xml(part)))
         elif name.startswith("xl/") and b"vertAlign" in part:
             for run in trees.setdefault(name, xml(part)).iter("{*}r"):
                 _shift(run, _SHIFTS.get(_value(run.find("{*}rPr/{*}vertAlign")), ""))
         elif name == "content.xml" and part.lstrip().startswith((b"<", b"\xef\xbb\xbf<")):
-            _mark_open_document(
-                trees.setdefault(name, xml(part)), xml(parts.get("styles.xml", b"<none/>"))
-            )
-    parts |= {name: etree.tostring(tree, encoding="utf-8") for name, tree in trees.items()}
+            _mark_open_document(trees.setdefault(name, xml(part)), tree("styles.xml"))
+    parts |= {name: etree.tostring(root, encoding="utf-8") for name, root in trees.items()}
     return packed(parts), f"Eagle does not read its {' or its '.join(unread)}" if unread else ""
 
 

@@ -21,6 +21,7 @@ _LINK = re.compile(r"\[([^\[\]]*+)\]\((?:https?|mailto):[^()\s]*+\)")
 _STYLE = re.compile(r"\*\*|</?u>|</su[bp]>")
 _STRUCK = re.compile(r"<s>([^<]*+)</s>")
 _RAISED_DIGITS = re.compile("[⁰¹²³⁴-⁹]+")
+_SHIFT = re.compile(f"[{markdown.RAISED}{markdown.LOWERED}]")
 _RAISED_FIGURE = re.compile(rf"\b\w++{markdown.RAISED}\d+")
 _SCAN_COVERS = 0.5  # of its page
 _MOST_STAMPED = 100  # characters, such as a scanner's name or a date
@@ -103,14 +104,13 @@ def _rejoined(layout: str, text: str, compounds: set[str]) -> str:
 
 def _holds_words(layout: str, text: str) -> bool:
     """It may part a word that PDFium has run together, but not a number."""
-    found, wanted = (_WORD.findall(unicodedata.normalize("NFKC", each)) for each in (layout, text))
-    unmarked = unicodedata.normalize(
-        "NFKC", re.sub(f"[{markdown.RAISED}{markdown.LOWERED}]", "", layout)
-    )
-    held, letters = Counter(found) | Counter(_WORD.findall(unmarked)), "".join(found)
+    layout, text = (unicodedata.normalize("NFKC", each) for each in (layout, text))
+    found = _WORD.findall(layout)
+    held = Counter(found) | Counter(_WORD.findall(_SHIFT.sub("", layout)))
+    spaced = " ".join(found)
     return all(
-        not word.isdigit() and word not in held and word in letters
-        for word in Counter(wanted) - held
+        not word.isdigit() and word not in held and re.search(rf"\b{' ?'.join(word)}\b", spaced)
+        for word in Counter(_WORD.findall(text)) - held
     )
 
 
