@@ -183,9 +183,9 @@ def test_a_web_page(page, seen):
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
 def test_a_table_reads_the_same_however_it_was_saved(separator, encoding):
-    table = 'Boisson;Prix;\r\n;;\r\nLe café à la crème;"12,50";\r\n'.replace(";", separator)
+    table = 'Name;Price;\r\n;;\r\nRent of the café;"€12,50";\r\n'.replace(";", separator)
     assert texts(table.encode(encoding), ".csv") == [
-        "| Boisson | Prix | |-|-| | Le café à la crème | 12,50 |"
+        "| Name | Price | |-|-| | Rent of the café | €12,50 |"
     ]
 
 
