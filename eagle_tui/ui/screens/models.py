@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 from typing import ClassVar
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -73,8 +74,9 @@ class ModelScreen(Screen[ModelFile | None]):
         self._options.highlighted = next(preferred, 0)
         if self._wanted is not None:
             self._fetch(self._wanted)
-        self.run_worker(self._find_profiles)
+        self._find_profiles()
 
+    @work
     async def _find_profiles(self) -> None:
         """Row by row, since it reads from every file."""
         for index, row in enumerate(self._rows):
@@ -123,8 +125,9 @@ class ModelScreen(Screen[ModelFile | None]):
         self._download = EventStream(partial(ensure_model, reference, offline=self._offline))
         self._set_busy(True)
         self._say(f"Fetching {reference.name}…")
-        self.run_worker(partial(self._follow, reference, self._download))
+        self._follow(reference, self._download)
 
+    @work
     async def _follow(self, reference: Reference, download: EventStream[ModelFile]) -> None:
         stage = ""
         async for progress in download:

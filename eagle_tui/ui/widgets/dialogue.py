@@ -1,6 +1,7 @@
 """The view of a chat session: its transcript, the question being written, and its status."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -44,7 +45,7 @@ class Dialogue(Vertical):
 
     def __init__(self, settings: ChatSettings) -> None:
         super().__init__()
-        self.session = session = ChatSession(settings, events.Host(self._show, self.run_worker))
+        self.session = session = ChatSession(settings, events.Host(self._show, self._spawn))
         self.drafts = DraftKeeper(lambda write: session.saver.then(lambda _history: write()))
         self.transcript = Transcript(session)
         self._offers = PlainText(classes="offers")
@@ -64,7 +65,11 @@ class Dialogue(Vertical):
 
     def on_mount(self) -> None:
         self.set_interval(_DRAW_SECONDS, self._draw_live)
-        self.run_worker(self.session.tend)
+        self._spawn(self.session.tend)
+
+    @work
+    async def _spawn(self, run: Callable[[], Awaitable[None]]) -> None:
+        await run()
 
     def on_unmount(self) -> None:
         self._closed = True
