@@ -145,4 +145,4 @@ async def test_a_stalled_disk_does_not_stall_typing_and_idling_writes_nothing(
         free.set()
         await chat.pilot.pause(1)
         await written(chat)
-        assert ["typing" in text for _, text, _ in writes] == [False, True]
+        assert ["typing" in text for _, text in writes] == [False, True]
