@@ -165,6 +165,7 @@ class Observation:
     A `given` one was read by the model, not written; `own` may then be what the model answers.
     `earlier` goes with the conversation's last answers, oldest first. A `steered` one was written
     on from an opening that the model was given, and a `structured` one was held to a grammar.
+    After a `cut_thought`, the model had to answer before it had finished thinking.
     """
 
     answer: str
@@ -182,6 +183,7 @@ class Observation:
     own: "Observation | None" = None
     steered: bool = False
     structured: bool = False
+    cut_thought: bool = False
 
     @property
     def all_tokens(self) -> tuple[Token, ...]:

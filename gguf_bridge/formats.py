@@ -12,6 +12,11 @@ class ReplyFormat:
     lead: str = ""
     tail: str = ""
 
+    @property
+    def way_out(self) -> str:
+        """What leads from the middle of a thought to the answer."""
+        return self.closing + self.lead if self.lead else f"\n{self.closing}\n\n"
+
     def is_open(self, prompt: str) -> bool:
         """Whether the reply to `prompt` starts inside its thinking."""
         return prompt.rstrip().endswith(self.opening)

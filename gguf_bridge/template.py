@@ -56,6 +56,7 @@ class ChatTemplate:
         before_answer = chat.partition(_QUESTION)[2].partition(_ANSWER)[0]
         before_reply = self._closed_prompt(asked).partition(_QUESTION)[2]
         self._reply_is_answer = self._bare(before_answer) == self._bare(before_reply)
+        self.can_think = self.prompt(asked) != self.prompt_without_thinking(asked)
 
     def escape(self, text: str) -> str:
         """Break up the spelling of every marker, so that it is tokenized as ordinary text."""

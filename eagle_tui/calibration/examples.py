@@ -55,6 +55,7 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
         if each.tokens
         and is_measured(each)
         and each.finish == "stop"
+        and not each.cut_thought
         and not declines(each.answer)
         and not (has_document and says_document_lacks_it(each.answer))
     ]

@@ -14,9 +14,9 @@ from eagle_tui.calibration.self_rating import try_self_rating
 from eagle_tui.calibration.single_facts import fit_single_facts
 from eagle_tui.calibration.sizes import NoProfileError
 from eagle_tui.confidence.bands import band_records
-from eagle_tui.confidence.eagle import eagle_score
+from eagle_tui.confidence.eagle import best_ranking_k
 from eagle_tui.confidence.linear import Vector
-from eagle_tui.confidence.metrics import Labels, brier
+from eagle_tui.confidence.metrics import Labels
 from eagle_tui.confidence.profile import FORMAT_VERSION, Profile
 from eagle_tui.confidence.profile_parts import Check, Setup
 from eagle_tui.messages import SelfRating
@@ -83,7 +83,8 @@ def make_profile(
     profile = allow_for_easy_facts(profile, singles)
     if profile.lowered_by or not profile.passed("facts"):  # the allowance is for the tokens alone
         return profile
-    return replace(profile, self_rated_facts=try_self_rating(folds.examples))
+    rated = try_self_rating(folds.examples)
+    return replace(profile, self_rated_facts=rated, k=rated.k if rated else profile.k)
 
 
 def _columns(answers: Sequence[HeldOut]) -> tuple[Vector, Labels]:
@@ -92,7 +93,6 @@ def _columns(answers: Sequence[HeldOut]) -> tuple[Vector, Labels]:
 
 
 def _best_k(singles: Sequence[Asked]) -> int | None:
-    """By the Brier score: the k that ranks best can put every answer near the top score."""
     rated = [
         (rating, asked.correct[0])
         for asked in singles
@@ -100,14 +100,10 @@ def _best_k(singles: Sequence[Asked]) -> int | None:
         and asked.labels is None
         and isinstance(rating := asked.answers[0].rating, SelfRating)
     ]
-    if len(rated) < _FEWEST_FOR_K:
+    correct = np.array([right for _, right in rated], bool)
+    if len(rated) < _FEWEST_FOR_K or len(set(correct)) < 2:
         return None
-
-    def error(k: int) -> float:
-        scores = [eagle_score(r.layer_logits, k, r.maximum, "").score / r.maximum for r, _ in rated]
-        return brier(np.array(scores), np.array([right for _, right in rated]))
-
-    return min(range(1, len(rated[0][0].layer_logits) + 1), key=error)
+    return best_ranking_k([rating for rating, _ in rated], correct)
 
 
 def _require_uninformative(check: Check) -> None:

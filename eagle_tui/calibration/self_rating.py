@@ -9,8 +9,9 @@ from eagle_tui.calibration.examples import Asked
 from eagle_tui.calibration.fitting import Example, fit_plain_predictor
 from eagle_tui.calibration.sizes import FEWEST_SELF_RATED_FACTS
 from eagle_tui.confidence.bands import band_records
+from eagle_tui.confidence.eagle import best_ranking_k
 from eagle_tui.confidence.linear import Vector, sigmoid
-from eagle_tui.confidence.metrics import Labels, auroc
+from eagle_tui.confidence.metrics import Labels
 from eagle_tui.confidence.profile import SelfRatedFacts
 from eagle_tui.confidence.signals import RATING_SIGNAL, Signals, rating_log_odds
 from eagle_tui.messages import SelfRating
@@ -39,12 +40,12 @@ def try_self_rating(examples: Mapping[Asked, Example]) -> SelfRatedFacts | None:
     ):
         return None
 
-    def scores(k: int) -> Vector:
-        return np.array([rating_log_odds(rating, k) for rating in ratings])
-
-    k = max(range(1, len(ratings[0].layer_logits) + 1), key=lambda k: auroc(scores(k), correct))
+    k = best_ranking_k(ratings, correct)
     without = [fact.signals for fact in facts]
-    with_it = [each | {RATING_SIGNAL: x} for each, x in zip(without, scores(k), strict=True)]
+    with_it = [
+        each | {RATING_SIGNAL: rating_log_odds(rating, k)}
+        for each, rating in zip(without, ratings, strict=True)
+    ]
     before, after = (_held_out(signals, correct, folds) for signals in (without, with_it))
     if _log_likelihood(after, correct) - _log_likelihood(before, correct) < _LEAST_GAIN:
         return None

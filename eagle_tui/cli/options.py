@@ -130,7 +130,7 @@ sampling_options = _together(
     _valued("--min-p", "P", "0 turns it off."),
     _valued("--repeat-penalty", "X", "1 turns it off."),
     _valued("--max-tokens", "N", "The longest answer."),
-    _switch("thinking", "Let a model that can, think first."),
+    _switch("thinking", "Have a model that can, think first. It takes longer."),
 )
 
 answer_options = _together(
@@ -139,7 +139,7 @@ answer_options = _together(
 )
 
 score_options = _together(
-    _valued("--layers", "K", "Average the last K layers. Default: a quarter."),
+    _valued("--layers", "K", "Average the last K layers. Default: the profile's, or a quarter."),
     _valued(
         "--score-prompt",
         "NAME|FILE",

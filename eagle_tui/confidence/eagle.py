@@ -1,14 +1,28 @@
 """The EAGLE score: equations 4 to 6 of arXiv 2509.01564."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
+from eagle_tui.confidence.metrics import Labels, auroc
 from eagle_tui.confidence.result import EagleScore
+from eagle_tui.messages import SelfRating
 
 
 def default_layer_count(layers_in_model: int) -> int:
     """The last quarter: the paper finds the signal in the final few layers."""
     return max(1, round(layers_in_model / 4))
+
+
+def best_ranking_k(ratings: Sequence[SelfRating], correct: Labels) -> int:
+    """Among the last layers only, since on few answers an earlier one can win by chance."""
+
+    def ranking(k: int) -> float:
+        scores = [eagle_score(each.layer_logits, k, each.maximum, "").score for each in ratings]
+        return auroc(np.array(scores), correct)
+
+    return max(range(default_layer_count(len(ratings[0].layer_logits)), 0, -1), key=ranking)
 
 
 def softmax(logits: NDArray[np.floating]) -> NDArray[np.float64]:

@@ -219,6 +219,8 @@ class Meter:
             return _PARTIAL, reasons.FOREIGN
         if self.profile and (observation.steered or observation.structured):
             return _PARTIAL, reasons.STEERED if observation.steered else reasons.STRUCTURED
+        if observation.cut_thought and whole:
+            return _PARTIAL, reasons.CUT_THOUGHT
         verdict = reasons.CUT_OFF
         if self.profile is None or not self.profile.informative:
             verdict = reasons.UNINFORMATIVE if self.profile else self.no_profile_reason

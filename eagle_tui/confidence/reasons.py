@@ -40,6 +40,9 @@ FOREIGN = uncalibrated(
 STEERED = uncalibrated("steered", "The model was given the opening of this answer.")
 STRUCTURED = uncalibrated("structured", "The meter was not checked on answers in a set format.")
 CUT_OFF = uncalibrated("cut_off", "The meter was checked on whole answers only.")
+CUT_THOUGHT = uncalibrated(
+    "cut_thought", "The model had to answer before it had finished thinking."
+)
 NO_REROLLS = uncalibrated(
     "rerolls_not_measured", "Calibration has not measured rerolls of this kind of answer."
 )

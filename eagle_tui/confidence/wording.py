@@ -13,6 +13,7 @@ _NOT_CHECKED_ON = {
     "foreign_answer": KINDS["given"],
     "cut_off": "cut-off answers",
     "repeating": "cut-off answers",
+    "cut_thought": "answers after half a thought",
     "steered": "steered answers",
     "rerolls_not_measured": "these rerolls",
     "unsupported_band": "enough answers like it",

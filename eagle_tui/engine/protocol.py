@@ -218,6 +218,7 @@ class ModelInfo:
     gpu_names: str = ""
     sees_gpu: bool = False
     outline: str = ""  # what every quantization of the model has in common
+    can_think: bool = False
 
     @property
     def partly_on_gpu(self) -> bool:

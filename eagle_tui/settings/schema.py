@@ -1,6 +1,6 @@
 """Every setting's type, range and default: for flags, the file, the form, the server and Python."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -15,6 +15,8 @@ DEFAULT_SYSTEM = (
 )
 DEFAULT_TEMPERATURE = 0.3
 BEST_OF_TEMPERATURE = 1.0
+# What the makers of SmolLM3 and Qwen3 ask for. A cooler thought tends to go round in circles.
+THINKING_TEMPERATURE = 0.6
 DEFAULT_MAX_TOKENS = 1024
 DEFAULT_WINDOW = 4096
 DEFAULT_SCORE_PROMPT = "terse"
@@ -52,7 +54,7 @@ class AnswerSettings:
     top_p: Probability = Sampling.top_p
     min_p: Probability = Sampling.min_p
     repeat_penalty: RepeatPenalty = Sampling.repeat_penalty
-    thinking: bool = True
+    thinking: bool = False
 
     def sampling(
         self, count: int, *, first: bool = False, hot: float = BEST_OF_TEMPERATURE
@@ -63,6 +65,13 @@ class AnswerSettings:
         default = DEFAULT_TEMPERATURE if count == 1 else 0.0 if first else hot
         temperature = default if self.temperature is None else self.temperature
         return Sampling(temperature, self.top_k, self.top_p, self.min_p, self.repeat_penalty)
+
+    @property
+    def thought_sampling(self) -> Sampling:
+        """The makers' own, but for what the user has set."""
+        temperature = THINKING_TEMPERATURE if self.temperature is None else self.temperature
+        min_p = 0.0 if self.min_p == Sampling.min_p else self.min_p
+        return replace(self.sampling(1), temperature=temperature, min_p=min_p)
 
 
 @dataclass(frozen=True)

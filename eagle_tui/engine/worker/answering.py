@@ -133,6 +133,8 @@ class Answering:
             request.penalties,
             self.grammar,
             request.top_tokens,
+            request.settings.thought_sampling,
+            self.hurry.is_set,
         )
         if request.opening:
             writer.open_with(request.opening, reader.given)

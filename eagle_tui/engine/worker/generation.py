@@ -14,11 +14,15 @@ from gguf_bridge.options import Penalties, Sampling
 from gguf_bridge.sampler import Sampler
 
 _TOKENS_BETWEEN_LOOP_CHECKS = 7
+_SHARE_FOR_THINKING = 0.75  # of the most tokens; the rest is kept for the answer
 
 
 @dataclass(eq=False)
 class Writer:
-    """Writes one reply, which counts as cancelled until it ends by itself."""
+    """Writes one reply, which counts as cancelled until it ends by itself.
+
+    A thought is closed if it runs long, loops or breaks off, or if the user is `hurried`.
+    """
 
     context: Context
     sampling: Sampling
@@ -31,10 +35,13 @@ class Writer:
     penalties: Penalties = field(default_factory=Penalties)
     grammar: str | None = None
     top_tokens: int | None = None
+    thought_sampling: Sampling | None = None
+    hurried: Callable[[], bool] = lambda: False
     _tokens: list[Token] = field(default_factory=list)
     _thinking_tokens: list[Token] = field(default_factory=list)
     _finish: Finish = "cancelled"
     _looped: bool = False
+    _cut_thought: bool = False
     _opening_tokens: int | None = None
 
     def open_with(self, opening: str, tokens: Sequence[Token]) -> None:
@@ -44,15 +51,18 @@ class Writer:
 
     def continue_from(self, passage: Passage) -> None:
         """Each output that the passage gets from now on gives it one more token."""
-        self._passage, self._sampler = (
-            passage,
-            Sampler(self.context, self.sampling, self.seed, self.penalties, self.grammar),
+        self._sampler = Sampler(
+            self.context, self.sampling, self.seed, self.penalties, self.grammar
         )
-        passage.take = self._take
+        self._thought_sampler = Sampler(
+            self.context, self.thought_sampling or self.sampling, self.seed, self.penalties
+        )
+        self._passage, passage.take = passage, self._take
 
     def end(self) -> Observation:
         """Gives out the text that was held back."""
         self._sampler.close()
+        self._thought_sampler.close()
         thinking, answer = self.text.add(b"", last=True)
         if answer:
             last = (self._tokens or self._thinking_tokens).pop()
@@ -70,13 +80,17 @@ class Writer:
             thinking_tokens=tuple(self._thinking_tokens),
             steered=self._opening_tokens is not None,
             structured=self.grammar is not None,
+            cut_thought=self._cut_thought,
         )
 
     def _take(self, output: Output) -> None:
         vocabulary, text = self.context.model.vocabulary, self.text
-        sampled = self._sampler.sample(output.row)
+        sampled = (self._thought_sampler if text.in_thinking else self._sampler).sample(output.row)
         if vocabulary.ends_answer(sampled):
-            self._finish = "stop"
+            if text.in_thinking:
+                self._close_thought()
+            else:
+                self._finish = "stop"
             return
         thinking, answer = text.add(vocabulary.piece(sampled))
         thinks = text.has_thought and not text.in_answer
@@ -93,9 +107,19 @@ class Writer:
         count = len(self._thinking_tokens) + len(self._tokens) - (self._opening_tokens or 0)
         if count % _TOKENS_BETWEEN_LOOP_CHECKS == 0:
             self._looped = is_looping(text.answer or text.thinking, self.question)
+        is_long = count >= int(_SHARE_FOR_THINKING * self.max_tokens)
         if text.ended_by is not None:
             self._finish = "stop" if text.ended_by == text.tags.tail else "stop_text"
-        elif self._looped or count >= self.max_tokens:
+        elif count >= self.max_tokens or (self._looped and not text.in_thinking):
             self._finish = "length"
+        elif text.in_thinking and (is_long or self._looped or self.hurried()):
+            self._close_thought(sampled)
         else:
             self._passage.write(sampled)
+
+    def _close_thought(self, *unwritten: int) -> None:
+        way_out, tokenize = self.text.tags.way_out, self.context.model.vocabulary.tokenize
+        self.emit(Delta(self.index, *self.text.add(way_out.encode())))
+        self._looped, self._cut_thought = False, True
+        # After a letter, since a tokenizer may add something of its own at the start.
+        self._passage.write(*unwritten, *tokenize(f"a{way_out}")[len(tokenize("a")) :])

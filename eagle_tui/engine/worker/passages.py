@@ -41,10 +41,10 @@ class Passage:
     def tokens_held(self) -> int:
         return len(self.sequence.tokens) if self.sequence else 0
 
-    def write(self, token: int) -> None:
-        """Add a token, and ask for its output."""
-        self.outputs.append(len(self.tokens))
-        self.tokens.append(token)
+    def write(self, *tokens: int) -> None:
+        """Add tokens, and ask for the last one's output."""
+        self.tokens += tokens
+        self.outputs.append(len(self.tokens) - 1)
         self.writing, self.done = True, False
 
 

@@ -25,7 +25,7 @@ class ReplyText:
         self.ended_by: str | None = None
         self.tags = tags
         self._ends = [end for end in (tags.tail, *stop) if end]
-        self._in_thinking, self.in_answer = starts_thinking, False
+        self.in_thinking, self.in_answer = starts_thinking, False
         self.has_thought = starts_thinking
         self._held = ""
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
@@ -45,14 +45,14 @@ class ReplyText:
     def _advance(self, *, last: bool) -> bool:
         """Go past one tag, or into the answer. False if more text is needed."""
         tags = self.tags
-        if self._in_thinking:
+        if self.in_thinking:
             text, closing = self._take_until([tags.closing], self.thinking, last=last)
             self.thinking += text
-            self._in_thinking = closing is None
+            self.in_thinking = closing is None
             return closing is not None
         self._held = start = self._held.lstrip()
         if start.startswith(tags.opening):
-            self._in_thinking = self.has_thought = True
+            self.in_thinking = self.has_thought = True
             self._held = start.removeprefix(tags.opening)
         elif tags.lead and start.startswith(tags.lead):
             self._held = start.removeprefix(tags.lead)
