@@ -20,7 +20,7 @@ from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate
-from eagle_tui.engine.protocol import Delta
+from eagle_tui.engine.protocol import Delta, Planned, Request
 from eagle_tui.history.rows import conversation_writes
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import ChatAnswer, Conversation, Opened, Turn
@@ -118,7 +118,10 @@ async def _drawing(app: EagleApp, shape: str) -> None:
     assert session.model.assistant is not None
     turn = Turn("Write", transcript.turns[-1].shown)
     session.conversation.versions(turn).append(turn)
-    session.live = live = Round(session.conversation, turn, session.model.assistant, ChatSettings())
+    settings, model = ChatSettings(), session.model.assistant.model
+    request = Request((turn.message,), settings.answer, settings.scoring)
+    session.live = live = Round(session.conversation, turn, model, request, settings.policy)
+    live.update(Planned(0, 0))
     transcript.select(None)
     await asyncio.sleep(0.5)
     live.update(Delta(0, "", head))

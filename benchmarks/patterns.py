@@ -10,8 +10,8 @@ from pathlib import Path
 
 import click
 
+from eagle_tui.checks.calculator import written_sums
 from eagle_tui.claims.declining import declines, says_document_lacks_it
-from eagle_tui.confidence.arithmetic import has_wrong_sum, written_sums
 from eagle_tui.confidence.claim import only_affirms
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.text import printable
@@ -42,7 +42,7 @@ def main(folders: tuple[Path, ...]) -> None:
 
     sums = [(record.answer, each) for record in records for each in written_sums(record.answer)]
     wrong = [text[max(each.start - 60, 0) : each.end + 20] for text, each in sums if not each.right]
-    answers = sum(has_wrong_sum(record.answer) for record in records)
+    answers = len({answer for answer, each in sums if not each.right})
     show(f"Of {len(sums)} written sums, wrong (in {answers} answers)", wrong)
 
 

@@ -17,7 +17,8 @@ import numpy as np
 from scipy.optimize import brentq
 from sklearn.linear_model import LogisticRegression
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.query import Query
 from eagle_tui.calibration.easy_facts import gap_for, lowered
 from eagle_tui.calibration.examples import Asked, read_asked
 from eagle_tui.calibration.plan import Calibration
@@ -63,7 +64,7 @@ def time_it(name: str) -> None:
         profile = Calibration(experiment, is_only_quick=True).run(assistant, Job()).profile
         calibrated = time.perf_counter()
         for question in facts:
-            assistant.answer(Request(question.messages, answer, experiment.scoring), Job())
+            assistant.run(Query(Request(question.messages, answer, experiment.scoring)), Job())
     quick, one = calibrated - started, (time.perf_counter() - calibrated) / len(facts)
     print(f"{short_verdict(profile)}\n{quick:.0f} s: the time of {quick / one:.0f} answers")
 

@@ -19,7 +19,7 @@ from peers import Peers
 from ratios import HEADER, report
 from timing import Timed, timed
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
@@ -86,7 +86,9 @@ class Bench:
 
     def generation(self) -> None:
         def bench(_story: Request, ours: Timed) -> float:
-            return self.peers.bench(depth=ours.reply.timing.prompt_tokens, written=len(ours.tokens))
+            return self.peers.bench(
+                depth=ours.result.timing.prompt_tokens, written=len(ours.tokens)
+            )
 
         self._report_writing("`llama-bench`", bench)
 
@@ -98,7 +100,7 @@ class Bench:
         self.ask(request("Hello", 1))
         for seed in self.rounds:
             ours = self.ask(request(f"{seed} {words(505, seed)}", 1))
-            theirs = self.peers.bench(depth=ours.reply.timing.cached_tokens, read=ours.tokens_read)
+            theirs = self.peers.bench(depth=ours.result.timing.cached_tokens, read=ours.tokens_read)
             pairs.append((ours.tokens_read / ours.tokens[0], theirs))
         report(f"Reading {ours.tokens_read} tokens", "tok/s", pairs, "`llama-bench`")
 
@@ -126,7 +128,7 @@ class Bench:
                 story = request(STORY, ANSWER_TOKENS, next(seeds))
                 # The winner's probability does not wait for the self-rating.
                 ours = self.ask(replace(story, count=size, scoring=ScoreSettings(enabled=False)))
-                if ours.reply.timing.answer_tokens == size * ANSWER_TOKENS:
+                if ours.result.timing.answer_tokens == size * ANSWER_TOKENS:
                     return ours.whole
 
         seeds = count(0, 5)
@@ -139,12 +141,14 @@ class Bench:
             mine = theirs = long_chat("Hello")
             ours, (_, their_answer) = self.ask(mine), server.ask(theirs)
             for question in QUESTIONS * 2:
-                mine = continued(mine, ours.reply.best.answer, question)
+                mine = continued(mine, ours.result.best.answer, question)
                 theirs = continued(theirs, their_answer, question)
                 ours, (seconds, their_answer) = self.ask(mine), server.ask(theirs)
                 pairs.append((ours.tokens[0], seconds))
                 answers.append(ours)
-        read = f"{max(each.tokens_read for each in answers)} of {ours.reply.timing.prompt_tokens:,}"
+        read = (
+            f"{max(each.tokens_read for each in answers)} of {ours.result.timing.prompt_tokens:,}"
+        )
         report(f"A follow-up's first token (read at most {read})", "s", pairs, "`llama-server`")
         self._report_meter("in that chat", answers)
 
@@ -155,7 +159,7 @@ class Bench:
                 chat = replace(long_chat("Hello"), cache_folder=Path(folder, "chat"))
                 read = self.ask_afresh(chat)
                 _evict(Path(folder))
-                reopened = self.ask_afresh(continued(chat, read.reply.best.answer, QUESTIONS[0]))
+                reopened = self.ask_afresh(continued(chat, read.result.best.answer, QUESTIONS[0]))
                 pairs.append((reopened.tokens[0], read.tokens[0]))
         report("Reopening 2,000 tokens: first token", "s", pairs, "reading them")
 

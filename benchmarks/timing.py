@@ -3,7 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from eagle_tui.assistant import Assistant, Judged, Reply
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.query import Judged, Policy, Query, Result
 from eagle_tui.engine.protocol import Delta, Request
 from eagle_tui.jobs import Job
 
@@ -12,7 +13,7 @@ from eagle_tui.jobs import Job
 class Timed:
     """Seconds from the request to each token, to any probability, and to the end."""
 
-    reply: Reply
+    result: Result
     tokens: list[float]
     probability: float | None
     whole: float
@@ -23,7 +24,7 @@ class Timed:
 
     @property
     def tokens_read(self) -> int:
-        return self.reply.timing.prompt_tokens - self.reply.timing.cached_tokens
+        return self.result.timing.prompt_tokens - self.result.timing.cached_tokens
 
 
 def timed(assistant: Assistant, request: Request, *, watches_facts: bool = True) -> Timed:
@@ -38,5 +39,6 @@ def timed(assistant: Assistant, request: Request, *, watches_facts: bool = True)
         elif isinstance(event, Judged):
             probability = time.perf_counter() - started
 
-    reply = assistant.answer(request, Job(note), watches_facts=watches_facts and request.count == 1)
-    return Timed(reply, tokens, probability, time.perf_counter() - started)
+    policy = Policy(check=True, watches_facts=watches_facts and request.count == 1)
+    result = assistant.run(Query(request, policy), Job(note))
+    return Timed(result, tokens, probability, time.perf_counter() - started)

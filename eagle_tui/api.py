@@ -1,31 +1,46 @@
 """Eagle from Python. The names in `__all__` are the supported ones."""
 
+import json
 import os
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
+from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
-from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.attaching import read_attachments
+from eagle_tui.answering.query import Policy, Query, Result
 from eagle_tui.confidence.result import Confidence, EagleScore
 from eagle_tui.engine.protocol import Delta, Request, score_request
 from eagle_tui.errors import CancelledError, EagleError, UsageError
 from eagle_tui.jobs import EventStream, Job
-from eagle_tui.messages import Fact, from_pairs, from_user
+from eagle_tui.messages import Evidence, Fact, Source, from_pairs, from_user
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import require_default_model
-from eagle_tui.settings.kinds import convert
+from eagle_tui.settings.kinds import KINDS, convert
 from eagle_tui.settings.schema import (
     DEFAULT_SYSTEM,
     MAX_CANDIDATES,
     AnswerSettings,
     EngineSettings,
+    LookUpMode,
     ScoreSettings,
 )
 
-__all__ = ["Answer", "Confidence", "EagleError", "EagleScore", "Fact", "Model", "Stream"]
+__all__ = [
+    "Answer",
+    "Confidence",
+    "EagleError",
+    "EagleScore",
+    "Evidence",
+    "Fact",
+    "Model",
+    "Source",
+    "Stream",
+]
 
 
 @dataclass(frozen=True)
@@ -38,6 +53,9 @@ class Answer:
     seed: int
     confidence: Confidence
     candidates: tuple["Answer", ...] = ()
+    sources: tuple[Source, ...] = ()
+    checks: tuple[Evidence, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
 class _Options(TypedDict, total=False):
@@ -47,13 +65,17 @@ class _Options(TypedDict, total=False):
     seed: int | None
     max_tokens: int
     thinking: bool
+    files: Iterable[str | os.PathLike[str]]
+    look_up: LookUpMode
+    check: bool
+    schema: Mapping[str, Any] | str
 
 
 class Stream:
     """Iterate over it for an answer's text as it is written. Leaving the loop stops the model."""
 
-    def __init__(self, run: Callable[[Job], Reply]) -> None:
-        self._unread: EventStream[Reply] | None = EventStream(run)
+    def __init__(self, run: Callable[[Job], Result]) -> None:
+        self._unread: EventStream[Result] | None = EventStream(run)
         self._answer: Answer | None = None
 
     @property
@@ -100,27 +122,25 @@ class Model:
 
     def ask(self, question: str, **options: Unpack[_Options]) -> Answer:
         """`history` holds the earlier questions and answers, oldest first."""
-        return _answers(self._run(self._request(question, 1, options), Job()))[0]
+        return _answers(self._run(self._query(question, 1, options), Job()))[0]
 
     def stream(self, question: str, **options: Unpack[_Options]) -> Stream:
-        request = self._request(question, 1, options)
-        return Stream(lambda job: self._run(request, job))
+        query = self._query(question, 1, options)
+        return Stream(lambda job: self._run(query, job))
 
     def best_of(self, n: int, question: str, **options: Unpack[_Options]) -> Answer:
         """Sample `n` answers together, and return the one to trust."""
         if not isinstance(n, Integral):
             raise UsageError("Give the number of answers first: best_of(5, question).")
-        reply = self._run(self._request(question, int(n), options), Job())
-        answers = _answers(reply)
-        return replace(answers[reply.chosen], candidates=answers)
+        result = self._run(self._query(question, int(n), options), Job())
+        answers = _answers(result)
+        return replace(answers[result.chosen_candidate], candidates=answers)
 
     def score(self, question: str, answer: str, *, system: str = DEFAULT_SYSTEM) -> Confidence:
         """How far to trust an answer from anywhere, by what this model knows."""
         settings = AnswerSettings(_plain(system))
-        request = score_request(
-            _plain(question), _plain(answer), settings, self._scoring, compares=True
-        )
-        return self._run(request, Job()).best.confidence
+        request = score_request(_plain(question), _plain(answer), settings, self._scoring)
+        return self._run(Query(request), Job()).best.confidence
 
     def close(self) -> None:
         """Free the model's memory. That also happens when this object, or Python, goes."""
@@ -132,13 +152,13 @@ class Model:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _run(self, request: Request, job: Job) -> Reply:
+    def _run(self, query: Query, job: Job) -> Result:
         try:
-            return self._assistant.answer(request, job)
+            return self._assistant.run(query, job)
         except CancelledError as error:
             raise EagleError("This model is closed. Open it again with Model().") from error
 
-    def _request(self, question: str, count: int, options: _Options) -> Request:
+    def _query(self, question: str, count: int, options: _Options) -> Query:
         if unknown := options.keys() - _Options.__annotations__.keys():
             known = ", ".join(_Options.__annotations__)
             raise UsageError(f"There is no option '{min(unknown)}'. There are: {known}.")
@@ -147,8 +167,31 @@ class Model:
         if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
             raise UsageError("Give `history` as a list of (question, answer) pairs.")
         earlier = from_pairs((_plain(asked), _plain(said)) for asked, said in cast(Any, pairs))
-        settings = AnswerSettings(**_checked({**options, "history": None}))
-        return Request((*earlier, from_user(_plain(question))), settings, self._scoring, count)
+        values = _checked({name: value for name, value in options.items() if name in KINDS})
+        policy = Policy(values.pop("look_up", "never"), values.pop("check", True))
+        files, notices = read_attachments(_paths(options.get("files") or ()))
+        messages = (*earlier, from_user(*files, _plain(question)))
+        schema = _schema(options.get("schema"))
+        request = Request(messages, AnswerSettings(**values), self._scoring, count, schema=schema)
+        return Query(request, policy, notices=notices)
+
+
+def _paths(files: Any) -> list[Path]:
+    try:
+        return list(map(Path, [files] if isinstance(files, str | os.PathLike) else files))
+    except TypeError as error:
+        raise UsageError("Give `files` as a list of paths.") from error
+
+
+def _schema(schema: object) -> str | None:
+    if schema is None:
+        return None
+    try:
+        return _plain(schema) if isinstance(schema, str) else json.dumps(schema)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise UsageError(
+            "Give `schema` as a dict or as JSON, such as Pydantic's `model_json_schema()`."
+        ) from error
 
 
 def _checked(values: dict[str, object]) -> dict[str, Any]:
@@ -166,7 +209,7 @@ def _plain(text: object) -> str:
     return str.__str__(text)
 
 
-def _answers(reply: Reply) -> tuple[Answer, ...]:
+def _answers(result: Result) -> tuple[Answer, ...]:
     return tuple(
         Answer(
             each.answer,
@@ -174,6 +217,9 @@ def _answers(reply: Reply) -> tuple[Answer, ...]:
             "length" if each.finish == "length" else "stop",
             cast(int, each.seed),
             each.confidence,
+            sources=result.winner.sources,
+            checks=result.checks_of(each),
+            notices=result.notices,
         )
-        for each in reply.candidates
+        for each in result.candidates
     )

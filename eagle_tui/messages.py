@@ -52,6 +52,14 @@ class Message:
             for part in self.parts
         )
 
+    @property
+    def typed(self) -> str:
+        return "\n\n".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def files(self) -> tuple[Attachment, ...]:
+        return tuple(part for part in self.parts if isinstance(part, Attachment))
+
 
 def from_user(*parts: str | Attachment) -> Message:
     return Message("user", parts)
@@ -69,6 +77,17 @@ def from_pairs(pairs: Iterable[tuple[str, str]]) -> tuple[Message, ...]:
 def with_sources(messages: Sequence[Message], sources: Sequence[Source]) -> tuple[Message, ...]:
     """As attachments, which is what the profile was fitted on."""
     return (*messages[:-1], from_user(*(each.attachment for each in sources), *messages[-1].parts))
+
+
+def with_earlier_sources(
+    messages: Sequence[Message], earlier: Sequence["EarlierAnswer | None"]
+) -> tuple[Message, ...]:
+    """Each earlier question keeps the passages that its answer was written from."""
+    kept = list(messages)
+    for index, answer in zip(range(len(kept) - 3, -1, -2), reversed(earlier), strict=False):
+        if answer and answer.sources:
+            (kept[index],) = with_sources([kept[index]], answer.sources)
+    return tuple(kept)
 
 
 def fenced(text: str) -> str:
@@ -110,6 +129,18 @@ class Fact:
     correction: str | None = None
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What a check found, outside the model, of the characters `start` to `end` of an answer."""
+
+    check: str
+    start: int
+    end: int
+    verdict: Literal["confirmed", "contradicted", "not_found"]
+    correction: str | None = None
+    source: Source | None = None
+
+
 class EarlierAnswer(NamedTuple):
     """What is known of an answer further up in the conversation.
 
@@ -120,6 +151,7 @@ class EarlierAnswer(NamedTuple):
     judged: bool = False
     probability: float | None = None
     facts: tuple[Fact, ...] = ()
+    sources: tuple[Source, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -166,6 +198,7 @@ class Observation:
     `earlier` goes with the conversation's last answers, oldest first. A `steered` one was written
     on from an opening that the model was given, and a `structured` one was held to a grammar.
     After a `cut_thought`, the model had to answer before it had finished thinking.
+    `evidence` is None until the checks have run.
     """
 
     answer: str
@@ -184,6 +217,11 @@ class Observation:
     steered: bool = False
     structured: bool = False
     cut_thought: bool = False
+    evidence: tuple[Evidence, ...] | None = None
+
+    @property
+    def is_measured(self) -> bool:
+        return self.question_state is not None
 
     @property
     def all_tokens(self) -> tuple[Token, ...]:

@@ -80,11 +80,9 @@ def make_profile(
         questions=tuple(sorted({asked.hash for asked in (*singles, *groups)})),
         single_facts=fit_single_facts(singles),
     )
-    profile = allow_for_easy_facts(profile, singles)
-    if profile.lowered_by or not profile.passed("facts"):  # the allowance is for the tokens alone
-        return profile
-    rated = try_self_rating(folds.examples)
-    return replace(profile, self_rated_facts=rated, k=rated.k if rated else profile.k)
+    if profile.passed("facts") and (rated := try_self_rating(folds.examples)):
+        profile = replace(profile, self_rated_facts=rated, k=rated.k)
+    return allow_for_easy_facts(profile, singles)
 
 
 def _columns(answers: Sequence[HeldOut]) -> tuple[Vector, Labels]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
 from eagle_tui.calibration.examples import Asked, read_asked
 from eagle_tui.calibration.sizes import (
     FEWEST_SYSTEM_PROMPTS,

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from random import Random
 
+from msgspec import structs
+
 from eagle_tui.calibration.examples import Asked, read_asked
 from eagle_tui.calibration.sizes import (
     EXAMPLES_OF_A_KIND,
@@ -23,7 +25,7 @@ from eagle_tui.questions.built_in import built_in_questions, unchecked_prompts
 from eagle_tui.questions.built_in.chats import CHATS
 from eagle_tui.questions.experiment import SAMPLES, Experiment
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.run_folder import RunFolder, is_run
+from eagle_tui.questions.run_folder import RunFolder, differences, is_run
 from eagle_tui.questions.runner import unanswered
 from eagle_tui.settings.schema import AnswerSettings
 
@@ -41,8 +43,11 @@ class Stage:
 
     @cached_property
     def path(self) -> Path:
-        setup = setup_name(self.experiment.profile_setup)
-        return home() / "calibration" / setup / self.experiment.setup().digest[:12]
+        folder = home() / "calibration" / setup_name(self.experiment.profile_setup)
+        setup = self.experiment.setup()
+        begun = folder / structs.replace(setup, thinking=True).digest[:12]  # once the default
+        resumes = is_run(begun) and not differences(begun, setup)
+        return begun if resumes else folder / setup.digest[:12]
 
     def remaining(self) -> list[Question]:
         if not is_run(self.path):

@@ -35,7 +35,7 @@ def find_alternatives(
         fork = replace(request, settings=settings, scoring=scoring, prefill=opening)
         return engine.run(fork, quiet).observations[0]
 
-    if not answer.tokens:  # the history keeps none
+    if not answer.tokens:  # an earlier release stored none
         answer = write_on(answer.answer[: fact.end], measured=True)
     with ThreadPoolExecutor(_MOST_FORKS) as threads:
         written = list(threads.map(write_on, _forks(answer, fact)))

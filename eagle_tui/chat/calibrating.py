@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.query import Result
 from eagle_tui.calibration.plan import Calibrated, Calibration, CalibrationProgress
 from eagle_tui.calibration.verdict import short_verdict
 from eagle_tui.chat.events import Host, Notice, StatusChanged
@@ -46,10 +47,10 @@ class Calibrating:
             self._stream.cancel()
         self._host.notify(StatusChanged())
 
-    def chat_answered(self, reply: Reply) -> None:
+    def chat_answered(self, result: Result) -> None:
         self._pace.interrupt()
-        if len(reply.candidates) == 1 and reply.best.confidence.eagle and not self.stage:
-            self._pace.seconds_each = _SCORINGS_PER_QUESTION * reply.timing.score_s
+        if len(result.attempts) == 1 and result.best.confidence.eagle and not self.stage:
+            self._pace.seconds_each = _SCORINGS_PER_QUESTION * result.timing.score_s
 
     async def _run(self, stream: EventStream[Calibrated]) -> None:
         self._pace.interrupt()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
 from eagle_tui.calibration.plan import Calibration
 from eagle_tui.chat.calibrating import Calibrating
 from eagle_tui.chat.events import Host, Notice, StatusChanged, Unusable

@@ -1,13 +1,14 @@
 """Asking and answering: joins a conversation, a model and the history. It runs on an event loop."""
 
 import asyncio
+import threading
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
-from eagle_tui.assistant import Reply
+from eagle_tui.answering.query import Attempting, Chosen, Origin, Result, Told
 from eagle_tui.chat.alternatives import Alternative, find_alternatives
 from eagle_tui.chat.events import (
     Began,
@@ -20,25 +21,19 @@ from eagle_tui.chat.events import (
     StatusChanged,
 )
 from eagle_tui.chat.model import ChatModel
-from eagle_tui.chat.round import Lead, Round, automatic_reroll
-from eagle_tui.chat.settings import ChatSettings
+from eagle_tui.chat.round import Round, has_text
+from eagle_tui.chat.settings import REROLL_COUNT, ChatSettings
 from eagle_tui.engine.protocol import Planned, Request
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.excerpts import Excerpted
 from eagle_tui.history import rows
 from eagle_tui.history.saver import PATIENCE_SECONDS, SAVE_SECONDS, Saver
 from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, Turn, stamp
-from eagle_tui.jobs import EventStream
-from eagle_tui.library.retrieval import find_passages
-from eagle_tui.library.wording import NOTHING_FOUND
-from eagle_tui.look_up import may_look_up, prefers_looked_up, wants_look_up
-from eagle_tui.messages import Attachment, Fact, with_sources
+from eagle_tui.jobs import EventStream, Job
+from eagle_tui.library.store import follow_files
+from eagle_tui.messages import Attachment, Fact, Source, with_earlier_sources, with_sources
 from eagle_tui.models import store
 from eagle_tui.paths import cache_folder_of
-from eagle_tui.settings.schema import LookUpMode
 
-_T = TypeVar("_T")
-_NO_LIBRARY = "The library is empty. Add a folder to it with /library."
 _SAVES_BETWEEN_RETRIES = 12
 _SAVES_BETWEEN_CHECKS = 3
 
@@ -55,7 +50,7 @@ class ChatSession:
         self.window_used = 0
         self._host = host
         self._stream: EventStream[Any] | None = None
-        self._unsaved_text = False
+        self._unsaved_text = self._closed = False
         self._reported_problem = ""
 
     @property
@@ -84,20 +79,24 @@ class ChatSession:
         self.conversation.versions(turn).append(turn)
         self.reroll(turn)
 
-    def reroll(self, turn: Turn, samples: int | None = None, automatic: int = 0) -> None:
-        if begun := self._begin(turn, samples, automatic, Lead()):
-            self._host.spawn(partial(self._answer, *begun))
+    def reroll(self, turn: Turn) -> None:
+        """From the passages that the shown answer had."""
+        origin: Origin = "reroll" if any(map(has_text, turn.answers)) else "question"
+        self._begin(turn, origin, turn.shown.sources if turn.shown else ())
+
+    def think_over(self, turn: Turn) -> None:
+        self._begin(turn, "thought", turn.shown.sources if turn.shown else ())
 
     def write_on(self, turn: Turn, answer: ChatAnswer, alternative: Alternative) -> None:
         """As another answer to the turn."""
-        if begun := self._begin(turn, 1, 0, Lead(alternative.opening, answer.sources)):
-            self._host.spawn(partial(self._answer, *begun))
+        self._begin(turn, "steered", answer.sources, alternative.opening)
 
     def look_up(self, turn: Turn) -> None:
-        async def run() -> None:
-            self._end(await self._look_up(turn, None))
+        self._begin(turn, "look_up")
 
-        self._host.spawn(run)
+    def end_thought(self) -> None:
+        if self.model.assistant:
+            self.model.assistant.engine.end_thought()
 
     async def alternatives(self, turn: Turn, answer: ChatAnswer, fact: Fact) -> list[Alternative]:
         """For the wrong result of a sum, the right one."""
@@ -106,10 +105,13 @@ class ChatSession:
             raise EagleError(f"Only {answer.model} can say what else it considered.")
         if fact.correction:
             return [Alternative(fact.correction, text[: fact.start] + fact.correction)]
-        messages = with_sources(self.conversation.messages_up_to(turn), answer.sources)
+        before = self.conversation.answers_before(turn)
+        earlier = [each.candidate.as_earlier(each.sources) for each in before]
+        messages = with_earlier_sources(self.conversation.messages_up_to(turn), earlier)
+        messages = with_sources(messages, answer.sources)
         scoring = self.model.settings.scoring
         request = Request(messages, answer.settings, scoring, dropped=answer.dropped, may_drop=True)
-        find = partial(find_alternatives, assistant.engine, request, answer.candidate, fact)
+        find = partial(find_alternatives, assistant.engine, request, answer.measured, fact)
         return await EventStream(find).outcome()
 
     def stop(self) -> None:
@@ -134,6 +136,8 @@ class ChatSession:
     async def tend(self) -> None:
         """Saves text as it streams, and notices a failed save, a removal or a dead engine."""
         self.saver.then(lambda history: history.database.check())
+        until_closed = Job(cancelled=lambda: self._closed)
+        threading.Thread(target=follow_files, args=[until_closed], daemon=True).start()
         for tick in count(1):
             await asyncio.sleep(SAVE_SECONDS)
             self._save_live()
@@ -151,6 +155,7 @@ class ChatSession:
                     self._leave_removed()
 
     def close(self) -> None:
+        self._closed = True
         self._save_live()
         if not self.saver.problem:  # or the engine would store a removed chat's cache as it closes
             self.saver.then(lambda history: history.confirm_removed(self.conversation.id))
@@ -171,107 +176,82 @@ class ChatSession:
         self._host.notify(Removed())
 
     def _begin(
-        self, turn: Turn, samples: int | None, automatic: int, lead: Lead
-    ) -> tuple[Round, EventStream[Reply]] | None:
+        self, turn: Turn, origin: Origin, sources: tuple[Source, ...] = (), opening: str = ""
+    ) -> None:
         assistant, settings = self.model.assistant, self.model.settings
+        answer = replace(settings.answer, thinking=True) if origin == "thought" else settings.answer
+        samples = REROLL_COUNT if origin == "reroll" else 1
+        folder = None if self.private else cache_folder_of(self.conversation.id)
         try:
             if assistant is None:
                 raise EagleError("There is no model. Choose one first.")
-            live = Round(self.conversation, turn, assistant, settings, samples, automatic, lead)
+            request = Request(
+                (turn.message,),
+                answer,
+                settings.scoring,
+                samples,
+                cache_folder=folder,
+                prefill=opening,
+            )
+            live = Round(
+                self.conversation, turn, assistant.model, request, settings.policy, origin, sources
+            )
         except EagleError as error:
             self._refuse(turn)
             self._host.notify(Notice(str(error), "error"))
-            return None
-        folder = None if self.private else cache_folder_of(self.conversation.id)
-        answer = partial(
-            assistant.answer,
-            replace(live.request, cache_folder=folder),
-            rivals=[rival.candidate for rival in live.rivals],
-            earlier=live.earlier,
-            watches_facts=settings.mark_facts and not live.is_reroll,
-        )
-        self.live, self._stream = live, (stream := EventStream(answer))
+            return
+        stream = EventStream(partial(assistant.run, live.query))
+        self.live, self._stream = live, stream
         self._host.notify(Began(turn))
-        return live, stream
+        self._host.spawn(partial(self._follow, live, stream))
 
-    async def _answer(self, live: Round, stream: EventStream[Reply]) -> None:
-        turn, mode = live.turn, self.model.settings.look_up
+    async def _follow(self, live: Round, stream: EventStream[Result]) -> None:
+        """To the round's end, where its answers have joined the turn."""
+        turn = live.turn
         if await self._was_removed():  # the model must not see it again
             self.live = self._stream = None
             self._leave_removed()
             return self._end(None) if turn.answers else self.ask(turn.question, turn.attachments)
-        outcome = await self._follow(live, stream)
-        if isinstance(outcome, Reply) and not stream.cancelled:
-            answers = len(turn.answers)
-            if not live.is_reroll and may_look_up(mode, live.request):
-                failure = await self._look_up(turn, mode)
-                if failure or len(turn.answers) > answers:
-                    return self._end(failure)
-            more, notice = automatic_reroll(live, self.model.settings, outcome.meter)
-            if more:
-                return self.reroll(turn, more, live.automatic + more)
-            if notice:
-                self._host.notify(Notice(notice))
-        return self._end(outcome)
-
-    async def _look_up(self, turn: Turn, mode: LookUpMode | None) -> EagleError | None:
-        """Without a `mode`, the user has asked for it."""
-        if (first := turn.shown) is None or self.busy:
-            return None
-        self._stream = search = EventStream(
-            partial(find_passages, self.conversation.messages_up_to(turn))
-        )
-        finding = await _outcome(search)
-        self._stream = None
-        if isinstance(finding, EagleError) or search.cancelled:
-            return finding if isinstance(finding, EagleError) else CancelledError()
-        if mode and not (finding and wants_look_up(mode, first.candidate, finding)):
-            return None
-        if not (finding and finding.sources):
-            self._host.notify(Notice(NOTHING_FOUND if finding else _NO_LIBRARY))
-        elif begun := self._begin(turn, 1, 0, Lead(sources=finding.sources)):
-            if isinstance(outcome := await self._follow(*begun), EagleError):
-                return outcome
-            second = turn.answers[-1]
-            if second.sources and prefers_looked_up(first.candidate, second.candidate, finding):
-                self.choose(second)
-                self._host.notify(Settled())
-        return None
-
-    async def _follow(self, live: Round, stream: EventStream[Reply]) -> Reply | EagleError:
-        """To the round's end, where its answers have joined the turn."""
         async for event in stream:
-            live.update(event)
-            self._unsaved_text = True
-            self.model.speed = live.tokens_per_second or self.model.speed
-            if isinstance(event, Planned):
-                self._save_live()
-                self._host.notify(StatusChanged())
-            elif isinstance(event, Excerpted) and event.names:
-                self._host.notify(Notice(event.notice))
-        outcome = await _outcome(stream)
-        reply = outcome if isinstance(outcome, Reply) else None
-        if not live.planned:
-            self.live = self._stream = None
-            self._refuse(live.turn)
-            return outcome
-        self._save_turn(live.turn, live.settle(reply))
-        if reply:
-            self.window_used = reply.window_used
-            self.model.speed = reply.tokens_per_second or self.model.speed
-            if self.model.calibrating:
-                self.model.calibrating.chat_answered(reply)
+            self._take(live, event)
+        try:
+            outcome: Result | EagleError = stream.result()
+        except EagleError as error:
+            outcome = error
+        if live.planned:
+            self._save_turn(turn, live.settle(None))
         # What is shown as finished is on the disk, unless the disk is very slow.
         saved = asyncio.wrap_future(self.saver.then(lambda _history: None))
         await asyncio.wait([saved], timeout=PATIENCE_SECONDS)
         self.live = self._stream = None
-        self._host.notify(Settled())
-        return outcome
+        if live.was_taken:
+            self._host.notify(Settled())
+        else:
+            self._refuse(turn)
+        return self._end(outcome)
 
-    def _end(self, outcome: Reply | EagleError | None) -> None:
+    def _take(self, live: Round, event: object) -> None:
+        was_thinking, settled = live.is_thinking, live.update(event)
+        self._unsaved_text = True
+        self.model.speed = live.tokens_per_second or self.model.speed
+        if isinstance(event, Chosen):
+            self._save_turn(live.turn, settled)
+            self.window_used = event.result.window_used
+            self.model.speed = event.result.timing.tokens_per_second or self.model.speed
+            if self.model.calibrating:
+                self.model.calibrating.chat_answered(event.result)
+        elif isinstance(event, Attempting) and live.was_taken:
+            self._host.notify(Began(live.turn))
+        elif isinstance(event, Told) and not event.is_about_dropped_turns:  # those are dimmed
+            self._host.notify(Notice(event.notice))
+        elif isinstance(event, Planned) or was_thinking != live.is_thinking:
+            self._save_live()
+            self._host.notify(StatusChanged())
+
+    def _end(self, outcome: Result | EagleError | None) -> None:
         if isinstance(outcome, ChildDiedError):
             self.model.restart_if_dead(outcome)
-        elif not isinstance(outcome, Reply | CancelledError | None) and self.model.assistant:
+        elif not isinstance(outcome, Result | CancelledError | None) and self.model.assistant:
             self._host.notify(Notice(str(outcome), "error"))
         self._host.notify(Idle())
 
@@ -298,10 +278,3 @@ class ChatSession:
             earlier = self.changed if self.saver.unsaved else []
             self.changed = list(dict.fromkeys([*earlier, self.conversation]))
             self.saver.save(writes)
-
-
-async def _outcome(stream: EventStream[_T]) -> _T | EagleError:
-    try:
-        return await stream.outcome()
-    except EagleError as error:
-        return error

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from eagle_tui.answering.query import Policy
 from eagle_tui.settings.kinds import ANSWER_SETTINGS
 from eagle_tui.settings.schema import (
     DEFAULT_REROLL_BUDGET,
@@ -34,6 +35,13 @@ class ChatSettings:
     system_given: bool = False
     mark_facts: bool = True
     look_up: LookUpMode = "unsure"
+    check: bool = True
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(
+            self.look_up, self.check, self.reroll_below, self.reroll_budget, self.mark_facts
+        )
 
     @property
     def changeable(self) -> dict[str, Any]:

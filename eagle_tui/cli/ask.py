@@ -8,23 +8,21 @@ from typing import Any
 
 import click
 
-from eagle_tui.assistant import Judged
+from eagle_tui.answering.attaching import read_attachments
+from eagle_tui.answering.query import Judged, Policy, Query
 from eagle_tui.chat.saved_question import SavedQuestion
 from eagle_tui.cli import options
-from eagle_tui.cli.one_shot import run_request
+from eagle_tui.cli.one_shot import run_query
 from eagle_tui.cli.terminal import EXIT_NOT_CONFIDENT, say, show
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.wording import describe
-from eagle_tui.engine.protocol import Delta, Event, Request
+from eagle_tui.engine.protocol import Delta, Request
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.excerpts import Excerpted
-from eagle_tui.jobs import Job
-from eagle_tui.library.attachments import read_attachment
-from eagle_tui.messages import Attachment, from_user
+from eagle_tui.messages import from_user
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.kinds import Kind
 from eagle_tui.settings.schema import MAX_CANDIDATES, MAX_MESSAGE_CHARACTERS, Probability
-from eagle_tui.text_files import NotTextError, read_text
+from eagle_tui.text_files import NotTextError, read_text, read_text_file
 
 _PATIENCE_SECONDS = 1
 
@@ -38,7 +36,10 @@ _PATIENCE_SECONDS = 1
 @click.option(
     "-c", "--continue", "resume", is_flag=True, help="Go on with the last chat, and save."
 )
-@options.look_up_option
+@click.option(
+    "--schema", metavar="FILE|JSON", help="Hold the answer to a JSON schema, given or in a file."
+)
+@options.evidence_options
 @options.model_options
 @options.output_options
 @click.option(
@@ -68,27 +69,23 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
             "which saves nothing. Leave them out, or change that setting."
         )
     settings, scoring = options.answer_settings(given), options.score_settings(given)
-    attachments: list[Attachment] = []
-    for path in given["files"]:
-        attachments.append(read_attachment(path, attachments, Job(lambda gap: say(gap.notice))))
+    attachments, notices = read_attachments(given["files"])
     typed = [part for part in (" ".join(words), _piped_input()) if part.strip()]
     question = from_user(*attachments, *typed) if typed else from_user()
-    request = Request((question,), settings, scoring, count)
-    saved = None
-    if saves:
-        keeps_system = not options.system_is_typed(context)
-        saved = SavedQuestion(request, continues=given["resume"], keeps_system=keeps_system)
-        request = saved.request
+    request = Request((question,), settings, scoring, count, schema=_schema(given["schema"]))
+    query = Query(
+        request, Policy(given["look_up"], given["check"], cuts_text=True), notices=notices
+    )
+    keeps_system = not options.system_is_typed(context)
+    saved = SavedQuestion(continues=given["resume"], keeps_system=keeps_system) if saves else None
     printer = _Printer(count, silent=given["as_json"], marks=given["mark_facts"])
     try:
-        reply = run_request(
-            request, given, lambda reply: printer.finish(reply.best), printer.on_event, saved
-        )
+        result = run_query(query, given, printer.finish, printer.on_event, saved)
     except EagleError:
         printer.end_line()
         raise
 
-    threshold, probability = given["min_confidence"], reply.best.confidence.probability
+    threshold, probability = given["min_confidence"], result.best.confidence.probability
     if threshold is not None and (probability is None or probability < threshold):
         why = "has no calibrated probability" if probability is None else "falls short"
         say(f"--min-confidence {threshold:g} is not met: this answer {why}.")
@@ -102,10 +99,8 @@ class _Printer:
         self._count, self._silent, self._marks = count, silent, marks
         self._line_is_open = False
 
-    def on_event(self, event: Event | Judged | Excerpted) -> None:
-        if isinstance(event, Excerpted):
-            say(event.notice)
-        elif isinstance(event, Delta) and self._count == 1 and not self._silent:
+    def on_event(self, event: object) -> None:
+        if isinstance(event, Delta) and self._count == 1 and not self._silent:
             self._write(event.answer)
         elif isinstance(event, Judged):
             self.finish(event.best)
@@ -130,6 +125,12 @@ class _Printer:
     def _write(self, text: str) -> None:
         show(text, end="")
         self._line_is_open |= bool(text)
+
+
+def _schema(given: str | None) -> str | None:
+    if given is None or given.lstrip().startswith("{"):
+        return given
+    return read_text_file(Path(given), "schema", MAX_MESSAGE_CHARACTERS)
 
 
 def _piped_input() -> str:

@@ -38,6 +38,7 @@ def open_chat(given: options.Given, question: str, *, system_given: bool) -> Non
         system_given=system_given,
         mark_facts=given["mark_facts"],
         look_up=given["look_up"],
+        check=given["check"],
     )
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("The chat needs a terminal. In a pipe or a script, use `eagle ask`.")

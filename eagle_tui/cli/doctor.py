@@ -8,7 +8,7 @@ from importlib import metadata
 import click
 import psutil
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
 from eagle_tui.engine.builds import chosen_libraries

@@ -1,12 +1,14 @@
 """`eagle eval`"""
 
 import json
+from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from eagle_tui.answering.query import Policy
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import (
     ProgressLines,
@@ -23,7 +25,7 @@ from eagle_tui.evaluation.methods.names import METHODS, parse_methods
 from eagle_tui.evaluation.report.text import format_summary
 from eagle_tui.library.store import Library
 from eagle_tui.questions.experiment import TWO_EARLIER_TURNS
-from eagle_tui.questions.run_folder import is_run, read_setup
+from eagle_tui.questions.run_folder import RunFolder, is_run, read_setup
 from eagle_tui.settings.schema import MAX_CANDIDATES
 
 
@@ -53,7 +55,7 @@ from eagle_tui.settings.schema import MAX_CANDIDATES
     "--no-self-rating", is_flag=True, help="Skip the scoring turn: quicker, with no EAGLE score."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-@options.explicit_look_up_option
+@options.explicit_evidence_options
 @options.model_options
 @options.sampling_options
 @options.score_options
@@ -75,6 +77,7 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
         experiment_for(questions_from(sources, given), given),
         best_of=given["best_of"],
         histories=(TWO_EARLIER_TURNS if given["third_turn"] else (),),
+        policy=Policy(given["library_use"], given["checks"]),
     )
     with running(experiment, ProgressLines().report) as (assistant, job):
         meter = Meter(None, given["layers"])
@@ -86,9 +89,11 @@ def evaluate(sources: tuple[str, ...], **given: Any) -> None:
         begun = read_setup(given["out"]) if is_run(given["out"]) else None
         hot = begun.sampling.temperature if begun and begun.best_of else meter.reroll_temperature
         experiment = replace(experiment, reroll_temperature=hot)  # a new profile must not end a run
-        evaluation = Evaluation(
-            experiment, meter, methods, given["limit"], given["offline"], given["library_use"]
-        )
+        evaluation = Evaluation(experiment, meter, methods, given["limit"], given["offline"])
         summary = evaluation.run(given["out"], assistant, job)
+    for notice, count in Counter(
+        n for r in RunFolder(given["out"]).records for n in r.notices
+    ).items():
+        say(f"For {count:,} of the questions: {notice}")
     show(json.dumps(asdict(summary)) if given["as_json"] else format_summary(summary))
     say(f"The report is {given['out'] / 'report.html'}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import chosen_model
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, download_progress, say

@@ -1,4 +1,4 @@
-"""What `ask` and `score` share: run one request, and report its reply."""
+"""What `ask` and `score` share: run one query, and report its result."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -7,7 +7,8 @@ from dataclasses import asdict
 
 import click
 
-from eagle_tui.assistant import Assistant, Reply
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.query import Query, Result, Told
 from eagle_tui.chat.saved_question import SavedQuestion
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import (
@@ -20,69 +21,71 @@ from eagle_tui.cli.terminal import (
 )
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.wording import headline
-from eagle_tui.engine.protocol import Event, Request
+from eagle_tui.engine.protocol import Delta
 from eagle_tui.errors import ChildDiedError, EagleError
 from eagle_tui.jobs import Job
-from eagle_tui.library.wording import NOTHING_FOUND, describe_sources
-from eagle_tui.look_up import Outcome, answer_with_library
+from eagle_tui.library.wording import describe_sources
 from eagle_tui.messages import Trace
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile, require_default_model
 
 
-def run_request(
-    request: Request,
+def run_query(
+    query: Query,
     given: options.Given,
-    print_plain: Callable[[Reply], None],
-    on_event: Callable[[Event], None] = lambda _event: None,
+    print_plain: Callable[[Candidate], None],
+    on_event: Callable[[object], None] = lambda _event: None,
     saved: SavedQuestion | None = None,
-) -> Reply:
-    """Print the reply as JSON or through `print_plain`. After Ctrl-C, print it and exit."""
+) -> Result:
+    """Print the result as JSON or through `print_plain`. After Ctrl-C, print it and exit."""
+    has_begun, held = False, list[str]()
 
-    def note(event: Event) -> None:
+    def note(event: object) -> None:
+        nonlocal has_begun
         if saved:
             saved.update(event)
+        has_begun |= isinstance(event, Delta)
+        if isinstance(event, Told):  # never in the middle of the answer's line
+            (held.append if has_begun else say)(event.notice)
         on_event(event)
 
     with (
         exit_on_signals(),
-        loaded(given, request.count) as (assistant, cancelled),
-        saved.saving(assistant) if saved else nullcontext(),
+        loaded(given, query.request.count) as (assistant, cancelled),
+        saved.saving(query, assistant.model) if saved else nullcontext(query) as posed,
     ):
         info = assistant.engine.load(Job())
-        mode = given.get("look_up", "never")
-        earlier = saved.earlier if saved else None
-        outcome = answer_with_library(assistant, request, mode, Job(note, cancelled), earlier)
-        reply = outcome.reply
-        if saved:
-            saved.settle(outcome)
+        result = assistant.run(posed, Job(note, cancelled))
 
+    best = result.best
     if given["as_json"]:
-        result = _candidate_fields(reply.best)
-        result["model"] = {"name": assistant.model.name, "backend": info.backend} | {
+        fields = _candidate_fields(best, result)
+        fields["model"] = {"name": assistant.model.name, "backend": info.backend} | {
             name: getattr(info, name) for name in ("gpu_layers", "threads", "window")
         }
-        result["sources"] = list(map(asdict, outcome.sources))
-        if outcome.other:
-            result["other"] = _candidate_fields(outcome.other.best)
+        fields["sources"] = list(map(asdict, result.winner.sources))
+        fields["notices"] = result.notices
+        if result.other:
+            fields["other"] = _candidate_fields(result.other.candidate, result)
         if given.get("best_of"):
-            result["candidates"] = [_candidate_fields(c) for c in reply.candidates]
-            result["chosen"] = reply.chosen
-        seconds = {"load_s": assistant.engine.load_seconds, "meter_s": reply.meter_s}
-        result["timing"] = seconds | asdict(reply.timing)
+            fields["candidates"] = [_candidate_fields(each, result) for each in result.candidates]
+            fields["chosen"] = result.chosen_candidate
+        seconds = {"load_s": assistant.engine.load_seconds, "meter_s": result.winner.meter_s}
+        fields["timing"] = seconds | asdict(result.timing)
         if given["trace"]:
-            result["trace"] = asdict(reply.best.trace) if reply.best.trace else None
-        show(json.dumps(result))
+            fields["trace"] = asdict(best.trace) if best.trace else None
+        show(json.dumps(fields))
     else:
-        print_plain(reply)
-        _tell_of_look_up(outcome)
-        if given["trace"] and reply.best.trace:
-            say(_trace_table(reply.best.trace))
+        print_plain(best)
+        for line in (*_of_look_up(result), *held):
+            say(line)
+        if given["trace"] and best.trace:
+            say(_trace_table(best.trace))
     if saved and saved.saver.problem:
         raise saved.saver.problem
     if cancelled():
         raise click.exceptions.Exit(EXIT_INTERRUPTED)
-    return reply
+    return result
 
 
 @contextmanager
@@ -106,23 +109,22 @@ def chosen_model(given: options.Given) -> ModelFile:
     return require_default_model()
 
 
-def _tell_of_look_up(outcome: Outcome) -> None:
-    if outcome.sources:
-        say(describe_sources(outcome.sources))
-    if outcome.other:
-        other, lead = outcome.other.best, "Without it" if outcome.sources else "From your library"
-        say(f"{lead}, the answer was: {other.answer}\n{headline(other.confidence)}")
-    if outcome.found_nothing:
-        say(NOTHING_FOUND)
+def _of_look_up(result: Result) -> Iterator[str]:
+    if sources := result.winner.sources:
+        yield describe_sources(sources)
+    if result.other:
+        other, lead = result.other.candidate, "Without it" if sources else "From your library"
+        yield f"{lead}, the answer was: {other.answer}\n{headline(other.confidence)}"
 
 
-def _candidate_fields(candidate: Candidate) -> dict[str, object]:
+def _candidate_fields(candidate: Candidate, result: Result) -> dict[str, object]:
     return {
         "answer": candidate.answer,
         "thinking": candidate.thinking,
         "finish": candidate.finish,
         "seed": candidate.seed,
         "confidence": asdict(candidate.confidence),
+        "checks": list(map(asdict, result.checks_of(candidate))),
     }
 
 

@@ -151,16 +151,20 @@ score_options = _together(
 marks_option = _together(_switch("mark-facts", "Point out the doubtful facts in an answer."))
 
 _LOOK_UP = "When to answer again from the library."
-look_up_option = _together(_valued("--look-up", "WHEN", _LOOK_UP))
-# It has another name, so that settings.toml cannot open the library to a server's clients.
-explicit_look_up_option = click.option(
-    "--look-up",
-    "library_use",
-    metavar="WHEN",
-    type=Checked(KINDS["look_up"]),
-    default="never",
-    show_default=True,
-    help=f"{_LOOK_UP} Takes {KINDS['look_up'].description}.",
+_CHECK = "Set the answer against its sources, and report the evidence."
+evidence_options = _together(_valued("--look-up", "WHEN", _LOOK_UP), _switch("check", _CHECK))
+# They have other names, so that settings.toml cannot open the library to a server's clients.
+explicit_evidence_options = _together(
+    click.option("--check/--no-check", "checks", default=False, help=_CHECK),
+    click.option(
+        "--look-up",
+        "library_use",
+        metavar="WHEN",
+        type=Checked(KINDS["look_up"]),
+        default="never",
+        show_default=True,
+        help=f"{_LOOK_UP} Takes {KINDS['look_up'].description}.",
+    ),
 )
 
 chat_options = _together(
@@ -168,7 +172,7 @@ chat_options = _together(
     click.option("--open", "conversation", metavar="ID", help="Go on with this chat."),
     _switch("private", "Save nothing."),
     marks_option,
-    look_up_option,
+    evidence_options,
     _valued("--reroll-below", "P", "Reroll an answer whose probability is under P."),
     _valued("--reroll-budget", "N", "The most extra answers for that."),
 )

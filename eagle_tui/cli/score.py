@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+from eagle_tui.answering.query import Policy, Query
 from eagle_tui.cli import options
-from eagle_tui.cli.one_shot import run_request
+from eagle_tui.cli.one_shot import run_query
 from eagle_tui.cli.score_file import score_file
 from eagle_tui.cli.terminal import EXIT_FAILURE, show
 from eagle_tui.confidence.wording import describe
@@ -30,15 +31,10 @@ def score(file: Path | None, question: str | None, answer: str | None, **given: 
     if file is not None and question is None and answer is None:
         all_scored = score_file(file, given)
     elif file is None and question is not None and answer is not None:
-        request = score_request(
-            question,
-            answer,
-            AnswerSettings(given["system"]),
-            options.score_settings(given),
-            compares=True,
-        )
-        reply = run_request(request, given, lambda reply: show(describe(reply.best.confidence)))
-        all_scored = reply.best.confidence.eagle is not None
+        settings, scoring = AnswerSettings(given["system"]), options.score_settings(given)
+        query = Query(score_request(question, answer, settings, scoring), Policy(check=True))
+        result = run_query(query, given, lambda best: show(describe(best.confidence)))
+        all_scored = result.best.confidence.eagle is not None
     else:
         raise UsageError("Give either a FILE, or both --question and --answer.")
     if not all_scored:

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from eagle_tui.assistant import Reply
+from eagle_tui.answering.query import Policy, Query, Result
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import ProgressLines
 from eagle_tui.cli.one_shot import loaded
@@ -51,7 +51,7 @@ def score_file(path: Path, given: options.Given) -> bool:
             printed += 1
         lines.report(Advanced("scored", printed, len(pairs)))
 
-    def take(index: int, outcome: Reply | EagleError) -> None:
+    def take(index: int, outcome: Result | EagleError) -> None:
         nonlocal failed
         if isinstance(outcome, TooLongError):
             judged = _unscored(requests[index].given or "", Unrated("window_full", str(outcome)))
@@ -59,6 +59,8 @@ def score_file(path: Path, given: options.Given) -> bool:
             raise outcome
         else:
             judged = outcome.best
+            for notice in outcome.notices:
+                say(f"{pairs[rows[index]].id}: {notice}")
         failed += judged.confidence.eagle is None
         ready[rows[index]] = judged
         print_ready()
@@ -68,11 +70,11 @@ def score_file(path: Path, given: options.Given) -> bool:
         meter = assistant.meter(settings.system, scoring)
         say(COVERS_GIVEN if meter.rates_given else _NO_PROBABILITY)
         print_ready()
-        requests = [
-            replace(request, messages=pairs[row].messages, compares=meter.rates_given)
+        queries = [
+            Query(replace(request, messages=pairs[row].messages), Policy(check=True))
             for row, request in zip(rows, requests, strict=True)
         ]
-        assistant.answer_each(requests, meter, take, Job(cancelled=cancelled))
+        assistant.run_many(queries, meter, take, Job(cancelled=cancelled))
     if unscored := failed + len(pairs) - len(requests):
         say(f"{unscored:,} of {len(pairs):,} got no score. Their lines say why.")
     return not failed
@@ -89,4 +91,5 @@ def _line(pair: Question, judged: Candidate, given: options.Given) -> str:
         return f"{headline(confidence)}{why} · {' '.join(pair.id.split())}"
     fields = {"id": pair.id, "question": pair.prompt, "answer": judged.answer}
     trace = {"trace": asdict(judged.trace) if judged.trace else None} if given["trace"] else {}
-    return json.dumps({**fields, "confidence": asdict(confidence), **trace})
+    checks = list(map(asdict, judged.evidence or ()))
+    return json.dumps({**fields, "confidence": asdict(confidence), "checks": checks, **trace})

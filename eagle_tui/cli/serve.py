@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.query import Policy
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import chosen_model
 from eagle_tui.cli.terminal import say
@@ -54,7 +55,7 @@ _HOST = r"([\w.-]+)(?::\d+)?"
     multiple=True,
     help="Answer to this name too, such as host.docker.internal.",
 )
-@options.explicit_look_up_option
+@options.explicit_evidence_options
 @options.model_options
 @options.answer_options
 @options.score_options
@@ -62,9 +63,8 @@ def serve(host: str, port: int, api_key: str | None, **given: Any) -> None:
     """Serve OpenAI's chat API, with a confidence on every answer."""
     if api_key and not all("!" <= character <= "~" for character in api_key):
         raise UsageError("An API key is sent in a header. Use ASCII characters, and no spaces.")
-    defaults = Defaults(
-        options.answer_settings(given), options.score_settings(given), given["library_use"]
-    )
+    policy = Policy(given["library_use"], given["checks"])
+    defaults = Defaults(options.answer_settings(given), options.score_settings(given), policy)
     settings = options.engine_settings(given, MAX_CANDIDATES)
     origins = tuple(
         _checked(each, _ORIGIN, "http://localhost:3000") for each in given["allow_origin"]

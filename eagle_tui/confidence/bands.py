@@ -7,6 +7,7 @@ from dataclasses import dataclass
 NAMES = ("very unlikely", "unlikely", "toss-up", "likely", "very likely")
 EDGES = (0.0, 0.15, 0.35, 0.65, 0.85, 1.0)
 LIKELY_FROM = EDGES[NAMES.index("likely")]
+UNLIKELY_BELOW = EDGES[NAMES.index("toss-up")]
 _FEWEST_ANSWERS = 20
 _SLACK = 0.05
 

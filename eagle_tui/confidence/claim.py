@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from eagle_tui.claims.words import new_words, stem, stems_in
-from eagle_tui.confidence.exchange import Exchange, typed_text
+from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import LATER_KINDS, Kind
 from eagle_tui.confidence.thinking import thought_words
 from eagle_tui.confidence.token_features import CLAIM_WORDS, Word, measured_word
@@ -52,7 +52,7 @@ def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> Claim:
         asked, document = exchange.question_and_document
         in_document = stems_in(document)
     elif kind in LATER_KINDS:
-        asked = "\n".join(map(typed_text, exchange.messages[::2][-_QUESTIONS_LOOKED_BACK:]))
+        asked = "\n".join(each.typed for each in exchange.messages[::2][-_QUESTIONS_LOOKED_BACK:])
     matches = new_words(asked, observation.answer)
     words = [
         measured_word(match[0], observation.tokens_in(*match.span()))

@@ -20,7 +20,7 @@ class Exchange:
 
     @cached_property
     def asked(self) -> str:
-        return typed_text(self.messages[-1])
+        return self.messages[-1].typed
 
     @cached_property
     def answers(self) -> list[str]:
@@ -34,7 +34,7 @@ class Exchange:
 
     @cached_property
     def words_of_user(self) -> set[str]:
-        return words_in("\n".join(map(typed_text, self._recent_questions)))
+        return words_in("\n".join(each.typed for each in self._recent_questions))
 
     @cached_property
     def words_of_attachments(self) -> set[str]:
@@ -51,7 +51,7 @@ class Exchange:
 
     @cached_property
     def may_hold_document(self) -> bool:
-        lengths = (len(typed_text(each).split()) for each in self.messages[::2])
+        lengths = (len(each.typed.split()) for each in self.messages[::2])
         return self.has_attachment or max(lengths) >= _FEWEST_PASTED_WORDS
 
     @cached_property
@@ -64,10 +64,6 @@ class Exchange:
         parts += [part for part in self.messages[-1].parts if isinstance(part, Attachment)]
         texts = [part if isinstance(part, str) else part.text for part in parts]
         return question, "\n".join([*texts, pasted])
-
-
-def typed_text(message: Message) -> str:
-    return "\n\n".join(part for part in message.parts if isinstance(part, str))
 
 
 def _split_pasted(text: str) -> tuple[str, str]:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from eagle_tui.claims.spans import Span, find_spans
 from eagle_tui.claims.words import words_in
-from eagle_tui.confidence.arithmetic import written_sums
 from eagle_tui.confidence.claim import earlier_answers
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.fact_signals import base_of_fact, fact_signals
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.profile import CheckedKind
+from eagle_tui.confidence.weighing import recomputed_sums
 from eagle_tui.messages import Fact, Observation
 from eagle_tui.text import SENTENCE_END
 
@@ -64,9 +64,9 @@ def facts_of(
         elif kind == "premises":  # the check held no invented things
             fact = replace(fact, probability=None)
         facts[fact.end] = fact
-    for each in written_sums(answer.answer):
-        text, value = answer.answer[each.start : each.end], None if each.right else each.correction
-        facts[each.end] = Fact(each.start, each.end, text, None, not each.right, value)
+    for each in recomputed_sums(exchange, answer):
+        text, is_wrong = answer.answer[each.start : each.end], each.verdict == "contradicted"
+        facts[each.end] = Fact(each.start, each.end, text, None, is_wrong, each.correction)
     return tuple(_apart(sorted(facts.values(), key=lambda fact: fact.start)))
 
 

@@ -7,11 +7,9 @@ import numpy as np
 
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence import reasons
-from eagle_tui.confidence.arithmetic import has_wrong_sum
-from eagle_tui.confidence.bands import EDGES
 from eagle_tui.confidence.claim import claim_of, earlier_answers, only_affirms
 from eagle_tui.confidence.doses import speaks_of_doses
-from eagle_tui.confidence.exchange import Exchange, typed_text
+from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import LATER_KINDS, UNCHECKED_KINDS, Kind
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.profile import CheckedKind, Predictor, Profile, Recogniser
@@ -19,10 +17,10 @@ from eagle_tui.confidence.result import Confidence, calibrated, unavailable
 from eagle_tui.confidence.signals import Signals, earlier_signals, signals_of
 from eagle_tui.confidence.thinking import is_measured
 from eagle_tui.confidence.voting import vote
+from eagle_tui.confidence.weighing import highest_allowed
 from eagle_tui.messages import RATING_PENDING, Observation, State
 
 _MESSAGES_SEARCHED_FOR_DOSES = 5
-WITH_A_WRONG_SUM = EDGES[2] - 0.001
 COVERS_GIVEN = "This goes by what the model knows. A right answer that it does not know rates low."
 
 
@@ -32,7 +30,9 @@ def recognise(
     """The kind of these answers to one question."""
     kind = recogniser.kind_of(exchange, state)
     said = exchange.messages[-_MESSAGES_SEARCHED_FOR_DOSES if kind in LATER_KINDS else -1 :]
-    if any(map(speaks_of_doses, [*map(typed_text, said), *(each.answer for each in answers)])):
+    if any(
+        map(speaks_of_doses, [*(each.typed for each in said), *(each.answer for each in answers)])
+    ):
         return "doses"
     if any(each.given for each in answers) and kind not in UNCHECKED_KINDS:
         return "other" if kind == "documents" else "given"
@@ -108,7 +108,7 @@ def ceiling(
 
     A model is sure of whatever it copies, so saying a thing again must not raise its number.
     """
-    highest = WITH_A_WRONG_SUM if has_wrong_sum(answer.answer) else 1.0
+    highest = highest_allowed(exchange, answer)
     insists = kind == "challenges" or (kind == "follow_ups" and only_affirms(answer.answer))
     back = 1 if insists else claim_of(exchange, answer, kind).source
     if back is None:

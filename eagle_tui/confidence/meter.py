@@ -11,7 +11,6 @@ from eagle_tui.confidence.eagle import default_layer_count, eagle_score
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.facts import facts_of
 from eagle_tui.confidence.judging import (
-    WITH_A_WRONG_SUM,
     apply_profile,
     recognise,
 )
@@ -24,8 +23,10 @@ from eagle_tui.confidence.result import (
     with_confidence,
 )
 from eagle_tui.confidence.rough_guide import guess_kind, with_rough_guide
+from eagle_tui.confidence.signals import OWN_SIGNALS
 from eagle_tui.confidence.version_1.judging import apply_first_profile
 from eagle_tui.confidence.voting import REROLL_TEMPERATURE_SLACK
+from eagle_tui.confidence.weighing import highest_allowed
 from eagle_tui.messages import (
     CANCELLED,
     RATING_PENDING,
@@ -75,6 +76,11 @@ class Meter:
         return any(map(_rates_given, self.profiles))
 
     @property
+    def compares_given(self) -> bool:
+        """Whether the model must write an answer of its own, to set a given one against."""
+        return any(map(_compares_given, self.profiles))
+
+    @property
     def reroll_temperature(self) -> float:
         """For several answers, unless the user has set one."""
         fitted = (each.rerolls.temperature for each in self.profiles if each.rerolls)
@@ -109,6 +115,13 @@ class Meter:
             if others[other].confidence.probability is not None:
                 return others, other
         return candidates, winner
+
+    def lowered(
+        self, messages: Sequence[Message], candidate: Candidate, probability: float
+    ) -> Candidate:
+        """With its facts, which may go by the probability of the whole."""
+        whole = replace(candidate.confidence, probability=probability)
+        return with_confidence(candidate, self._with_facts(Exchange(messages), candidate, whole))
 
     def _second(self, own: Confidence) -> "Meter | None":
         """The shipped meter, unless the user's own check spoke against a number here."""
@@ -174,8 +187,9 @@ class Meter:
         if answer.rating == SCORING_OFF or answer.looped:
             return whole
         facts = self.facts(exchange, answer, whole)
-        if whole.probability is not None and any(fact.correction for fact in facts):
-            whole = replace(whole, probability=min(whole.probability, WITH_A_WRONG_SUM))
+        if whole.probability is not None:
+            highest = highest_allowed(exchange, answer)
+            whole = replace(whole, probability=min(whole.probability, highest))
         return replace(whole, facts=facts)
 
     def _eagle(self, observation: Observation) -> EagleScore | None:
@@ -215,7 +229,8 @@ class Meter:
             return _DECLINING, reasons.NOT_IN_DOCUMENT
         if declines(observation.answer):
             return _DECLINING, reasons.DECLINED
-        if observation.given and not (_rates_given(self.profile) and observation.own):
+        lacks_own = _compares_given(self.profile) and not observation.own
+        if observation.given and (lacks_own or not _rates_given(self.profile)):
             return _PARTIAL, reasons.FOREIGN
         if self.profile and (observation.steered or observation.structured):
             return _PARTIAL, reasons.STEERED if observation.steered else reasons.STRUCTURED
@@ -225,6 +240,12 @@ class Meter:
         if self.profile is None or not self.profile.informative:
             verdict = reasons.UNINFORMATIVE if self.profile else self.no_profile_reason
         return _WHOLE if whole else _PARTIAL, verdict
+
+
+def _compares_given(profile: AnyProfile | None) -> bool:
+    checked = profile.passed("given") if isinstance(profile, Profile) else None
+    weights = checked.predictor.weights if checked else ()
+    return any(each.signal in OWN_SIGNALS["given"] for each in weights)
 
 
 def _rates_given(profile: AnyProfile | None) -> bool:

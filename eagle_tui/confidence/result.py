@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from eagle_tui.confidence.kinds import Kind
-from eagle_tui.messages import EarlierAnswer, Fact, Observation, Unrated
+from eagle_tui.messages import EarlierAnswer, Fact, Observation, Source, Unrated
 
 RoughGuide = Literal["steady", "wavering", "shaky"]
 
@@ -49,11 +49,10 @@ class Candidate(Observation):
 
     confidence: Confidence = field(kw_only=True)
 
-    @property
-    def as_earlier(self) -> EarlierAnswer:
+    def as_earlier(self, sources: tuple[Source, ...] = ()) -> EarlierAnswer:
         """After thinking, its tokens only show how sure the model was of copying."""
-        tokens = () if self.thinking else self.tokens
-        return EarlierAnswer(tokens, True, self.confidence.probability, self.confidence.facts)
+        tokens, confidence = () if self.thinking else self.tokens, self.confidence
+        return EarlierAnswer(tokens, True, confidence.probability, confidence.facts, sources)
 
     @property
     def was_cut_off(self) -> bool:

@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 from eagle_tui.confidence import reasons
-from eagle_tui.confidence.arithmetic import has_wrong_sum
 from eagle_tui.confidence.claim import claim_of, only_affirms
 from eagle_tui.confidence.doses import speaks_of_doses
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.result import Confidence, RoughGuide
 from eagle_tui.confidence.signals import earlier_signals, signals_of
+from eagle_tui.confidence.weighing import is_contradicted
 from eagle_tui.messages import Observation
 
 # Of the shared base's log-odds.
@@ -42,7 +42,7 @@ def with_rough_guide(verdict: Confidence, exchange: Exchange, answer: Observatio
     if (log_odds := _log_odds(exchange, answer, kind)) is None:
         return verdict
     guide: RoughGuide = "steady" if log_odds >= _STEADY_FROM else "wavering"
-    guide = "shaky" if log_odds < _SHAKY_BELOW or has_wrong_sum(answer.answer) else guide
+    guide = "shaky" if log_odds < _SHAKY_BELOW or is_contradicted(exchange, answer) else guide
     return replace(reasons.ROUGH if verdict == reasons.NO_PROFILE else verdict, rough_guide=guide)
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from eagle_tui.claims.agreement import agreeing_groups, stated_letter
 from eagle_tui.claims.declining import declines
+from eagle_tui.claims.numbers import NUMERAL
 from eagle_tui.claims.words import new_words, stem, stems_in
-from eagle_tui.confidence.arithmetic import written_sums
 from eagle_tui.confidence.claim import Claim, claim_of, earlier_answers, only_affirms
 from eagle_tui.confidence.eagle import eagle_score
 from eagle_tui.confidence.exchange import Exchange
@@ -27,6 +27,7 @@ from eagle_tui.confidence.token_features import (
     measured_word,
     token_features,
 )
+from eagle_tui.confidence.weighing import recomputed_sums
 from eagle_tui.messages import Observation, SelfRating
 from eagle_tui.text import SENTENCE_END
 
@@ -42,7 +43,7 @@ OWN_SIGNALS: dict[Kind, tuple[str, ...]] = {
     "choices": ("choice_doubt", "choice_entropy"),
     "given": ("agrees", "agreed_base", "disputed_base"),
 }
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NUMBER = re.compile(NUMERAL)
 _MOST_SUMS_COUNTED = 3
 
 
@@ -104,7 +105,7 @@ def _sum(exchange: Exchange, observation: Observation, _claim: Claim) -> Signals
         measured_word(number[0], observation.tokens_in(*number.span()))
         for number in _NUMBER.finditer(observation.answer)
     ]
-    sums = [each.right for each in written_sums(observation.answer)]
+    sums = [each.verdict == "confirmed" for each in recomputed_sums(exchange, observation)]
     return {
         "number_doubt": log_doubt(sum(number.doubt for number in numbers)),
         "wrong_sum": float(not all(sums)),

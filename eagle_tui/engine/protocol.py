@@ -16,10 +16,7 @@ from eagle_tui.settings.schema import (
     EngineSettings,
     ScoreSettings,
 )
-from gguf_bridge.options import Penalties
-
-# The engine's exit code after llama.cpp has failed in a decode.
-EXIT_DECODE_FAILED = 70
+from gguf_bridge.options import Penalties, Sampling
 
 
 def _check_text(text: str, name: str) -> None:
@@ -56,7 +53,8 @@ class Request:
     measured_answers: int = 0
     compares: bool = False
     prefill: str = ""
-    reroll_temperature: float = BEST_OF_TEMPERATURE
+    reroll_temperature: float | None = None
+    is_reroll: bool = False
     penalties: Penalties = field(default_factory=Penalties)
     schema: str | None = None
     top_tokens: int | None = None
@@ -70,6 +68,11 @@ class Request:
     def question(self) -> Message:
         return self.messages[-1]
 
+    def sampling(self, index: int) -> Sampling:
+        """One that `is_reroll` has had its careful first answer already."""
+        hot, count = self.reroll_temperature or BEST_OF_TEMPERATURE, self.count + self.is_reroll
+        return self.settings.sampling(count, first=not (index or self.is_reroll), hot=hot)
+
     @property
     def opening(self) -> str:
         """What of the answer the model reads, and does not write."""
@@ -77,16 +80,11 @@ class Request:
 
 
 def score_request(
-    question: str,
-    answer: str,
-    settings: AnswerSettings,
-    scoring: ScoreSettings,
-    *,
-    compares: bool = False,
+    question: str, answer: str, settings: AnswerSettings, scoring: ScoreSettings
 ) -> Request:
     """For an answer from anywhere, as if the model had given it in a first turn."""
     scoring = replace(scoring, enabled=True)
-    return Request((from_user(question),), settings, scoring, given=answer, compares=compares)
+    return Request((from_user(question),), settings, scoring, given=answer)
 
 
 class Planned(Struct, frozen=True):
@@ -135,12 +133,18 @@ class Timing:
     cached_tokens: int
     answer_tokens: int
 
+    @property
+    def tokens_per_second(self) -> float:
+        """Over all candidates; 0 if nothing was written."""
+        return self.answer_tokens / self.answer_s if self.answer_s else 0.0
+
 
 class Rated(Struct, frozen=True):
     """A request's last event: the observations, now with their self-ratings."""
 
     observations: tuple[Observation, ...]
     timing: Timing
+    dropped: int = 0
 
 
 class Batch(Struct, frozen=True):

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profile import question_hash
 from eagle_tui.errors import EagleError
-from eagle_tui.evaluation.look_up import LookUps
+from eagle_tui.evaluation.look_up import answer_with_library
 from eagle_tui.evaluation.methods import semantic_entropy
 from eagle_tui.evaluation.methods.layers import LayerMaps, layer_maps
 from eagle_tui.evaluation.methods.measuring import measure, measure_each
@@ -28,7 +28,7 @@ from eagle_tui.questions.records import reread
 from eagle_tui.questions.run_folder import RunFolder, open_run, versioned_json
 from eagle_tui.questions.run_format import Record
 from eagle_tui.questions.runner import answer_questions
-from eagle_tui.settings.schema import BEST_OF_TEMPERATURE, LookUpMode
+from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 from eagle_tui.text_files import write_whole
 
 _NEED_SAMPLES = {"self_consistency", "semantic_entropy", "best_of_5"}
@@ -41,7 +41,6 @@ class Evaluation:
     methods: frozenset[str]
     limit: int | None
     offline: bool
-    look_up: LookUpMode = "never"
 
     def run(self, out: Path, assistant: Assistant, job: Job) -> Summary:
         if "semantic_entropy" in self.methods:
@@ -49,7 +48,7 @@ class Evaluation:
         questions, left_out = self._selection()
         answered = partial(self._answered, questions=questions, assistant=assistant, job=job)
         first = answered("answered", self.experiment, out)
-        if self.look_up != "never":
+        if self.experiment.policy.look_up != "never":
             first = self._with_library(out, questions, assistant, job)
         with first as (run, records):
             samples: list[Record] = []
@@ -77,7 +76,7 @@ class Evaluation:
 
     def _selection(self) -> tuple[list[Question], int]:
         """The questions to ask, and how many are left out because the profile has seen them."""
-        fitted = set(self.meter.profile.questions if self.meter.profile else ())
+        fitted = {seen for profile in self.meter.profiles for seen in profile.questions}
         questions = self.experiment.shuffled()
         unseen = [q for q in questions if question_hash(q.identity) not in fitted]
         if not unseen:
@@ -100,7 +99,7 @@ class Evaluation:
         """The open run, and its records of `questions` in an order that no resume changes."""
         with open_run(path, experiment.setup()) as run:
             answer_questions(stage, experiment, questions, assistant, self.meter, run, job)
-            reread(run, self.meter, experiment.questions)
+            reread(run, self.meter, experiment)
             wanted = {question.id for question in questions}
             yield run, [record for record in run.records if record.id in wanted]
 
@@ -108,19 +107,16 @@ class Evaluation:
     def _with_library(
         self, out: Path, questions: list[Question], assistant: Assistant, job: Job
     ) -> Iterator[tuple[RunFolder, list[Record]]]:
-        experiment, meter = self.experiment, self.meter
+        experiment = self.experiment
+        unaided = replace(experiment, policy=replace(experiment.policy, look_up="never"))
+        answered = self._answered("answered", unaided, out / "unaided", questions, assistant, job)
         with (
             open_run(out, structs.replace(experiment.setup(), looks_up=True)) as run,
-            self._answered("answered", experiment, out / "unaided", questions, assistant, job) as (
-                unaided,
-                _,
-            ),
+            answered as (first, records),
             open_run(out / "looked-up", experiment.setup()) as second,
         ):
-            look_ups = LookUps(self.look_up, meter, questions, unaided, job)
-            second.replace_records(list(filter(look_ups.is_current, second.records)))
-            answer_questions("looked up", experiment, look_ups.again, assistant, meter, second, job)
-            look_ups.record_shown(second, run)
+            runs = first, second, run
+            answer_with_library(experiment, records, runs, assistant, self.meter, job)
             yield run, run.records
 
     def _compare_with_samples(

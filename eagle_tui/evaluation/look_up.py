@@ -1,59 +1,72 @@
-"""A run with the library: the answer that would be shown, out of an unaided and a looked-up one."""
+"""A run with the library. The unaided answers and the looked-up ones are runs of their own."""
 
 from dataclasses import replace
 
+from msgspec import structs
+
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.pipeline import Ask
+from eagle_tui.answering.query import Result
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.result import Candidate
+from eagle_tui.engine.protocol import Rated, Timing
+from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
-from eagle_tui.library.retrieval import Finding, find_passages
-from eagle_tui.look_up import prefers_looked_up, wants_look_up
-from eagle_tui.questions.question import Question
-from eagle_tui.questions.records import make_record, question_of
+from eagle_tui.questions.experiment import Experiment
+from eagle_tui.questions.records import question_of, record_of, rejudged
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.questions.run_format import Record
-from eagle_tui.settings.schema import LookUpMode
+from eagle_tui.questions.runner import Advanced
 
 
-class LookUps:
-    """`again` has the questions to ask a second time, with their passages."""
+def answer_with_library(
+    experiment: Experiment,
+    firsts: list[Record],
+    runs: tuple[RunFolder, RunFolder, RunFolder],
+    assistant: Assistant,
+    meter: Meter,
+    job: Job,
+) -> None:
+    """`runs` has the unaided answers, the looked-up ones, and those that would be shown."""
+    unaided, looked_up, shown = runs
+    attributes = {question.id: question.attributes for question in experiment.questions}
+    posed = [replace(question_of(each), attributes=attributes[each.id]) for each in firsts]
+    seconds, results = {record.id: record for record in looked_up.records}, dict[int, Result]()
+    asked = set[int]()
 
-    def __init__(
-        self,
-        mode: LookUpMode,
-        meter: Meter,
-        questions: list[Question],
-        unaided: RunFolder,
-        job: Job,
-    ) -> None:
-        self._meter, self._questions = meter, {question.id: question for question in questions}
-        self._firsts = {
-            r.id: self._judged(unaided, r) for r in unaided.records if r.id in self._questions
-        }
-        self._findings: dict[str, Finding] = {}
-        self.again: list[Question] = []
-        for key, (posed, first) in self._firsts.items():
-            finding = None if posed.passage or posed.given else find_passages(posed.messages, job)
-            if finding and finding.sources and wants_look_up(mode, first, finding):
-                self._findings[key] = finding
-                self.again.append(replace(posed, sources=finding.sources))
-
-    def is_current(self, record: Record) -> bool:
-        """The library may have changed since it was answered."""
-        return (
-            record.id not in self._findings or record.sources == self._findings[record.id].sources
+    def recorded(index: int, ask: Ask) -> Rated | None:
+        """The library may have changed since a question was looked up."""
+        run, record = (
+            (looked_up, seconds.get(posed[index].id)) if ask.sources else (unaided, firsts[index])
         )
+        if record is None or (record.sources or ()) != ask.sources:
+            asked.add(index)
+            return None
+        answer = replace(run.chosen(record), question_state=run.question_states(record))
+        return Rated((answer,), Timing(0, 0, 0, 0, 0, 0))
 
-    def record_shown(self, looked_up: RunFolder, run: RunFolder) -> None:
-        seconds = {
-            r.id: self._judged(looked_up, r) for r in looked_up.records if r.id in self._findings
-        }
-        run.replace_records([])
-        for key, (posed, answer) in self._firsts.items():
-            if key in seconds and prefers_looked_up(answer, seconds[key][1], self._findings[key]):
-                posed, answer = seconds[key]
-            run.add(make_record(posed, [answer], 0, run), [answer])
+    def take(index: int, result: Result | EagleError) -> None:
+        if isinstance(result, EagleError):
+            raise EagleError(f"Question {posed[index].id}: {result}")
+        if index in asked and (new := result.attempts[-1]).sources:
+            if (key := posed[index].id) in seconds:
+                looked_up.replace_records([each for each in looked_up.records if each.id != key])
+            alone = replace(result, attempts=(new,), chosen=0)
+            looked_up.add(record_of(posed[index], alone, looked_up), [new.candidate])
+        results[index] = result
+        job.emit(Advanced("tried in the library", len(results), len(posed)))
 
-    def _judged(self, run: RunFolder, record: Record) -> tuple[Question, Candidate]:
-        posed = replace(question_of(record), attributes=self._questions[record.id].attributes)
-        (answer,), _ = self._meter.judge(posed.messages, run.observations(record))
-        return posed, replace(answer, question_state=run.question_states(record))
+    queries = [
+        experiment.query(question, [e if e.judged else None for e in unaided.chosen(first).earlier])
+        for question, first in zip(posed, firsts, strict=True)
+    ]
+    assistant.run_many(queries, meter, take, job, recorded)
+
+    # Before records counted their attempts, a winner's number was not lowered for being chosen.
+    unlowered = {record.id for record in shown.records if record.attempts is None}
+    shown.replace_records([])
+    for index, result in sorted(results.items()):
+        record = record_of(posed[index], result, shown)
+        if record.id in unlowered and index not in asked:
+            alone = rejudged(record, posed[index], [result.best], experiment, meter, shown)
+            record = structs.replace(alone, attempts=None)
+        shown.add(record, [result.best])

@@ -47,4 +47,11 @@ _002_REMOVED = (
     " WHEN new.conversation IN removed BEGIN SELECT RAISE(IGNORE); END",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_001_CONVERSATIONS, _002_REMOVED)
+_003_MEASUREMENTS = (
+    """CREATE TABLE measurements (
+        message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+        data BLOB NOT NULL
+    ) STRICT""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_001_CONVERSATIONS, _002_REMOVED, _003_MEASUREMENTS)

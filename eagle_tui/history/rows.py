@@ -12,8 +12,9 @@ import msgspec
 
 from eagle_tui.confidence.result import Candidate, Confidence
 from eagle_tui.errors import EagleError
+from eagle_tui.history.measurements import encode
 from eagle_tui.history.tree import ChatAnswer, Claim, Conversation, FactMark, Mark, Turn
-from eagle_tui.messages import Attachment, Finish, Source
+from eagle_tui.messages import Attachment, Evidence, Finish, Source
 from eagle_tui.settings.kinds import stored_answer_settings
 from eagle_tui.text import printable
 
@@ -38,6 +39,8 @@ class AnswerDetails:
     claims: tuple[Claim, ...]
     fact_marks: tuple[FactMark, ...] = ()
     sources: tuple[Source, ...] = ()
+    checks: tuple[Evidence, ...] | None = None
+    weights: str = ""
 
 
 _QUESTION = msgspec.json.Decoder(QuestionDetails)
@@ -59,6 +62,8 @@ def details_of(answer: ChatAnswer) -> AnswerDetails:
         answer.claims,
         answer.fact_marks,
         answer.sources,
+        candidate.evidence,
+        answer.weights,
     )
 
 
@@ -86,6 +91,11 @@ def turn_writes(conversation: Conversation, turn: Turn, answers: Iterable[ChatAn
             " excluded.text, excluded.details, excluded.explanation)",
             (answer.id, conversation.id, turn.id, answer.chosen, *content),
         )
+        if measured := encode(answer.candidate) or answer.measurements:
+            statement = (
+                "INSERT OR REPLACE INTO measurements SELECT id, ? FROM messages WHERE id = ?"
+            )
+            writes["measurements", answer.id] = statement, (measured, answer.id)
     return writes
 
 
@@ -121,14 +131,15 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
         raise unknown(conversation_id)
     conversation = Conversation(row[0], [], conversation_id, row[1])
     rows = connection.execute(
-        "SELECT id, parent, role, chosen, text, details, explanation, is_right, expected"
-        " FROM messages LEFT JOIN marks ON message = id WHERE conversation = ? ORDER BY id",
+        "SELECT id, parent, role, chosen, text, details, explanation, is_right, expected, data"
+        " FROM messages LEFT JOIN marks ON marks.message = id"
+        " LEFT JOIN measurements ON measurements.message = id WHERE conversation = ? ORDER BY id",
         (conversation_id,),
     )
     turns: dict[int, Turn] = {}
     answers: dict[int, ChatAnswer] = {}
     parents: dict[int, int] = {}
-    for number, parent, role, chosen, text, details, explanation, right, expected in rows:
+    for number, parent, role, chosen, text, details, explanation, right, expected, data in rows:
         parents[number] = parent
         if role == "user":
             attachments = _QUESTION.decode(details).attachments
@@ -138,7 +149,15 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
         settings = stored_answer_settings(d.settings)
         temperature = settings.temperature or 0.0
         answers[number] = ChatAnswer(
-            Candidate(text, d.thinking, d.finish, d.seed, temperature, confidence=d.confidence),
+            Candidate(
+                text,
+                d.thinking,
+                d.finish,
+                d.seed,
+                temperature,
+                evidence=d.checks,
+                confidence=d.confidence,
+            ),
             d.model,
             settings,
             d.dropped,
@@ -149,6 +168,8 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
             chosen=chosen,
             fact_marks=d.fact_marks,
             sources=d.sources,
+            weights=d.weights,
+            measurements=data,
         )
     for number, answer in answers.items():
         if turn := turns.get(parents[number]):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from eagle_tui.confidence.result import Candidate, Confidence
+from eagle_tui.history.measurements import with_measurements
 from eagle_tui.messages import Attachment, Fact, Message, Source, from_assistant, from_user
 from eagle_tui.settings.schema import AnswerSettings
 
@@ -57,8 +58,8 @@ class FactMark:
 class ChatAnswer:
     """Among siblings, the one with the latest `chosen` is shown.
 
-    The model did not see the first `dropped` turns. `explanation` is JSON. Answers compete in a
-    reroll only if their `comparison_key` is equal; it is not stored, and neither are their tokens.
+    The model did not see the first `dropped` turns. `explanation` is JSON. One that was read from
+    the history keeps its `measurements` encoded until they are needed.
     """
 
     candidate: Candidate
@@ -69,11 +70,18 @@ class ChatAnswer:
     mark: Mark | None = None
     claims: tuple[Claim, ...] = ()
     follow_ups: list["Turn"] = field(default_factory=list, repr=False)
-    comparison_key: object = None
     id: int = field(default_factory=stamp)
     chosen: int = 0
     fact_marks: tuple[FactMark, ...] = ()
     sources: tuple[Source, ...] = ()
+    weights: str = ""
+    measurements: bytes | None = field(default=None, repr=False)
+
+    @property
+    def measured(self) -> Candidate:
+        if self.candidate.is_measured or self.measurements is None:
+            return self.candidate
+        return with_measurements(self.candidate, self.measurements)
 
     @property
     def doubted(self) -> list[Fact]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from eagle_tui.claims.spans import find_spans
 from eagle_tui.claims.words import FILLER
-from eagle_tui.confidence.exchange import Exchange, typed_text
+from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.jobs import Job
 from eagle_tui.library.store import Library, Match, Notice
@@ -71,7 +71,7 @@ def _queries(messages: Sequence[Message]) -> list[str]:
     subjects = []
     for asked, said in list(zip(messages[::2], messages[1::2], strict=False))[-_TURNS_LOOKED_BACK:]:
         names = [span.text for span in find_spans(said.content, set()) if span.shape == "name"]
-        subjects += [typed_text(asked)[:_LONGEST_SUBJECT], *names[:2]]
+        subjects += [asked.typed[:_LONGEST_SUBJECT], *names[:2]]
     if len(_telling_words(exchange.asked[: pronoun.start()])) >= 2:  # or for its own subject
         subjects.append("")
     return [f"{subject} {exchange.asked}" for subject in reversed(subjects)]

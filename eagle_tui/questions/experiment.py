@@ -1,12 +1,15 @@
 """Everything that decides a run's answers."""
 
 import random
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+from eagle_tui.answering.query import Policy, Query
 from eagle_tui.confidence.profile_files import setup_of
 from eagle_tui.confidence.profile_parts import Setup
 from eagle_tui.digest import digest
 from eagle_tui.engine.protocol import Request
+from eagle_tui.messages import EarlierAnswer
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.question import History, Question
 from eagle_tui.questions.run_format import RunSetup
@@ -48,6 +51,7 @@ class Experiment:
     systems: tuple[str, ...] = ()
     self_rated: frozenset[str] = frozenset()
     reroll_temperature: float = BEST_OF_TEMPERATURE
+    policy: Policy = field(default_factory=Policy)
 
     @property
     def count(self) -> int:
@@ -111,6 +115,9 @@ class Experiment:
             compares=bool(question.given),
             reroll_temperature=self.reroll_temperature,
         )
+
+    def query(self, question: Question, earlier: Sequence[EarlierAnswer | None] = ()) -> Query:
+        return Query(self.request(question), self.policy, earlier)
 
     def resampled(self, count: int | None, temperature: float) -> "Experiment":
         """With another seed, or the first sample would share the graded answer's luck."""

@@ -6,15 +6,29 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from eagle_tui.answering.query import Result
+from eagle_tui.checks import examined
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.digest import digest
-from eagle_tui.messages import SelfRating
+from eagle_tui.messages import Observation, SelfRating
+from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.labelling import labels_of
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.run_folder import RunFolder, is_stored
 from eagle_tui.questions.run_format import SCORE_NAMES, Label, Record, Sample
+
+
+def record_of(question: Question, result: Result, run: RunFolder) -> Record:
+    """With the passages that the model really read."""
+    winner, sources = result.winner, result.winner.sources
+    if files := winner.context[-1].files[len(sources) :]:
+        question = dataclasses.replace(question, passage=files[0].text)
+    question = dataclasses.replace(question, sources=sources)
+    record = make_record(question, result.candidates, result.chosen_candidate, run)
+    checks = result.checks_of(result.best)
+    return replace(record, checks=checks, notices=result.notices, attempts=len(result.attempts))
 
 
 def make_record(
@@ -69,17 +83,37 @@ def question_of(record: Record) -> Question:
     )
 
 
-def reread(run: RunFolder, meter: Meter, questions: list[Question]) -> None:
+def reread(run: RunFolder, meter: Meter, experiment: Experiment) -> None:
     """Grade and score every stored answer with today's profile, in the questions' order."""
-    records, judged = {record.id: record for record in run.records}, []
-    for question in questions:
-        if record := records.get(question.id):
-            posed = dataclasses.replace(question_of(record), attributes=question.attributes)
-            candidates, chosen = meter.judge(posed.messages, run.observations(record))
-            judged.append(
-                replace(make_record(posed, candidates, chosen, run), signals=record.signals)
-            )
-    run.replace_records(judged)
+    records = {record.id: record for record in run.records}
+    run.replace_records(
+        [
+            rejudged(record, question, run.observations(record), experiment, meter, run)
+            for question in experiment.questions
+            if (record := records.get(question.id))
+        ]
+    )
+
+
+def rejudged(
+    record: Record,
+    question: Question,
+    answers: Sequence[Observation],
+    experiment: Experiment,
+    meter: Meter,
+    run: RunFolder,
+) -> Record:
+    posed = dataclasses.replace(question_of(record), attributes=question.attributes)
+    messages, checks = posed.messages, experiment.policy.check
+    checked = [examined(each, messages, posed.sources, everything=checks) for each in answers]
+    candidates, chosen = meter.judge(messages, checked)
+    return replace(
+        make_record(posed, candidates, chosen, run),
+        checks=candidates[chosen].evidence if checks else (),
+        notices=record.notices,
+        attempts=record.attempts,
+        signals=record.signals,
+    )
 
 
 def _labels(question: Question, answer: str) -> tuple[Label, ...]:

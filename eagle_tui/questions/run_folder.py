@@ -20,6 +20,7 @@ from eagle_tui.messages import (
     NO_ANSWER,
     RATING_SKIPPED,
     EarlierAnswer,
+    Fact,
     Finish,
     Observation,
     SelfRating,
@@ -60,6 +61,14 @@ class _Related(msgspec.Struct):
 
     earlier: list[_Tokens] = []
     own: _OwnAnswer | None = None
+    shown: dict[int, tuple[float | None, tuple[Fact, ...]]] = {}  # of those that the meter judged
+
+    @property
+    def earlier_answers(self) -> tuple[EarlierAnswer, ...]:
+        return tuple(
+            EarlierAnswer(_tokens(tokens), turn in self.shown, *self.shown.get(turn, (None, ())))
+            for turn, tokens in enumerate(self.earlier)
+        )
 
 
 class RunFolder:
@@ -140,6 +149,7 @@ class RunFolder:
             self.setup.sampling.temperature,
             given=record.given,
             looped=code == "repeating",
+            cut_thought=code == "cut_thought",
             rating=Unrated(code, "It was not scored.") if sample.answer and code else NO_ANSWER,
         )
         if sample.scores["likelihood"] is None:
@@ -166,7 +176,7 @@ class RunFolder:
             tokens=tokens[thought:],
             question_state=state,
             rating=rating,
-            earlier=tuple(EarlierAnswer(_tokens(each)) for each in related.earlier),
+            earlier=related.earlier_answers,
             own=related.own.observation if related.own else None,
         )
 
@@ -202,7 +212,7 @@ class RunFolder:
     def _json(self, record: Record, index: int, name: str, kind: type[_Content]) -> _Content:
         (text,) = self._arrays(record, index, [name])
         try:
-            return msgspec.convert(json.loads(text[0]), kind)
+            return msgspec.convert(json.loads(text[0]), kind, str_keys=True)
         except (msgspec.ValidationError, json.JSONDecodeError, RecursionError) as error:
             raise self._damaged(
                 record, f"{name}_{index} in {record.signals} is not valid"
@@ -269,6 +279,7 @@ def _related_json(observation: Observation) -> str:
     related = _Related(
         [[token[:3] for token in each.tokens] for each in observation.earlier],
         _OwnAnswer(own.answer, own.finish, [token[:3] for token in own.tokens]) if own else None,
+        {n: (e.probability, e.facts) for n, e in enumerate(observation.earlier) if e.judged},
     )
     return json.dumps(msgspec.to_builtins(related))
 
@@ -307,9 +318,17 @@ def open_run(path: Path, setup: RunSetup) -> Iterator[RunFolder]:
         ) from error
 
 
+def differences(path: Path, setup: RunSetup) -> list[str]:
+    """Whether the model may think makes none, if it never did."""
+    changed = setup.differences(stored := read_setup(path))
+    if changed == ["thinking"] and stored.thinking:
+        return changed * any(each.thinking for each in _read_lines(path / _RECORDS, Record))
+    return changed
+
+
 def _claim(path: Path, setup: RunSetup) -> None:
     if is_run(path):
-        changed = setup.differences(read_setup(path))
+        changed = differences(path, setup)
         if not changed:
             return
         if (path / _RECORDS).exists():  # else it never got as far as an answer

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, ValidationError
 
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.digest import digest
-from eagle_tui.messages import Fact, Finish, Source
+from eagle_tui.messages import Evidence, Fact, Finish, Source
 from eagle_tui.settings.score_prompt import SCORE_MAXIMA, ScorePrompt
 from gguf_bridge.options import Sampling
 
@@ -106,6 +106,9 @@ class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
     labels: tuple[Label, ...] | None = None
     candidates: tuple[Sample, ...] = ()
     chosen: int | None = None
+    checks: tuple[Evidence, ...] | None = None
+    notices: tuple[str, ...] = ()
+    attempts: _Count | None = None
     signals: Annotated[str, Meta(pattern=r"\Asignals/[\w-]+\.npz\Z")]
 
     def __post_init__(self) -> None:

@@ -9,7 +9,8 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.engine.protocol import Planned
 from eagle_tui.errors import EagleError
 from eagle_tui.server.bodies import ChatBody, ScoreBody, parse
 from eagle_tui.server.completion import Completion
@@ -26,7 +27,7 @@ ANY_MODEL = "eagle"
 
 class _Routes:
     def __init__(self, assistant: Assistant, defaults: Defaults) -> None:
-        self._jobs, self._defaults = Jobs(assistant, defaults.look_up), defaults
+        self._jobs, self._defaults = Jobs(assistant, defaults.policy), defaults
         self._health = Health(assistant.engine, defaults)
         self._name = printable(assistant.model.name)
         created = int(assistant.model.path.stat().st_mtime)
@@ -54,7 +55,10 @@ class _Routes:
         if not body.stream:
             return JSONResponse(completion.whole(await work.outcome()))
         events = aiter(work)
-        if await anext(events, None) is None:  # until the plan, a refusal can have its own status
+        async for event in events:  # until the plan, a refusal can have its own status
+            if isinstance(event, Planned):
+                break
+        else:
             work.result()
         headers = {"Cache-Control": "no-store"}
         return StreamingResponse(completion.stream(work, events), 200, headers, "text/event-stream")
@@ -63,8 +67,13 @@ class _Routes:
         body = parse(await _read_body(request), ScoreBody)
         self._require_model(body.model)
         work = self._jobs.submit(self._defaults.score_request(body), request)
-        confidence = asdict((await work.outcome()).reply.best.confidence)
-        return JSONResponse({"object": "score", "model": self._name, "confidence": confidence})
+        result = await work.outcome()
+        fields = {
+            "object": "score",
+            "model": self._name,
+            "confidence": asdict(result.best.confidence),
+        }
+        return JSONResponse(fields | {"checks": list(map(asdict, result.checks_of(result.best)))})
 
     def _require_model(self, name: str | None) -> None:
         ours = self._name.lower()

@@ -1,22 +1,23 @@
-"""A reply as OpenAI's chat completion: whole, or in chunks."""
+"""A result as OpenAI's chat completion: whole, or in chunks."""
 
 import json
 import secrets
 import time
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import asdict, replace
+from typing import TypeVar
 
-from eagle_tui.assistant import Reply
+from eagle_tui.answering.query import Result
 from eagle_tui.confidence.result import Candidate
-from eagle_tui.engine.protocol import Delta, Event
+from eagle_tui.engine.protocol import Delta
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import EventStream
-from eagle_tui.look_up import Outcome
-from eagle_tui.messages import Token
+from eagle_tui.messages import Evidence, Fact, Token
 from eagle_tui.server.bodies import ChatBody
 from eagle_tui.server.errors import as_api_error
 
 Json = dict[str, object]
+_Span = TypeVar("_Span", Fact, Evidence)
 
 
 class Completion:
@@ -29,22 +30,22 @@ class Completion:
             "model": model,
         }
 
-    def whole(self, outcome: Outcome) -> Json:
-        reply, choices = outcome.reply, []
-        for index, each in enumerate(reply.candidates):
+    def whole(self, result: Result) -> Json:
+        choices = []
+        for index, each in enumerate(result.candidates):
             message = {
                 "role": "assistant",
                 "content": each.answer[self._skipped :],
                 "refusal": None,
             }
             thinking = {"reasoning_content": each.thinking} if each.thinking else {}
-            ending = self._ending(each, outcome) | self._logprobs(each.tokens)
+            ending = self._ending(each, result) | self._logprobs(each.tokens)
             choices.append({"index": index, "message": message | thinking, **ending})
-        fields = {"object": "chat.completion", "choices": choices, "usage": _usage(reply)}
-        return self._common | fields
+        fields = {"object": "chat.completion", "choices": choices, "usage": _usage(result)}
+        return self._common | fields | _verdict(result)
 
     async def stream(
-        self, work: EventStream[Outcome], events: AsyncIterator[Event]
+        self, work: EventStream[Result], events: AsyncIterator[object]
     ) -> AsyncIterator[str]:
         """`events` are those of `work` that are still to come."""
         for index in range(self._body.n):
@@ -56,17 +57,17 @@ class Completion:
                 if (delta := {k: v for k, v in parts.items() if v}) or logprobs:
                     yield _event(self._chunk(event.candidate, dict(delta), logprobs))
         try:
-            reply = (outcome := work.result()).reply
+            result = work.result()
         except EagleError as error:
             yield _event(as_api_error(error).body)
             return
         chunks = [
-            self._chunk(i, {}, self._ending(each, outcome))
-            for i, each in enumerate(reply.candidates)
+            self._chunk(i, {}, self._ending(each, result))
+            for i, each in enumerate(result.candidates)
         ]
         if self._body.stream_options.include_usage:
-            chunks.append(chunks[-1] | {"choices": [], "usage": _usage(reply)})
-        chunks[-1]["confidence"] = self._confidence(reply.candidates[0])
+            chunks.append(chunks[-1] | {"choices": [], "usage": _usage(result)})
+        chunks[-1] |= _verdict(result) | {"confidence": self._confidence(result.candidates[0])}
         for chunk in chunks:
             yield _event(chunk)
         yield "data: [DONE]\n\n"
@@ -75,22 +76,26 @@ class Completion:
         choice = {"index": index, "delta": delta, "finish_reason": None, **(ending or {})}
         return self._common | {"object": "chat.completion.chunk", "choices": [choice]}
 
-    def _ending(self, candidate: Candidate, outcome: Outcome) -> Json:
+    def _ending(self, candidate: Candidate, result: Result) -> Json:
         return {
             "finish_reason": "stop" if candidate.finish in ("stop", "stop_text") else "length",
             "logprobs": None,
             "confidence": self._confidence(candidate),
-            "sources": list(map(asdict, outcome.sources)),
+            "sources": list(map(asdict, result.winner.sources)),
+            "checks": list(map(asdict, self._in_content(result.checks_of(candidate)))),
         }
 
     def _confidence(self, candidate: Candidate) -> Json:
-        """Its facts are placed in the content that is sent."""
-        facts = tuple(
-            replace(fact, start=fact.start - self._skipped, end=fact.end - self._skipped)
-            for fact in candidate.confidence.facts
-            if fact.start >= self._skipped
-        )
+        facts = self._in_content(candidate.confidence.facts)
         return asdict(replace(candidate.confidence, facts=facts))
+
+    def _in_content(self, spans: Iterable[_Span]) -> tuple[_Span, ...]:
+        """Placed in the content that is sent."""
+        return tuple(
+            replace(span, start=span.start - self._skipped, end=span.end - self._skipped)
+            for span in spans
+            if span.start >= self._skipped
+        )
 
     def _logprobs(self, tokens: Iterable[Token]) -> Json:
         listed = (
@@ -104,8 +109,12 @@ def _logprob(piece: bytes, logprob: float) -> Json:
     return {"token": piece.decode(errors="replace"), "logprob": logprob, "bytes": list(piece)}
 
 
-def _usage(reply: Reply) -> Json:
-    timing = reply.timing
+def _verdict(result: Result) -> Json:
+    return {"chosen": result.chosen_candidate, "notices": result.notices}
+
+
+def _usage(result: Result) -> Json:
+    timing = result.timing
     return {
         "prompt_tokens": timing.prompt_tokens,
         "completion_tokens": timing.answer_tokens,

@@ -5,31 +5,30 @@ import threading
 
 from starlette.requests import Request as HttpRequest
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.query import Policy, Query, Result
 from eagle_tui.engine.protocol import Request
 from eagle_tui.jobs import EventStream, Job
-from eagle_tui.look_up import Outcome, answer_with_library
 from eagle_tui.server.errors import ApiError
-from eagle_tui.settings.schema import LookUpMode
 
 MAX_REQUESTS = 16
 
 
 class Jobs:
-    def __init__(self, assistant: Assistant, look_up: LookUpMode) -> None:
-        self._assistant, self._look_up = assistant, look_up
+    def __init__(self, assistant: Assistant, policy: Policy) -> None:
+        self._assistant, self._policy = assistant, policy
         self._places = threading.Semaphore(MAX_REQUESTS)
         self._watchers: set[asyncio.Task[None]] = set()
 
-    def submit(self, request: Request, client: HttpRequest) -> EventStream[Outcome]:
+    def submit(self, request: Request, client: HttpRequest) -> EventStream[Result]:
         """Read the stream at once: it holds its place until it has run."""
         if not self._places.acquire(blocking=False):
             message = f"{MAX_REQUESTS} requests are under way already. Try again shortly."
             raise ApiError(429, "queue_full", message)
 
-        def answer(job: Job) -> Outcome:
+        def answer(job: Job) -> Result:
             try:
-                return answer_with_library(self._assistant, request, self._look_up, job)
+                return self._assistant.run(Query(request, self._policy), job)
             finally:
                 self._places.release()
 

@@ -1,15 +1,16 @@
 """A request's body as a request to the engine."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, cast
 
+from eagle_tui.answering.query import Policy
 from eagle_tui.engine.protocol import Request, score_request
 from eagle_tui.messages import Message, from_user
 from eagle_tui.server.bodies import ChatBody, ChatMessage, ScoreBody
 from eagle_tui.server.errors import ApiError
-from eagle_tui.settings.schema import AnswerSettings, LookUpMode, ScoreSettings
+from eagle_tui.settings.schema import AnswerSettings, ScoreSettings
 from gguf_bridge.options import SEED_LIMIT, Penalties
 
 _INSTRUCTING = ("system", "developer")
@@ -21,11 +22,11 @@ class Defaults:
 
     answer: AnswerSettings
     scoring: ScoreSettings
-    look_up: LookUpMode = "never"
+    policy: Policy = field(default_factory=Policy)
 
     def score_request(self, body: ScoreBody) -> Request:
         settings = self.answer if body.system is None else replace(self.answer, system=body.system)
-        return score_request(body.question, body.answer, settings, self.scoring, compares=True)
+        return score_request(body.question, body.answer, settings, self.scoring)
 
     def answer_request(self, body: ChatBody) -> Request:
         for name in ("tool_choice", "function_call"):

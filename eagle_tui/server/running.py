@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from eagle_tui.assistant import Assistant
+from eagle_tui.answering.assistant import Assistant
 from eagle_tui.errors import CancelledError, EagleError, UsageError
 from eagle_tui.jobs import Job
 from eagle_tui.library.store import follow_files
@@ -74,7 +74,7 @@ def serve_until_stopped(
         f"Serving {assistant.model.name} at http://{f'[{host}]' if ':' in host else host}:{port}/v1"
     )
     threading.Thread(target=load, daemon=True).start()
-    if defaults.look_up != "never":
+    if defaults.policy.look_up != "never":
         until_exit = Job(cancelled=lambda: server.should_exit)
         threading.Thread(target=follow_files, args=[until_exit], daemon=True).start()
     with suppress(KeyboardInterrupt):  # the usual way to end it

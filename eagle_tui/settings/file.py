@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from eagle_tui.settings.kinds import KINDS, PRESET_SETTINGS, convert
 from eagle_tui.settings.toml_text import line_at, parse_toml
 from eagle_tui.text_files import read_text_file, write_whole
 
-_VERSION = 1
+_VERSION = 2
 _MAX_CHARACTERS = 1_000_000
 _WAY_OUT = "Correct the file, or move it aside."
 
@@ -35,9 +36,11 @@ class SettingsFile:
             top = self._table(parse_toml(self._text))
         except SettingError as error:
             raise EagleError(f"{self.path} is not valid TOML: {error} {_WAY_OUT}") from error
-        if top.pop("version", _VERSION) != _VERSION:
-            raise self.fault(f"this Eagle reads version {_VERSION} only; update Eagle", "version")
+        if (version := top.pop("version", 1)) not in (1, _VERSION):
+            raise self.fault(f"this Eagle reads up to version {_VERSION}; update Eagle", "version")
         self.keys = self._table(top.pop("keys", {}), "keys")
+        if version == 1 and "score_sentence" in self.keys:
+            self._migrate()
         for name, keys in self.keys.items():
             if not all(isinstance(k, str) for k in (keys if isinstance(keys, list) else [keys])):
                 raise self.fault('a key must be text in quotes, such as "f5"', "keys", name)
@@ -87,8 +90,22 @@ class SettingsFile:
                 table.pop(_spelled(name, table), None)
             else:
                 table[_spelled(name, table)] = value
+        self._write(tomlkit.dumps(document))
+
+    def _migrate(self) -> None:
+        """Version 2 calls the action `score_sentence` by the name `facts`."""
+        self.keys["facts"] = self.keys.pop("score_sentence")
+        document: Any = tomlkit.parse(self._text)
+        keys = document[_spelled("keys", document)]
+        keys[_spelled("facts", keys)] = keys.pop(_spelled("score_sentence", keys))
+        document[_spelled("version", document)] = _VERSION
+        self._text = tomlkit.dumps(document)
+        with suppress(EagleError):  # a read-only file is migrated each time that it is read
+            self._write(self._text)
+
+    def _write(self, text: str) -> None:
         try:
-            write_whole(self.path.resolve(), tomlkit.dumps(document), mode=0o600)
+            write_whole(self.path.resolve(), text)
         except OSError as error:
             raise EagleError(
                 f"Cannot write {self.path}: {error.strerror}. Check its folder and the free space."

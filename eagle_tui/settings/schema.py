@@ -92,6 +92,7 @@ class AppSettings:
     score_max: ScoreMaximum = 9
     private: bool = False
     mark_facts: bool = True
+    check: bool = True
     look_up: LookUpMode = "unsure"
     reroll_below: Probability | None = None
     reroll_budget: Annotated[int, Meta(ge=1, le=32)] = DEFAULT_REROLL_BUDGET

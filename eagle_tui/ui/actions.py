@@ -40,6 +40,9 @@ ACTIONS = {
         "Reroll",
         commands="reroll regenerate retry",
     ),
+    "think": Action(
+        "alt+t", "Think it over; or, while the model thinks, have it answer now", commands="think"
+    ),
     "next_answer": Action("tab", "Keep the next answer instead", commands="next"),
     "previous_answer": Action("shift+tab", "Keep the previous answer instead", commands="previous"),
     "inspect": Action("f3", "Inspect: why this confidence?", "Why?", commands="why inspect"),
@@ -74,7 +77,12 @@ ACTIONS = {
         "Chats",
         commands="chats history session",
     ),
-    "library": Action("", "Library: add, search, update or remove documents", commands="library"),
+    "library": Action(
+        "",
+        "Library: add, search, update or remove documents",
+        commands="library",
+        argument="[add PATH]",
+    ),
     "new_chat": Action("ctrl+n", "New chat", commands="new clear"),
     "private_chat": Action("", "New private chat, which is not saved", commands="private"),
     "models": Action("ctrl+o", "Choose a model", commands="model load", argument="[NAME]"),
@@ -97,8 +105,7 @@ COMPOSER_ACTIONS = ("send", "newline")
 APP_ACTIONS = ("light_or_dark", "help", "quit")
 CHAT_ACTIONS = tuple(name for name in ACTIONS if name not in COMPOSER_ACTIONS + APP_ACTIONS)
 # Their keys were free in an earlier version, so a settings file may have given them away.
-_GIVING_WAY = ("raw_text", "look_up", "sources", "gpu")
-_EARLIER_NAMES = {"score_sentence": "facts"}
+_GIVING_WAY = ("raw_text", "look_up", "sources", "gpu", "think")
 
 _KEY = re.compile(r"((?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:super\+)?)(\w+)")
 _NAMED_KEYS = {key.value for key in Keys if key.value.isalnum()}
@@ -159,12 +166,10 @@ def spelled(key: str) -> str:
 def chosen_keys(file: SettingsFile) -> dict[str, str]:
     """The file's `[keys]`, checked."""
     chosen, owners = {}, dict(_TAKEN)
-    given = {_EARLIER_NAMES.get(written, written): written for written in file.keys}
     for name, action in ACTIONS.items():
-        if name not in given and name not in _GIVING_WAY:
+        if name not in file.keys and name not in _GIVING_WAY:
             owners |= dict.fromkeys(action.keys.split(","), name)
-    for name, written in given.items():
-        value = file.keys[written]
+    for name, value in file.keys.items():
         try:
             require_known(name, ACTIONS, "action")
             keys = [_parse_key(key) for key in (value if isinstance(value, list) else [value])]
@@ -174,7 +179,7 @@ def chosen_keys(file: SettingsFile) -> dict[str, str]:
                 if owners.setdefault(key, name) != name:
                     raise SettingError(f"{key} is already the key for {owners[key]}")
         except SettingError as error:
-            raise file.fault(error, "keys", written) from error
+            raise file.fault(error, "keys", name) from error
         chosen[name] = ",".join(keys)
     for name in _GIVING_WAY:
         if name not in chosen and ACTIONS[name].keys in owners:

@@ -1,107 +1,93 @@
 import math
-from pathlib import Path
+from dataclasses import replace
 from types import SimpleNamespace
 
 import msgspec
 import pytest
 
-from eagle_tui.assistant import Reply
-from eagle_tui.chat.round import Round, automatic_reroll
-from eagle_tui.chat.settings import ChatSettings
+from eagle_tui.answering.query import Policy
+from eagle_tui.chat.round import Round, has_text
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.explanation import Explanation
 from eagle_tui.confidence.meter import Meter
+from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
+from eagle_tui.jobs import Job
 from eagle_tui.messages import CANCELLED, Observation
-from eagle_tui.models.reference import LocalFile
-from eagle_tui.models.store import ModelFile
-from tests.support.conversations import add_turn, answer
-from tests.support.profiles import candidate, profile
+from tests.support.asking import request
+from tests.support.conversations import add_turn, answer, saved
+from tests.support.playing import play
+from tests.support.profiles import of_kind, profile_by_kind
 
-METER = Meter(profile())
+METER = Meter(profile_by_kind())
 
 
 @pytest.fixture
-def play():
-    """Each call is one round on the same turn."""
-    conversation = Conversation()
-    turn = add_turn(conversation, "Capital?")
+def chat():
+    add_turn(conversation := Conversation(), "Capital?")
+    return conversation
 
-    def one_round(*candidates, model="a", meter=METER, automatic=0):
-        installed = ModelFile(LocalFile(Path(model)), Path(model))
-        assistant = SimpleNamespace(model=installed, meter=lambda *_: meter)
-        live = Round(conversation, turn, assistant, ChatSettings(), len(candidates), automatic)
-        judged = meter.judge([turn.message], [*(a.candidate for a in live.rivals), *candidates])
-        live.settle(Reply(*judged, meter, None, 0))
-        return live
 
-    return one_round
+def one_round(chat, *answers, model="a", read=()):
+    """On the chat's first turn. `read` is what the model measures of stored answers."""
+    turn, installed = chat.openings[0], SimpleNamespace(name=model, weights=model)
+    origin = "reroll" if any(map(has_text, turn.answers)) else "question"
+    live = Round(
+        chat, turn, installed, request(turn.question, count=len(answers)), Policy(), origin
+    )
+    play(live.query, METER, *([each] for each in read), answers, job=Job(live.update))
+    return turn
+
+
+def fact(text, doubt=1.0, **changes):
+    return of_kind("facts", text, doubt, **changes)
 
 
 def stopped(text):
     return Observation(text, None, "cancelled", 1, rating=CANCELLED)
 
 
-def test_a_reroll_competes_with_earlier_answers_of_the_same_model_only(play):
-    turn = play(candidate("First", 0.1)).turn
-    play(candidate("Worse", 2.0))
+def test_a_reroll_competes_with_earlier_answers_of_the_same_model_only(chat):
+    turn = one_round(chat, fact("First", 0.1))
+    one_round(chat, fact("Worse", 2.0))
     assert turn.shown.candidate.answer == "First"
     before = turn.shown.candidate
-    play(candidate("Bad", 3.0), candidate("Better", 1.0), model="b")
+    one_round(chat, fact("Bad", 3.0), fact("Better", 1.0), model="b")
     assert (turn.answers[0].candidate, turn.shown.candidate.answer) == (before, "Better")
 
 
-def test_a_stopped_reroll_keeps_its_text_and_the_users_choice(play):
-    play(candidate("First"))
-    turn = play(stopped("part"), stopped("")).turn
+@pytest.mark.parametrize("is_of_an_earlier_release", [False, True])
+def test_a_reopened_answer_competes_as_it_would_have_at_once(chat, is_of_an_earlier_release):
+    first, samples = fact("Lima", 0.1), (fact("Cusco", 2.0), fact("Puno", 3.0))
+    one_round(chat, first)
+    reopened, read = History().open(saved(chat).id), ()
+    if is_of_an_earlier_release:
+        stored, read = reopened.openings[0].shown, [replace(first, given=True, temperature=0)]
+        stored.measurements, stored.weights = None, ""
+    at_once, later = one_round(chat, *samples), one_round(reopened, *samples, read=read)
+    assert later.shown.candidate.answer == "Lima"
+    assert [each.candidate.confidence.probability for each in later.answers] == [
+        each.candidate.confidence.probability for each in at_once.answers
+    ]
+
+
+def test_a_stopped_reroll_keeps_its_text_and_the_users_choice(chat):
+    one_round(chat, fact("First"))
+    turn = one_round(chat, stopped("part"), stopped(""))
     assert [each.candidate.answer for each in turn.answers] == ["First", "part"]
     assert turn.shown is turn.answers[0]
 
 
-def test_an_empty_answer_gives_its_place_and_its_follow_ups_to_the_next(play):
-    turn = play(stopped("")).turn
+def test_an_empty_answer_gives_its_place_and_its_follow_ups_to_the_next(chat):
+    turn = one_round(chat, stopped(""))
     empty, later = turn.shown, add_turn(Conversation(), "Later", answer("A"), parent=turn.shown)
-    play(candidate("Text"))
+    one_round(chat, fact("Text"))
     assert [(a.id, a.follow_ups) for a in turn.answers] == [(empty.id, [later])]
     assert later.parent is turn.shown
 
 
-@pytest.mark.parametrize(
-    ("doubt", "meter", "count", "notice"),
-    [
-        (0.01, METER, 0, ""),
-        (5.0, METER, 2, ""),
-        (5.0, Meter(), 0, "no probability"),
-        (5.0, Meter(profile(rerolls=None)), 0, "cannot rate"),
-    ],
-)
-def test_automatic_rerolls_follow_probabilities_only(play, doubt, meter, count, notice):
-    ended = play(candidate("Lima", doubt), meter=meter)
-    more, said = automatic_reroll(ended, ChatSettings(reroll_below=0.7), meter)
-    assert (more, bool(said)) == (count, bool(notice))
-    assert notice in said
-
-
-def test_automatic_rerolls_stop_at_the_budget_and_say_so(play):
-    settings = ChatSettings(reroll_below=0.9, reroll_budget=5)
-    play(candidate("Aaa", 5.0))
-    ended = play(
-        *(candidate(name, 5.0, temperature=1) for name in ("Bbb", "Ccc", "Ddd", "Eee")), automatic=4
-    )
-    assert automatic_reroll(ended, settings, METER) == (1, "")
-    ended = play(candidate("Fff", 5.0, temperature=1), automatic=5)
-    assert "None of the 6 answers is good enough" in automatic_reroll(ended, settings, METER)[1]
-
-
-def test_automatic_rerolls_stop_early_once_three_answers_agree(play):
-    play(candidate("Lima", 9.0))
-    ended = play(*[candidate("It is Lima", 9.0, temperature=1)] * 2, automatic=2)
-    more, said = automatic_reroll(ended, ChatSettings(reroll_below=0.9), METER)
-    assert (more, "3 answers agree" in said) == (0, True)
-
-
-def test_the_shifts_lead_from_the_usual_accuracy_to_the_probability_shown(play):
-    shown = play(candidate("The capital is Lima", 2.0)).turn.shown
+def test_the_shifts_lead_from_the_usual_accuracy_to_the_probability_shown(chat):
+    shown = one_round(chat, fact("The capital is Lima", 2.0)).shown
     why = msgspec.json.decode(shown.explanation, type=Explanation)
     assert why.shifts == pytest.approx({"tokens": -math.log(2.02), "rest": 0}, abs=1e-6)
     assert shown.candidate.confidence.probability == pytest.approx(1 / 3.02)

@@ -60,7 +60,7 @@ def test_a_flag_beats_a_preset_which_beats_the_file(write, tiny_model):
         pytest.param("seed = 0x" + "f" * 5000, 1, "whole number", id="hex"),
         ("seed = 1\n[presets.a]\nseed = 2\n[presets.b]\nseed = -1", 5, "from 0 to"),
         ("[presets.a]\nwindow = 512", 2, "cannot set window"),
-        ("\nversion = 2", 2, "update Eagle"),
+        ("\nversion = 3", 2, "update Eagle"),
         ("\nkeys = 2", 2, "must be a table"),
         ('[keys]\nrerol = "f12"', 2, "perhaps reroll"),
         ('[keys]\nreroll = "r"', 2, "not a key"),

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eagle_tui.answering.recall import Recall
 from eagle_tui.claims.declining import says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.explanation import explain
@@ -12,7 +13,6 @@ from eagle_tui.confidence.finding import find_meter
 from eagle_tui.confidence.linear import logit
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profile_files import install_profile
-from eagle_tui.confidence.recall import Recall
 from eagle_tui.confidence.signals import signals_of
 from eagle_tui.confidence.wording import describe, headline
 from eagle_tui.messages import RATING_PENDING, Attachment, EarlierAnswer, from_pairs, from_user
@@ -31,7 +31,7 @@ def judged(question, *answers, history=(), meter=METER):
 def after(first, doubt, kind, question, answer, own_doubt=0.001):
     """The confidence of a first answer, and of a later one."""
     opening = judged("When did Vell die?", of_kind("facts", first, doubt))
-    later = of_kind(kind, answer, own_doubt, earlier=(opening.as_earlier,))
+    later = of_kind(kind, answer, own_doubt, earlier=(opening.as_earlier(),))
     history = [("When did Vell die?", first)]
     return opening.confidence, judged(question, later, history=history).confidence
 

@@ -36,7 +36,7 @@ def test_it_tells_knowledge_from_invention_without_a_number(runtime):
 def test_saying_it_again_is_no_steadier(runtime):
     first = judged(runtime, UNKNOWN)
     history = [(UNKNOWN, first.answer)]
-    again = judged(runtime, "Are you sure? Repeat it.", history, (first.as_earlier,))
+    again = judged(runtime, "Are you sure? Repeat it.", history, (first.as_earlier(),))
     assert again.confidence.rough_guide == "shaky"
 
 

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from eagle_tui.answering.recall import Recall
 from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.recall import Recall
 from eagle_tui.confidence.thinking import thinking_signals
 from eagle_tui.messages import from_pairs, from_user
 from tests.support.profiles import after_thinking, of_kind, profile_by_kind
@@ -63,7 +63,7 @@ def test_facts_after_thinking_are_not_rated_by_their_copied_tokens():
 def test_repeating_a_conclusion_does_not_raise_its_number(kind):
     first, recall = judged(BOTH, after_thinking(SURE, doubt=2.0)), Recall()
     said = from_pairs([("Capital of Peru?", "Lima")])
-    recall.keep(said, [first.as_earlier])
+    recall.keep(said, [first.as_earlier()])
     messages = (*said, from_user("Are you sure?"))
     again = of_kind(kind, "Lima", 0.001, earlier=tuple(recall.earlier(messages)))
     assert judged(BOTH, again, messages=messages).confidence.probability == pytest.approx(

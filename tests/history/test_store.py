@@ -178,6 +178,7 @@ def test_a_database_of_each_version_opens_whole(version):
         added = [said["confidence"].pop(name) for name in ("kind", "facts", "rough_guide")]
         assert added == [None, [], None]
         assert [said.pop(name) for name in ("fact_marks", "sources")] == [[], []]
+        assert [said.pop(name) for name in ("checks", "weights")] == [None, ""]
     assert exported == expected["messages"]
     saved(chain(("New", "A")))
     assert len(titles("")) == 2

@@ -13,7 +13,7 @@ from eagle_tui.messages import Token
 from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.records import make_record, reread
-from eagle_tui.questions.run_folder import RunFolder, open_run
+from eagle_tui.questions.run_folder import RunFolder, differences, open_run
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.settings.score_prompt import ScorePrompt
 from tests.support.profiles import candidate
@@ -23,7 +23,7 @@ EXPERIMENT = Experiment(
     QUESTIONS,
     SimpleNamespace(name="m", weights="w"),
     EngineSettings(),
-    AnswerSettings("Be brief.", seed=0),
+    AnswerSettings("Be brief.", seed=0, thinking=True),
     ScoreSettings(ScorePrompt("terse", 9, "Rate it.", "Score: ")),
     histories=((("Hi", "Hello"),),),
 )
@@ -60,7 +60,7 @@ def lines(path):
 
 def read_whole(folder):
     with open_run(folder, SETUP) as run:
-        reread(run, Meter(), QUESTIONS)
+        reread(run, Meter(), EXPERIMENT)
 
 
 @pytest.fixture
@@ -75,6 +75,16 @@ def test_the_setup_and_the_digest_that_names_a_calibration_are_those_of_version_
     assert json.loads((folder / "run.json").read_text()) == {"version": 2, **VERSION_1_SETUP}
     assert SETUP.digest == digest(VERSION_1_SETUP)
     assert UNTHINKING.digest == digest(VERSION_1_SETUP | {"thinking": False})
+
+
+@pytest.mark.parametrize("thinking", [None, "Hmm."])
+def test_a_run_that_allowed_thinking_resumes_without_it_unless_the_model_thought(
+    tmp_path, thinking
+):
+    with open_run(tmp_path, SETUP) as run:
+        answers = [candidate(thinking=thinking)]
+        run.add(make_record(QUESTIONS[0], answers, 0, run), answers)
+    assert differences(tmp_path, UNTHINKING) == ["thinking"] * bool(thinking)
 
 
 def test_records_have_the_fields_of_version_1(folder, tmp_path):

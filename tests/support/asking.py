@@ -1,6 +1,6 @@
 """Short ways to make requests, and to run them on an engine in this process."""
 
-from eagle_tui.assistant import Reply
+from eagle_tui.answering.query import Attempt, Result
 from eagle_tui.child import Call
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Batch, Request, score_request
@@ -52,7 +52,8 @@ def call(runtime, asked, job=None):
 
 def judged(rated, layers=None):
     meter = Meter(None, layers)
-    return Reply(*meter.judge([from_user("Q")], rated.observations), meter, rated.timing, 0)
+    candidates, chosen = meter.judge([from_user("Q")], rated.observations)
+    return Result(tuple(Attempt(each, timing=rated.timing) for each in candidates), chosen, meter)
 
 
 def ask(runtime, question, job=None, **options):

@@ -2,6 +2,7 @@ import json
 import os
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 
 import pytest
 
@@ -148,12 +149,32 @@ async def test_thinking_is_folded_or_off(tmp_path, thinking):
     async with running(model, thinking=thinking) as chat:
         await chat.ask("Hi")
         shown = chat.shown[0]
-        assert (bool(shown.thinking), bool(shown.confidence.eagle)) == (thinking, not thinking)
+        assert (bool(shown.thinking), bool(shown.confidence.eagle)) == (thinking, True)
+        assert shown.answer
         assert "think>" not in chat.screen
         if thinking:
             assert shown.thinking not in chat.screen
             await chat.click("Thought for")
             await chat.sees(shown.thinking)
+
+
+async def test_a_key_has_the_model_think_it_over_and_then_answer_now(tmp_path):
+    template = CHATML.replace("assistant\n{% endif", "assistant\n<think>{% endif")
+    model = write_tiny_model(tmp_path / "thinks.gguf", template=template)
+    async with running(model, size=(120, 30), window=4096, max_tokens=8) as chat:
+        await chat.ask("Hi")
+        settings = chat.session.model.settings
+        longer = replace(settings.answer, max_tokens=100_000, temperature=5.0)
+        chat.session.model.use_settings(replace(settings, answer=longer))
+        await chat.press("alt+t")
+        await chat.sees("Alt+T answers now")
+        await chat.press("alt+t")
+        await chat.until(lambda: chat.session.live.answers[0])
+        await chat.press("escape")
+        await chat.idle()
+        first, second = (each.candidate for each in chat.turns[0].answers)
+        assert (first.thinking, second.cut_thought) == (None, True)
+        assert len(second.thinking_tokens) < 2900
 
 
 async def test_automatic_rerolls_never_act_on_a_self_rating(tiny_model):

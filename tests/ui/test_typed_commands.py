@@ -43,10 +43,17 @@ def test_only_a_file_that_exists_is_attached(tmp_path):
     assert mentioned_files(f"See @{tmp_path}/my\\ notes.txt, @property and me@{path}") == [path]
 
 
-def test_the_earlier_name_of_the_facts_key_still_holds(home):
+@pytest.mark.parametrize("head", ["", "version = 1\n"])
+@pytest.mark.parametrize("name", ["score_sentence", "Score-Sentence"])
+def test_the_earlier_name_of_the_facts_key_is_migrated(home, head, name):
     home.mkdir()
-    (home / "settings.toml").write_text('[keys]\nscore_sentence = "f10"\nrecord = "f6"')
-    assert chosen_keys(SettingsFile()) == {"facts": "f10", "record": "f6", "look_up": ""}
+    file = home / "settings.toml"
+    file.write_text(f'{head}seed = 3\n[keys]\n{name} = "f10"  # mine\nrecord = "f6"')
+    for _ in range(2):
+        assert chosen_keys(SettingsFile()) == {"facts": "f10", "record": "f6", "look_up": ""}
+    assert 'facts = "f10"  # mine' in file.read_text()
+    assert "version = 2" in file.read_text().partition("[keys]")[0]
+    assert SettingsFile().values == {"seed": 3}
 
 
 async def test_completing_attaching_setting_and_exporting(tiny_model, tmp_path):

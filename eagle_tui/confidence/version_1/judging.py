@@ -8,7 +8,7 @@ from eagle_tui.claims.agreement import word_overlaps
 from eagle_tui.confidence import reasons
 from eagle_tui.confidence.claim import claim_of
 from eagle_tui.confidence.doses import speaks_of_doses
-from eagle_tui.confidence.exchange import Exchange, typed_text
+from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.confidence.result import Confidence, calibrated, uncalibrated
 from eagle_tui.confidence.version_1.evidence import evidence_of
@@ -53,7 +53,7 @@ def _verdict(
     profile: FirstProfile, exchange: Exchange, rival: Observation, probability: float
 ) -> Confidence:
     answer = rival.answer
-    if any(map(speaks_of_doses, [*map(typed_text, exchange.messages[-3:]), answer])):
+    if any(map(speaks_of_doses, [*(each.typed for each in exchange.messages[-3:]), answer])):
         return reasons.not_checked("doses")
     if exchange.has_attachment:
         return reasons.not_checked("documents")

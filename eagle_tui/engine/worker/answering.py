@@ -106,7 +106,7 @@ class Answering:
             cached_tokens=(prompt.cached if history.cached is None else history.cached) or 0,
             answer_tokens=sum(len(each.all_tokens) - prefilled for each in observations),
         )
-        return Rated(rated, timing)
+        return Rated(rated, timing, plan.dropped)
 
     def _own_answer(self) -> Steps[Observation]:
         plan = self.plan
@@ -121,9 +121,7 @@ class Answering:
         request, plan = self.request, self.plan
         writer = Writer(
             self.context,
-            request.settings.sampling(
-                request.count, first=index == 0, hot=request.reroll_temperature
-            ),
+            request.sampling(index),
             (seed + index) % SEED_LIMIT,
             plan.max_tokens,
             ReplyText(plan.reply_format, starts_thinking=plan.starts_thinking, stop=request.stop),

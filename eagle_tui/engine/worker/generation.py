@@ -105,7 +105,7 @@ class Writer:
         (self._thinking_tokens if thinks else self._tokens).append(token)
         self.emit(Delta(self.index, thinking, answer, token))
         count = len(self._thinking_tokens) + len(self._tokens) - (self._opening_tokens or 0)
-        if count % _TOKENS_BETWEEN_LOOP_CHECKS == 0:
+        if count % _TOKENS_BETWEEN_LOOP_CHECKS == 0 and not self.grammar:
             self._looped = is_looping(text.answer or text.thinking, self.question)
         is_long = count >= int(_SHARE_FOR_THINKING * self.max_tokens)
         if text.ended_by is not None:

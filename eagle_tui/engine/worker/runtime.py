@@ -73,6 +73,7 @@ class Runtime:
             self.model.gpu_names,
             bool(gpus()),
             f"{file.architecture} {self.model.layer_count} {file.norms_digest()}",
+            self.template.can_think,
         )
 
     def close(self) -> None:

@@ -50,6 +50,9 @@ class TurnCommands(Screen[None]):
                 return answer is not None and bool(answer.sources)
             case "reroll" | "look_up":
                 return idle and session.model.assistant is not None
+            case "think":
+                can_think = bool(session.model.info and session.model.info.can_think)
+                return (idle and can_think) or bool(session.live and session.live.is_thinking)
             case "edit" | "facts":
                 return idle
             case "next_answer" | "previous_answer":
@@ -78,6 +81,14 @@ class TurnCommands(Screen[None]):
         self.dialogue.leave_edit()
         self.dialogue.transcript.clear_notices()
         self.session.reroll(self._subject[0])
+
+    def action_think(self) -> None:
+        if self.session.busy:
+            self.session.end_thought()
+            return
+        self.dialogue.leave_edit()
+        self.dialogue.transcript.clear_notices()
+        self.session.think_over(self._subject[0])
 
     def action_next_answer(self, step: int = 1) -> None:
         turn, shown = self._subject

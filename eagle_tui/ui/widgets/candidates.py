@@ -68,6 +68,7 @@ class Candidates(ItemGrid):
                     " · kept" if answer is shown else " · has follow-ups" * bool(answer.follow_ups)
                 )
                 note = " · library" * bool(answer.sources) + note
+                note = " · thought" * bool(answer.candidate.thinking) + note
                 text = _excerpt(turn.question, answer.candidate.answer)
                 next(cards).fill(name + note, text, answer, kept=answer is shown)
         if live:

@@ -4,13 +4,13 @@ from textual.content import Content
 from textual.widgets import Static
 
 from eagle_tui.chat.round import Round, grouped, is_whole
-from eagle_tui.confidence.bands import band_of
+from eagle_tui.confidence.bands import UNLIKELY_BELOW, band_of
 from eagle_tui.confidence.result import Confidence
 from eagle_tui.confidence.wording import doubt_count, doubts, headline, remark, self_rating
 from eagle_tui.history.tree import ChatAnswer, Turn
 from eagle_tui.library.wording import describe_sources
 from eagle_tui.text import printable
-from eagle_tui.ui.actions import key_name
+from eagle_tui.ui.actions import key_name, slash_name
 
 _BAND_COLOURS = ("error", "error", "warning", "success", "success")
 _COOL = 0.5
@@ -21,9 +21,10 @@ class MeterLine(Static):
     def show_activity(self, live: Round) -> None:
         judged = live.judged and not live.is_reroll and _with_count(live.judged.confidence) + "  "
         stop = f"  {key_name(self, 'stop')} stops"
+        stop += f" · {self._way_to('think')} answers now" * live.is_thinking
         self._show(Content.assemble(judged or "", (f"{live.activity}…", "$accent"), stop))
 
-    def show_answer(self, turn: Turn, answer: ChatAnswer, *, marks: bool) -> None:
+    def show_answer(self, turn: Turn, answer: ChatAnswer, *, marks: bool, can_think: bool) -> None:
         confidence = answer.candidate.confidence
         parts: list[Content | str | tuple[str, str]] = [_with_count(confidence)]
         if len(turn.answers) > 1:
@@ -36,6 +37,9 @@ class MeterLine(Static):
         if answer.sources:
             listed = describe_sources(answer.sources)
             parts.append(printable(f"\n{listed}{self._hint('sources', 'shows the passage')}"))
+        is_unlikely = confidence.probability is not None and confidence.probability < UNLIKELY_BELOW
+        if can_think and is_unlikely and not any(each.candidate.thinking for each in turn.answers):
+            parts.append(f"\n{self._way_to('think')} has the model think it over.")
         if answer.fact_marks:
             right = sum(mark.right for mark in answer.fact_marks)
             wrong = len(answer.fact_marks) - right
@@ -45,6 +49,9 @@ class MeterLine(Static):
         for claim in answer.claims:
             parts += [printable(f"\n“{claim.text}”\n  on its own: "), self_rating(claim.confidence)]
         self._show(Content.assemble(*parts))
+
+    def _way_to(self, action: str) -> str:
+        return key_name(self, action) or slash_name(action)
 
     def _hint(self, action: str, effect: str) -> str:
         return f" {key} {effect}." if (key := key_name(self, action)) else ""
@@ -79,7 +86,7 @@ def _agreement(turn: Turn, answer: ChatAnswer) -> str:
         return f"one of {len(turn.answers)} answers"
     agreeing = next(len(group) for group in grouped(turn) if answer in group)
     count = f"{agreeing} of {len(whole)} {'agree' if agreeing > 1 else 'says this'}"
-    are_samples = len({each.sources for each in whole}) == 1
+    are_samples = len({(each.sources, each.settings.thinking) for each in whole}) == 1
     hottest = max(each.candidate.temperature for each in whole)
     is_expected = are_samples and agreeing > 1 and hottest < _COOL
     return f"{count}, as is usual at temperature {hottest:g}" if is_expected else count

@@ -40,6 +40,7 @@ class Standing:
     thinking_open: bool = False
     raw: bool = False
     marks: bool = True
+    can_think: bool = False
     version: int = 1
     versions: int = 1
     live: Round | None = None
@@ -125,7 +126,8 @@ class TurnView(VerticalGroup):
             self._thinking.settle_on(thinking if standing.thinking_open else "")
             self._answer.settle_on("" if rerolling else answer.candidate.answer)
             self._answer.mark(answer.doubted if standing.marks else ())
-            self._meter.show_answer(turn, answer, marks=standing.marks)
+            can_think = standing.can_think and standing.selected
+            self._meter.show_answer(turn, answer, marks=standing.marks, can_think=can_think)
         elif not standing.thinking_open:
             self._thinking.settle_on("")
         self.stream()

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from eagle_tui.answering.trying_again import wants_look_up
 from eagle_tui.confidence.result import Confidence
 from eagle_tui.history.store import History
 from eagle_tui.jobs import Job
 from eagle_tui.library.retrieval import Finding, find_passages
 from eagle_tui.library.store import Library
-from eagle_tui.look_up import prefers_looked_up, wants_look_up
 from eagle_tui.messages import Fact, from_assistant, from_user
 from tests.support.piloting import running
 from tests.support.profiles import candidate
@@ -52,21 +52,6 @@ def rated(probability, answer="Lima", **fields):
 )
 def test_when_it_looks_up(first, finding, wanted):
     assert wants_look_up("unsure", first, finding) == wanted
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "finding", "preferred"),
-    [
-        (rated(0.3), rated(0.7), WEAK, True),
-        (rated(0.7), rated(0.3), STRONG, False),
-        (rated(0.1), rated(None, "The file does not say."), STRONG, False),
-        (rated(None, "I don't know."), rated(0.3), WEAK, True),
-        (rated(None), rated(None), STRONG, True),
-        (rated(None), rated(None), WEAK, False),
-    ],
-)
-def test_which_answer_is_shown(first, second, finding, preferred):
-    assert prefers_looked_up(first, second, finding) == preferred
 
 
 def test_a_pronoun_finds_its_subject(library):

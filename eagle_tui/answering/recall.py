@@ -26,7 +26,7 @@ class Recall:
         with self._lock:
             for key, answer in reversed(list(zip(_keys(messages)[::-1], last[::-1], strict=False))):
                 self._known.pop(key, None)
-                if answer.tokens or answer.probability is not None:
+                if answer.tokens or answer.probability is not None or answer.sources:
                     self._known[key] = answer
             while len(self._known) > _MOST_KEPT:
                 del self._known[next(iter(self._known))]

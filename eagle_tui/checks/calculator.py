@@ -4,13 +4,14 @@ A sum that does not add up is called wrong only if nothing else can be meant by 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 from eagle_tui.claims.numbers import MONTH, value_of, with_decimal_points
 from eagle_tui.claims.spans import without_code
+from eagle_tui.messages import Evidence, Message, Source
 
 # The bounds on digits and terms keep every value small.
 _NUMBER = r"[$€£]?(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,12})?"
@@ -71,6 +72,19 @@ class WrittenSum(NamedTuple):
         return f"{float(self.value):,.{decimals}f}".rstrip("0").rstrip(".")
 
 
+class Calculator:
+    name, is_weighed = "calculator", True
+
+    def examine(
+        self, answer: str, context: Sequence[Message], sources: Sequence[Source]
+    ) -> Iterator[Evidence]:
+        for each in written_sums(answer, context[-1].typed):
+            if each.right:
+                yield Evidence(self.name, each.start, each.end, "confirmed")
+            else:
+                yield Evidence(self.name, each.start, each.end, "contradicted", each.correction)
+
+
 def written_sums(text: str, question: str = "") -> Iterator[WrittenSum]:
     """Those that are right, or plainly wrong. A result may be rounded either way at its last digit.
 
@@ -86,10 +100,6 @@ def written_sums(text: str, question: str = "") -> Iterator[WrittenSum]:
         right = _rounds_to(value, stated)
         if right or (prose[match.start() : match.end()] == match[0] and _is_wrong(match, value)):
             yield WrittenSum(*match.span("right"), value, right)
-
-
-def has_wrong_sum(text: str, question: str = "") -> bool:
-    return not all(each.right for each in written_sums(text, question))
 
 
 def _is_wrong(match: re.Match[str], value: Fraction) -> bool:

@@ -1,0 +1,103 @@
+"""The one rule that chooses among attempts, and lowers the winner's number for having been chosen.
+
+Samples of one setting vote, and the profile rates each in the light of the others. The settings'
+leaders then compete by their numbers. Of leaders that disagree, at most one is right, so they share
+their odds.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eagle_tui.answering.query import Attempt
+from eagle_tui.claims.agreement import agreeing_groups
+from eagle_tui.claims.declining import declines, says_document_lacks_it
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.result import Candidate
+from eagle_tui.messages import RATING_PENDING
+
+_WITHOUT_A_NUMBER = 0.5
+
+
+def choose(
+    meter: Meter, attempts: Sequence[Attempt], *, ties_to_latest: bool = False
+) -> tuple[tuple[Attempt, ...], int]:
+    """The attempts, judged anew from what is stored of them; and the winner."""
+    judged, settings = list(attempts), dict[object, list[int]]()
+    for index, attempt in enumerate(attempts):
+        key = attempt.setting if _can_be_judged(attempt) else index
+        settings.setdefault(key, []).append(index)
+
+    leaders: dict[int, list[int]] = {}
+    for members in settings.values():
+        candidates, leader = _among_samples(meter, [attempts[index] for index in members])
+        for index, candidate in zip(members, candidates, strict=True):
+            judged[index] = replace(attempts[index], candidate=candidate)
+        leaders[members[leader]] = members
+
+    def strength(leader: int) -> tuple[bool, float]:
+        numbers = (judged[index].candidate.confidence.probability for index in leaders[leader])
+        return _says_something(judged[leader]), max(
+            (number for number in numbers if number is not None), default=_WITHOUT_A_NUMBER
+        )
+
+    winner = max(reversed(leaders) if ties_to_latest else leaders, key=strength)
+    shared = list(judged)
+    for leader, members in leaders.items():
+        others = [judged[other].candidate for other in leaders if other != leader]
+        for index in members if others else ():
+            shared[index] = _sharing_odds(meter, judged[index], others)
+    return tuple(shared), winner
+
+
+def _can_be_judged(attempt: Attempt) -> bool:
+    """An earlier release stored no measurements. Such an answer keeps the number that it had."""
+    return attempt.candidate.is_measured or attempt.candidate.rating != RATING_PENDING
+
+
+def _says_something(attempt: Attempt) -> bool:
+    answer = attempt.candidate.answer
+    lacks_it = bool(attempt.sources) and says_document_lacks_it(answer)
+    return bool(answer) and not (
+        attempt.candidate.finish == "cancelled" or declines(answer) or lacks_it
+    )
+
+
+def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate], int]:
+    context, before = samples[0].context, [each.candidate for each in samples]
+    if not _can_be_judged(samples[0]):
+        return before, 0
+    together, leader = meter.judge(context, before)
+    candidates = list(together)
+    for index, old in enumerate(before):
+        # Where the profile cannot rate rerolls, they are no reason to take a number away.
+        if old.confidence.probability is not None and not _is_rated(together[index]):
+            (candidates[index],), _ = meter.judge(context, [old])
+    if not _is_rated(candidates[leader]):
+        alike = (
+            index
+            for index, each in enumerate(candidates)
+            if _is_rated(each) and _agree(samples[0], each, candidates[leader])
+        )
+        leader = next(alike, leader)
+    return candidates, leader
+
+
+def _sharing_odds(meter: Meter, attempt: Attempt, others: list[Candidate]) -> Attempt:
+    own = attempt.candidate
+    against = sum(
+        chance / (1 - chance)
+        for each in others
+        if (chance := each.confidence.probability) is not None and not _agree(attempt, own, each)
+    )
+    if (chance := own.confidence.probability) is None or not (against and own.is_measured):
+        return attempt
+    lowered = chance / (1 + (1 - chance) * against)
+    return replace(attempt, candidate=meter.lowered(attempt.context, own, lowered))
+
+
+def _is_rated(candidate: Candidate) -> bool:
+    return candidate.confidence.probability is not None
+
+
+def _agree(attempt: Attempt, first: Candidate, second: Candidate) -> bool:
+    return len(agreeing_groups(attempt.context[-1].typed, [first.answer, second.answer])) == 1

@@ -1,0 +1,264 @@
+"""Attach, look up, answer, check, reroll, choose, judge.
+
+The steps do no I/O. They yield what they need, and `assistant.py` gets it for them: for one query,
+or for many in a batch.
+"""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from eagle_tui.answering.attaching import Excerpted
+from eagle_tui.answering.choosing import choose
+from eagle_tui.answering.query import (
+    Attempt,
+    Attempting,
+    Chosen,
+    FactsSoFar,
+    Judged,
+    Origin,
+    Provisional,
+    Query,
+    Result,
+    Told,
+)
+from eagle_tui.answering.trying_again import automatic_reroll, may_look_up, wants_look_up
+from eagle_tui.checks import examined
+from eagle_tui.confidence.exchange import RECALLED_ANSWERS, Exchange
+from eagle_tui.confidence.fact_watch import FactWatch
+from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.result import unavailable, with_confidence
+from eagle_tui.engine.protocol import Delta, Planned, Rated, Request, Understood, Written
+from eagle_tui.errors import TooLongError
+from eagle_tui.jobs import Job
+from eagle_tui.library.retrieval import Finding
+from eagle_tui.library.wording import NOTHING_FOUND
+from eagle_tui.messages import (
+    RATING_PENDING,
+    EarlierAnswer,
+    Message,
+    Observation,
+    Source,
+    with_earlier_sources,
+    with_sources,
+)
+from gguf_bridge.options import SEED_LIMIT
+
+_MOST_MEASURED = 3
+_NO_LIBRARY = "The library is empty. Add a folder to it with /library."
+_NO_ROOM = "The library's passages do not fit the window beside this question. Raise --window."
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Gets an `Excerpted`, or None if all fits."""
+
+    request: Request
+    cuts_text: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    """Gets a `Finding`, or None without a library."""
+
+    messages: tuple[Message, ...]
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Gets the engine's `Rated`, or has its error thrown in. `listen` takes the engine's events."""
+
+    request: Request
+    sources: tuple[Source, ...] = ()
+    listen: Callable[[Any], None] = lambda _event: None
+
+
+_Outcome = TypeVar("_Outcome")
+Steps = Generator[Fit | Search | Ask, Any, _Outcome]
+
+
+class Pipeline:
+    """For one query."""
+
+    def __init__(self, query: Query, meter: Meter, job: Job) -> None:
+        known = list(query.earlier or ())
+        messages = with_earlier_sources(query.request.messages, known)
+        self._query, self._meter, self._job = query, meter, job
+        self._request = replace(query.request, messages=messages)
+        self._earlier = known[-RECALLED_ANSWERS:]
+        self._attempts: Sequence[Attempt] = ()
+        self._chosen, self._notices = 0, list[str]()
+        self._ties_to_latest = query.origin != "question"
+        self._is_provisional = query.policy.reroll_below is not None
+
+    def steps(self) -> Steps[Result]:
+        query = self._query
+        yield from self._attach()
+        yield from self._take_rivals()
+        finding: Finding | None = None
+        if may_look_up(query):
+            finding = yield Search(query.request.messages)
+            self._is_provisional |= bool(finding and finding.sources)
+        if query.origin != "look_up":
+            yield from self._attempt(query.origin, query.request.count, query.sources)
+        if may_look_up(query) and not self._job.cancelled():
+            yield from self._look_up(finding)
+        spent = 0
+        while not self._job.cancelled():
+            more, notice = automatic_reroll(query, self._result, spent)
+            self._tell(notice)
+            if not more:
+                break
+            spent += more
+            yield from self._attempt("reroll", more, self._result.winner.sources)
+        if self._is_provisional and self._attempts:
+            self._repeat_text()
+        return self._result
+
+    @property
+    def _result(self) -> Result:
+        attempts, notices = tuple(self._attempts), tuple(self._notices)
+        return Result(attempts, self._chosen, self._meter, notices, self._query.policy.check)
+
+    def _attach(self) -> Steps[None]:
+        for notice in self._query.notices:
+            self._tell(notice)
+        cuts_text = self._query.policy.cuts_text
+        if cuts_text or any(message.files for message in self._request.messages):
+            cut: Excerpted | None = yield Fit(self._request, cuts_text)
+            if cut:
+                self._request = replace(self._request, messages=cut.messages)
+                self._tell(cut.notice)
+
+    def _take_rivals(self) -> Steps[None]:
+        """One that an earlier release stored has no measurements, so the model reads it again."""
+        for rival in self._query.rivals:
+            old, context = rival.candidate, with_sources(self._request.messages, rival.sources)
+            if not (old.is_measured or old.thinking) and old.answer and old.finish == "stop":
+                asked = self._prepared(context, count=1, given=old.answer, prefill="")
+                (read,) = (yield Ask(replace(asked, compares=False))).observations
+                read = replace(read, given=False, seed=old.seed, temperature=old.temperature)
+                old = old if self._job.cancelled() else with_confidence(read, old.confidence)
+            old = replace(old, earlier=self._with_known(old.earlier))
+            checked = examined(old, context, rival.sources, everything=self._query.policy.check)
+            self._attempts = [*self._attempts, replace(rival, candidate=checked, context=context)]
+
+    def _look_up(self, finding: Finding | None) -> Steps[None]:
+        is_by_key, mode = self._query.origin == "look_up", self._query.policy.look_up
+        if finding is None:
+            self._tell(_NO_LIBRARY * is_by_key)
+            return
+        is_wanted = is_by_key or wants_look_up(mode, self._result.best, finding)
+        for notice in finding.notices if is_wanted or finding.failed else ():
+            self._tell(notice)
+        if is_wanted and finding.sources:
+            self._ties_to_latest |= finding.is_strong
+            try:
+                yield from self._attempt("look_up", self._request.count, finding.sources)
+            except TooLongError:
+                self._tell(_NO_ROOM)
+        elif is_wanted and not finding.failed:
+            self._tell(NOTHING_FOUND)
+
+    def _attempt(self, origin: Origin, count: int, sources: tuple[Source, ...]) -> Steps[None]:
+        context, settings = with_sources(self._request.messages, sources), self._request.settings
+        if settings.seed is not None:  # or each reroll would bring the same answers again
+            settings = replace(settings, seed=(settings.seed + len(self._attempts)) % SEED_LIMIT)
+        request = self._prepared(
+            context, settings=settings, count=count, is_reroll=origin == "reroll"
+        )
+        blank = with_confidence(Observation(""), unavailable(RATING_PENDING))
+        template = Attempt(blank, sources, settings.thinking, context)
+        self._job.emit(Attempting(origin, request, sources))
+        self._written_at, self._meter_s = time.perf_counter(), 0.0
+        rated: Rated = yield Ask(request, sources, self._listener(request, template))
+        self._tell(_of_dropped(rated.dropped), is_about_dropped_turns=True)
+        meter_s = self._meter_s or time.perf_counter() - self._written_at
+        template = replace(template, dropped=rated.dropped, timing=rated.timing, meter_s=meter_s)
+        self._attempts, self._chosen = self._choose(template, rated.observations)
+        self._job.emit(Chosen(self._result))
+
+    def _prepared(self, context: tuple[Message, ...], **changes: Any) -> Request:
+        """With whatever more the meter needs of the engine."""
+        request, meter = replace(self._request, messages=context, **changes), self._meter
+        last = self._earlier[::-1][:_MOST_MEASURED]
+        unknown = [back for back, each in enumerate(last, 1) if not each]
+        measured = max(unknown, default=0) if meter.looks_back and request.scoring.enabled else 0
+        return replace(
+            request,
+            measured_answers=max(request.measured_answers, measured),
+            compares=request.compares or meter.compares_given,
+            reroll_temperature=request.reroll_temperature or meter.reroll_temperature,
+        )
+
+    def _choose(
+        self, template: Attempt, observations: Sequence[Observation]
+    ) -> tuple[tuple[Attempt, ...], int]:
+        new = []
+        for each in observations:
+            read = replace(each, earlier=self._with_known(each.earlier))
+            checked = examined(
+                read, template.context, template.sources, everything=self._query.policy.check
+            )
+            candidate = with_confidence(checked, template.candidate.confidence)
+            new.append(replace(template, candidate=candidate))
+        return choose(self._meter, [*self._attempts, *new], ties_to_latest=self._ties_to_latest)
+
+    def _with_known(self, read: Sequence[EarlierAnswer]) -> tuple[EarlierAnswer, ...]:
+        """What is known of the earlier answers, or else what the model has just read of them."""
+        count = max(len(self._earlier), len(read))
+        known = [*[None] * (count - len(self._earlier)), *self._earlier]
+        read = [*[EarlierAnswer()] * (count - len(read)), *read]
+        return tuple(each or new for each, new in zip(known, read, strict=True))
+
+    def _listener(self, request: Request, template: Attempt) -> Callable[[Any], None]:
+        """Passes the engine's events on, and adds what the meter can say by then."""
+        watches = self._query.policy.watches_facts and request.scoring.enabled
+        watch: FactWatch | None = None
+
+        def emit(event: object) -> None:
+            self._job.emit(Provisional(event) if self._is_provisional else event)
+
+        def listen(event: object) -> None:
+            nonlocal watch
+            (emit if isinstance(event, Delta | Written) else self._job.emit)(event)
+            if isinstance(event, Planned):
+                self._tell(_of_dropped(event.dropped), is_about_dropped_turns=True)
+            elif isinstance(event, Understood) and watches and not self._attempts:
+                begun = Observation(
+                    "",
+                    temperature=request.sampling(0).temperature,
+                    question_state=event.question_state,
+                    earlier=self._with_known(event.earlier),
+                )
+                watch = FactWatch(self._meter, Exchange(request.messages), begun)
+            elif isinstance(event, Delta) and watch:
+                if facts := watch.add(event.thinking, event.answer, event.token):
+                    emit(FactsSoFar(facts))
+            elif isinstance(event, Written):
+                self._written_at = time.perf_counter()
+                if not self._meter.needs_self_rating:
+                    attempts, chosen = self._choose(template, event.observations)
+                    if (best := attempts[chosen].candidate).confidence.probability is not None:
+                        self._meter_s = time.perf_counter() - self._written_at
+                        emit(Judged(best))
+
+        return listen
+
+    def _repeat_text(self) -> None:
+        opening = len(self._request.opening)
+        for index, each in enumerate(self._result.candidates):
+            self._job.emit(Delta(index, each.thinking or "", each.answer[opening:]))
+            for token in each.tokens if self._request.top_tokens is not None else ():
+                self._job.emit(Delta(index, "", "", token))
+
+    def _tell(self, notice: str, *, is_about_dropped_turns: bool = False) -> None:
+        if notice and notice not in self._notices:
+            self._notices.append(notice)
+            self._job.emit(Told(notice, is_about_dropped_turns))
+
+
+def _of_dropped(count: int) -> str:
+    turns = "first turn" if count == 1 else f"first {count} turns"
+    return f"The window is full: the model no longer sees the {turns}." if count else ""
