@@ -6,6 +6,7 @@ uv run python benchmarks/tap_cost.py MODEL
 
 import ctypes
 import time
+from pathlib import Path
 from statistics import median
 
 import click
@@ -36,11 +37,8 @@ def milliseconds_to_copy(source: Context, sequence: Sequence, target: Context) -
     return 1000 * (time.perf_counter() - started)
 
 
-@click.command()
-@click.argument("name", metavar="MODEL")
-def main(name: str) -> None:
-    file = GGUFFile(fetch_with_progress(parse_reference(name), offline=False).path)
-    ours = load(file, 512, None, lambda _model: 1, None, lambda _layers: None).context
+def report_idle_callback(path: Path) -> None:
+    ours = load(GGUFFile(path), 512, None, lambda _model: 1, None, lambda _layers: None).context
     bare = Context(ours.model, 1, callback=llama.ggml_backend_sched_eval_callback())
     both = [(context, context.fork()) for context in (ours, bare)]
     # Token by token in turn, since the machine's speed drifts by more than the difference.
@@ -54,6 +52,12 @@ def main(name: str) -> None:
         f"Scaled from {TOKENS} tokens to a chat of {CHAT_TOKENS:,}, a second context would hold "
         f"{scale * megabytes:.0f} MB more, and each copy would take {scale * copy:.0f} ms."
     )
+
+
+@click.command()
+@click.argument("name", metavar="MODEL")
+def main(name: str) -> None:
+    report_idle_callback(fetch_with_progress(parse_reference(name), offline=False).path)
 
 
 if __name__ == "__main__":
