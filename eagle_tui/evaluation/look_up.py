@@ -6,12 +6,13 @@ from msgspec import structs
 
 from eagle_tui.answering.assistant import Assistant
 from eagle_tui.answering.pipeline import Ask
-from eagle_tui.answering.query import Result
+from eagle_tui.answering.query import Query, Result
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Rated, Timing
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
 from eagle_tui.questions.experiment import Experiment
+from eagle_tui.questions.question import Question
 from eagle_tui.questions.records import question_of, record_of, rejudged
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.questions.run_format import Record
@@ -55,10 +56,11 @@ def answer_with_library(
         results[index] = result
         job.emit(Advanced("tried in the library", len(results), len(posed)))
 
-    queries = [
-        experiment.query(question, [e if e.judged else None for e in unaided.chosen(first).earlier])
-        for question, first in zip(posed, firsts, strict=True)
-    ]
+    def query(question: Question, first: Record) -> Query:
+        earlier = [each if each.judged else None for each in unaided.chosen(first).earlier]
+        return replace(experiment.query(question, earlier), notices=first.notices)
+
+    queries = list(map(query, posed, firsts))
     assistant.run_many(queries, meter, take, job, recorded)
 
     # Before records counted their attempts, a winner's number was not lowered for being chosen.
