@@ -22,8 +22,10 @@ _FENCE_OR_HEADING = re.compile(
     re.MULTILINE,
 )
 _TABLE = re.compile(
-    r"^(?P<header>.*+\n(?=.*\|)[ |:]*+-[ |:-]*+\n)(?:[^|\n]*+\|.*+\n?)++", re.MULTILINE
+    r"^(?P<header>(?:\|.*+\n)?.*+\n(?=.*\|)[ |:]*+-[ |:-]*+\n)(?:[^|\n]*+\|.*+\n?)++", re.MULTILINE
 )
+# Python normalises a long run of accents in quadratic time.
+_STRETCH = re.compile(r".{1,1000}\S{0,100}", re.DOTALL)
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
@@ -58,7 +60,8 @@ class Passage(NamedTuple):
 def normalised(text: str) -> str:
     """One spelling for what looks the same, so that a search finds it."""
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", ""))
+    text = text.replace("\N{SOFT HYPHEN}", "")
+    return _STRETCH.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
 
 
 def sections_of(

@@ -18,7 +18,7 @@ from eagle_tui.library.limits import UnreadableError, UnreadableNowError, requir
 from eagle_tui.library.passages import Document, Section, normalised, sections_of
 from eagle_tui.text_files import NotTextError, read_text
 
-READER_VERSION = 2  # raise it when the same file would give other passages
+READER_VERSION = 3  # raise it when the same file would give other passages
 _INLINE_FILE = re.compile(r"data:[\w/+.-]{1,99};base64,[\w+/=%-]+", re.ASCII)
 _FORMATS = "a document that Eagle reads. Save it as PDF, .docx, .xlsx, .pptx or text"
 

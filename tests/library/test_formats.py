@@ -35,6 +35,8 @@ def run(text, look=""):
     return f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
 
 
+BOX = """<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox>{}</w:checkBox></w:ffData>
+    </w:fldChar></w:r><w:r><w:fldChar w:fldCharType="end"/></w:r>"""
 RAISED = '<w:vertAlign w:val="superscript"/>'
 
 
@@ -49,6 +51,10 @@ RAISED = '<w:vertAlign w:val="superscript"/>'
         (run("50", "<w:strike/>") + run("80"), "[struck out: 50] 80"),
         (run("Seen", '<w:vanish w:val="0"/>') + run(" unseen", "<w:vanish/>"), "Seen"),
         (run("Seen") + run(" unseen", '<w:rStyle w:val="Secret"/>'), "Seen"),
+        (run("5") + "<w:r><w:noBreakHyphen/></w:r>" + run("10"), "5-10"),
+        (run("5") + '<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>' + run("g"), "5µg"),
+        (BOX.format('<w:default w:val="0"/><w:checked/>') + run("Smoker"), "[x] Smoker"),
+        (BOX.format('<w:default w:val="0"/>') + run("Smoker"), "[ ] Smoker"),
         (run("# of rooms"), "# of rooms"),
     ],
 )
@@ -133,14 +139,15 @@ def test_an_open_document():
         <text:p>Clinic</text:p></style:header></style:master-page></office:master-styles>
         </office:document-styles>"""
     content = f"""<office:document-content {spaces}><office:body><office:text><text:p>10<text:span
-        text:style-name="up">3</text:span><text:span text:style-name="no">7</text:span> mg</text:p>
+        text:style-name="up">3</text:span><text:span text:style-name="no">7</text:span>
+        mg<office:annotation><text:p>Sure?</text:p></office:annotation></text:p>
         </office:text></office:body></office:document-content>"""
     parts = {"mimetype": "application/vnd.oasis.opendocument.text", "styles.xml": styles}
     assert texts(packed(parts | {"content.xml": content}), ".odt") == ["Clinic 10^3 mg"]
 
 
 def test_rich_text():
-    rtf = r"{\rtf1\ansi{\header Inn\par}Caf\'e9 10{\super 3}{\v no} and\v no\v0  C:\\v\par}"
+    rtf = r"{\rtf1\ansi{\header Inn\par}Caf\'e9 10{\super 3}{\v no}{\deleted 5} and\v no\v0  C:\\v\par}"
     assert texts(rtf, ".rtf") == [r"Inn Café 10^3 and C:\v"]
 
 
@@ -183,10 +190,29 @@ def test_a_web_page(page, seen):
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
 def test_a_table_reads_the_same_however_it_was_saved(separator, encoding):
-    table = 'Name;Price;\r\n;;\r\nRent of the café;"€12,50";\r\n'.replace(";", separator)
+    table = 'sep=;\r\nName;Price;\r\n;;\r\nRent of the café;"€12,50";\r\n'.replace(";", separator)
     assert texts(table.encode(encoding), ".csv") == [
         "| Name | Price | |-|-| | Rent of the café | €12,50 |"
     ]
+
+
+def test_a_header_of_two_rows_goes_with_every_passage():
+    cut = texts("Where,,Cost\nTown,Street,Rent\n" + "Alby,High Street,700\n" * 99, ".csv")
+    assert len(cut) > 1
+    assert all(each.startswith("| Where | | Cost | | Town | Street | Rent |") for each in cut)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", " \n"])
+def test_a_mail_with_any_line_end(end):
+    lines = [
+        "Subject: Rent",
+        "Content-Transfer-Encoding: quoted-printable",
+        "",
+        "Caf=C3=A9 9=",
+        "50",
+    ]
+    data = end.join(lines).replace("\n \n", "\n\n")
+    assert texts(data, ".eml") == ["Rent Café 950"]
 
 
 def mail(body, subtype="plain"):

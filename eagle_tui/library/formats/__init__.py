@@ -7,6 +7,7 @@ from pathlib import Path
 from eagle_tui.library import limits
 from eagle_tui.library.limits import UnreadableError, require_within
 from eagle_tui.library.passages import Document
+from eagle_tui.text_files import NotTextError
 
 # The module whose `read` takes each suffix. They are named, so that only the child imports parsers.
 READERS = {
@@ -29,11 +30,15 @@ def suffix_of(path: Path) -> str:
 
 
 def parse(data: bytes, suffix: str) -> Document:
+    if not data:
+        return Document([])
     reader = import_module(f"{__name__}.{READERS[suffix]}")
     try:
         document: Document = reader.read(data, suffix)
     except (UnreadableError, MemoryError):
         raise
+    except NotTextError as error:
+        raise UnreadableError("it holds bytes that are not text. Save it again") from error
     except RecursionError as error:
         raise UnreadableError("its parts are nested too deeply. Save it as PDF") from error
     except (

@@ -6,7 +6,7 @@ import email.utils
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from email.message import EmailMessage
+from email.message import MIMEPart
 from textwrap import shorten
 from typing import cast
 
@@ -25,6 +25,7 @@ _QUOTE = re.compile(
     re.MULTILINE,
 )
 _QUOTE_MARKS = re.compile(r"^>[> ]*+", re.MULTILINE)
+_LINE_END = re.compile(rb"(?:(?<=\S)[ \t]++)?(?:\r\n?|\n)")  # with the padding before it
 _LONGEST_QUOTE_IN_PLACE = 200
 _MOST_NAMED = 10
 # Programs name these for whatever they send.
@@ -34,6 +35,7 @@ _UNTRUSTED_CHARSETS = (None, "us-ascii", "iso-8859-1")
 def read(data: bytes, suffix: str) -> Document:
     if data.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):  # an editor has saved it
         data = decode(data, "mail").encode()
+    data = _LINE_END.sub(b"\n", data)
     messages = [data]
     if suffix == ".mbox":
         messages = [each.replace(b"\n>From ", b"\nFrom ") for each in MAILBOX_LINE.split(data)]
@@ -69,14 +71,14 @@ def _message(data: bytes, unread: list[str]) -> str:
     return "\n".join([*lines, _QUOTE.sub(set_apart, body)])
 
 
-def _header(message: EmailMessage, name: str) -> str:
+def _header(message: MIMEPart, name: str) -> str:
     try:
         return markdown.one_line(str(message.get(name, "")))
     except (IndexError, AttributeError, ValueError):  # one bad address must not cost a mailbox
         return markdown.one_line(next(v for k, v in message.raw_items() if k.title() == name))
 
 
-def _texts(part: EmailMessage, unread: list[str], depth: int) -> Iterator[str]:
+def _texts(part: MIMEPart, unread: list[str], depth: int) -> Iterator[str]:
     limits.require_within(depth, limits.NESTING, "levels of nesting")
     kind, parts = part.get_content_type(), list(part.iter_parts())
     if kind == "multipart/alternative":  # the last that a mail program can show is the one seen
@@ -90,7 +92,7 @@ def _texts(part: EmailMessage, unread: list[str], depth: int) -> Iterator[str]:
     if kind.startswith("message/") and is_encoded:  # which the parser does not undo
         unread.append(part.get_filename() or kind)
     elif kind == "message/rfc822":
-        for inner in cast(list[EmailMessage], part.get_payload()):
+        for inner in cast(list[MIMEPart], part.get_payload()):
             fields = (f"{name}: {_header(inner, name)}" for name in ("From", "Date", "Subject"))
             text = "\n".join([*fields, *_texts(inner, unread, depth + 1)])
             yield "> " + text.strip().replace("\n", "\n> ")
@@ -107,7 +109,7 @@ def _texts(part: EmailMessage, unread: list[str], depth: int) -> Iterator[str]:
         unread.append(part.get_filename() or kind)
 
 
-def _decoded(part: EmailMessage) -> str:
+def _decoded(part: MIMEPart) -> str:
     data, charset = cast(bytes, part.get_payload(decode=True)), part.get_content_charset()
     if charset not in _UNTRUSTED_CHARSETS:
         with suppress(LookupError, UnicodeError):

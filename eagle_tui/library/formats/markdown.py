@@ -12,6 +12,7 @@ _SPLIT_EXPONENT = re.compile(rf"{RAISED}[-\u2212\d,.{RAISED}]+")
 _EXPONENT = re.compile(rf"{RAISED}(?!(?:st|nd|rd|th)\b)(?=[-+\u2212]?\w)")
 _INDEX = re.compile(rf"(?<=\d){LOWERED}(?=\d)")
 _UNSEEN = re.compile(f"[{RAISED}{LOWERED}\0\ufeff\u200b]")
+_LETTER = re.compile(r"[^\W\d]")
 _BREAK_IN_FIGURES = re.compile(r"(?<=\d) *+\n\s*+(?=\d)")
 
 
@@ -59,9 +60,9 @@ def table(grid: Iterable[Iterable[str]]) -> str:
     most = max(filled)
     first = next(index for index, count in enumerate(filled) if 2 * count > most)
     titles = [literal(" | ".join(filter(None, row))) + "\n" for row in rows[:first]]
-    lines = [
-        f"| {' | '.join(row + [''] * (len(rows[first]) - len(row)))} |" for row in rows[first:]
-    ]
+    lines = [f"| {' | '.join(row)} |" for row in rows[first:]]
     if len(lines) > 1:
-        lines.insert(1, "|" + "-|" * len(rows[first]))
+        # Labels with gaps may group a second row of labels.
+        is_grouped = filled[first] < filled[first + 1] and all(map(_LETTER.search, rows[first + 1]))
+        lines.insert(1 + is_grouped, "|" + "-|" * len(rows[first]))
     return "\n".join(titles + lines)

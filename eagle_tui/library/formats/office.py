@@ -1,5 +1,6 @@
 """Documents, spreadsheets and slides, through anydoc. Its call here has no way to the network."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import count, groupby
 
@@ -12,6 +13,7 @@ from eagle_tui.library.passages import LONGEST, Document, sections_of
 from eagle_tui.text_files import decode
 
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"  # of an encrypted file too
+_SEPARATOR_LINE = re.compile(r"\Asep=.\n")  # Excel does not show it
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
@@ -21,7 +23,7 @@ def read(data: bytes, suffix: str) -> Document:
     if is_table:
         text = decode(data, "table", limits.CHARACTERS + 1)
         limits.require_within(len(text), limits.CHARACTERS, "characters")
-        data = text.encode()
+        data = _SEPARATOR_LINE.sub("", text).encode()
     elif data.startswith(_OLD_CONTAINER):
         raise UnreadableError(f"{limits.ENCRYPTED}; or, if it is in an older format, as {suffix}")
     elif suffix == ".rtf":

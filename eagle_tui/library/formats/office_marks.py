@@ -8,13 +8,16 @@ from lxml import etree
 from lxml.etree import _Element
 
 from eagle_tui.library.formats.archives import packed, unpacked, xml
-from eagle_tui.library.formats.markdown import LOWERED, RAISED, SLIDE
+from eagle_tui.library.formats.markdown import LOWERED, RAISED, SLIDE, checkbox
 from eagle_tui.library.formats.sheet_dates import date_formats, show_dates
 
 _WORD_TEXT = re.compile(r"word/(?:document|footnotes|endnotes|header|footer|comments)\d*\.xml")
 _SLIDE = re.compile(r"ppt/slides/[^/]+\.xml")
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+_UNSEEN_RTF = re.compile(rb"(?<!\\)\\(v|deleted)(?![a-z\d])(?:(?!\\\1[0]|\\plain)(?:\\.|[^{}]))*+")
 _SHIFTS = {"superscript": RAISED, "subscript": LOWERED}
+_SVG = "{urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0}"
+_SYMBOLS = {"2D": "-", "6D": "µ", "A3": "≤", "B0": "°", "B1": "±", "B3": "≥", "B4": "×"}
 _OFF = ("0", "false", "off")
 _SLIDE_MARK = f"""<sp xmlns="{{}}"><txBody><p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main">
     <r><t>{SLIDE}</t></r></p></txBody></sp>"""
@@ -38,7 +41,7 @@ _NOT_READ = {
 
 
 def marked_rtf(data: bytes) -> bytes:
-    data = re.sub(rb"(?<!\\)\\v(?![a-z\d])(?:(?!\\v0|\\plain)[^{}])*+", b"", data)
+    data = _UNSEEN_RTF.sub(b"", data)
     data = re.sub(rb"\{\\(?:header|footer)[lrf]?(?![a-z])", rb"{\\par", data)
     for word, mark in ((b"super", RAISED), (b"sub", LOWERED)):
         data = re.sub(rb"(?<!\\)\\%b(?![a-z]) ?" % word, rb"{\\uc0\\u%d}" % ord(mark), data)
@@ -75,6 +78,10 @@ def marked_archive(data: bytes) -> tuple[bytes, str]:
     return packed(parts), f"Eagle does not read its {' or its '.join(unread)}" if unread else ""
 
 
+def _name(element: _Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
 def _value(element: _Element | None, name: str = "val") -> str:
     """Of an attribute, in whatever namespace."""
     attributes = element.items() if element is not None else ()
@@ -94,16 +101,20 @@ def _mark_word(trees: dict[str, _Element], styles: _Element) -> None:
         inherited = [
             each for style in named for each in looks.get(_value(style), ()) if style is not None
         ]
-        look = {
-            each.tag.rpartition("}")[2]: _value(each)
-            for each in (*inherited, *run.iterfind("{*}rPr/*"))
-        }
+        look = {_name(each): _value(each) for each in (*inherited, *run.iterfind("{*}rPr/*"))}
+        for sign in run.findall("*"):
+            if text := _spelt(sign):
+                sign.tag, sign.text = etree.QName(run, "t").text, text
+        for box in run.findall("{*}fldChar/{*}ffData/{*}checkBox"):
+            state = box.findall("{*}checked") or box.findall("{*}default")
+            run.insert(0, shown := etree.Element(etree.QName(run, "t")))
+            shown.text = checkbox(any(_value(each) not in _OFF for each in state))
         _shift(run, _SHIFTS.get(look.get("vertAlign", ""), ""))
         if look.get("vanish", "0") not in _OFF:
             etree.strip_elements(run, "{*}t")
     (body,) = (body for tree in trees.values() for body in tree.iterchildren("{*}body"))
     for kind, title in (("hdr", ""), ("ftr", "Page footer"), ("comments", "Comments")):
-        roots = (tree for tree in trees.values() if tree.tag.endswith(kind))
+        roots = (tree for tree in trees.values() if _name(tree) == kind)
         blocks = _distinct(root.iterfind("*/*" if kind == "comments" else "*") for root in roots)
         if not title:
             body[:0] = blocks
@@ -111,6 +122,14 @@ def _mark_word(trees: dict[str, _Element], styles: _Element) -> None:
             body.extend(
                 [xml(_WORD_HEADING.format(etree.QName(body).namespace, title).encode()), *blocks]
             )
+
+
+def _spelt(sign: _Element) -> str:
+    """What a run holds beside its text. Without these, 5-10 µg would read as 510 g."""
+    if _name(sign) == "sym":
+        known = _SYMBOLS if _value(sign, "font") == "Symbol" else {}
+        return known.get(_value(sign, "char")[-2:].upper(), "[symbol]")
+    return "-" if _name(sign) == "noBreakHyphen" else ""
 
 
 def _distinct(groups: Iterable[Iterable[_Element]]) -> list[_Element]:
@@ -123,12 +142,18 @@ def _mark_slide(slide: _Element) -> None:
     for run in slide.iter("{*}r"):
         height = _value(run.find("{*}rPr"), "baseline").strip("0%")
         _shift(run, LOWERED if height.startswith("-") else RAISED if height else "")
+    for place in slide.iter("{*}ph"):
+        if place.get("type") in ("ftr", "dt"):  # anydoc passes over a footer and a date
+            del place.attrib["type"]
     for shapes in slide.iterfind("{*}cSld/{*}spTree"):
         shapes.insert(0, xml(_SLIDE_MARK.format(etree.QName(slide).namespace).encode()))
 
 
 def _mark_open_document(content: _Element, styles: _Element) -> None:
     for tree in (styles, content):  # each has styles of its own, and uses the named ones
+        etree.strip_elements(tree, "{*}annotation", "{*}desc", f"{_SVG}title", with_tail=False)
+        for inner in tree.iterfind(".//{*}p/*/{*}p"):  # in a shape, and anydoc would run it on
+            inner.text, inner.tail = f" {inner.text or ''}", " "
         looks = {
             _value(look.getparent(), "name"): look
             for look in (*styles.iter("{*}text-properties"), *tree.iter("{*}text-properties"))

@@ -52,12 +52,7 @@ def read(data: bytes, _suffix: str) -> Document:
         text = _rejoined(text.replace("\ufffe", "-\n"), text, compounds)
         if not _holds_words(layout, _PAGE_NUMBER.sub("", text)):
             chain.clear()  # the page may begin another chapter
-            raised = {
-                each.replace(markdown.RAISED, ""): each for each in _RAISED_FIGURE.findall(layout)
-            }
-            layout = markdown.literal(
-                _WORD.sub(lambda word, raised=raised: raised.get(word[0], word[0]), text)
-            )
+            layout = markdown.literal(_with_raised_figures(text, layout))
         sections += sections_of(markdown.finished(layout.strip()) + "\n\n", index + 1, chain)
     left_out = [
         _describe_scans(scans),
@@ -112,6 +107,12 @@ def _holds_words(layout: str, text: str) -> bool:
         not word.isdigit() and word not in held and re.search(rf"\b{' ?'.join(word)}\b", spaced)
         for word in Counter(_WORD.findall(text)) - held
     )
+
+
+def _with_raised_figures(text: str, layout: str) -> str:
+    """PDFium runs a footnote's mark into the number before it."""
+    raised = {_SHIFT.sub("", each): each for each in _RAISED_FIGURE.findall(layout)}
+    return _WORD.sub(lambda word: raised.get(word[0], word[0]), text)
 
 
 def _describe_scans(scans: tuple[bool, ...]) -> str:
