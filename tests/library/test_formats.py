@@ -10,7 +10,13 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from pypdf import PdfWriter
-from pypdf.generic import ArrayObject, NameObject, RectangleObject, TextStringObject
+from pypdf.generic import (
+    ArrayObject,
+    DictionaryObject,
+    NameObject,
+    RectangleObject,
+    TextStringObject,
+)
 
 from eagle_tui.library.formats import parse, pdf
 from eagle_tui.library.formats.archives import packed
@@ -147,7 +153,7 @@ def test_an_open_document():
 
 
 def test_rich_text():
-    rtf = r"{\rtf1\ansi{\header Inn\par}Caf\'e9 10{\super 3}{\v no}{\deleted 5} and\v no\v0  C:\\v\par}"
+    rtf = r"{\rtf1{\header Inn\par}Caf\'e9 10{\super 3}{\v no}{\deleted 5} and\v no\v0  C:\\v\par}"
     assert texts(rtf, ".rtf") == [r"Inn Café 10^3 and C:\v"]
 
 
@@ -276,8 +282,19 @@ def test_a_filled_form(tmp_path):
     field = {"/Subtype": NameObject("/Widget"), "/FT": NameObject("/Tx")}
     field |= {"/T": TextStringObject("name"), "/V": TextStringObject("Ida Brandt")}
     added = writer.add_annotation(0, field | {"/Rect": RectangleObject([120, 695, 300, 715])})
-    form = type(added)({NameObject("/Fields"): ArrayObject([added.indirect_reference])})
+    form = DictionaryObject({NameObject("/Fields"): ArrayObject([added.indirect_reference])})
     writer.root_object[NameObject("/AcroForm")] = form
+    writer.write(tmp_path / "b.pdf")
+    assert "Ida Brandt" in texts((tmp_path / "b.pdf").read_bytes(), ".pdf")[0]
+
+
+def test_text_that_was_typed_onto_a_page(tmp_path):
+    writer = PdfWriter(clone_from=write_pdf(tmp_path / "a.pdf", "Tenant:", "Ida Brandt"))
+    drawing = writer.pages[1]["/Contents"]
+    drawing[NameObject("/BBox")] = box = RectangleObject([0, 0, 600, 800])
+    drawing[NameObject("/Resources")] = writer.pages[1]["/Resources"]
+    look = DictionaryObject({NameObject("/N"): drawing.indirect_reference})
+    writer.add_annotation(0, {"/Subtype": NameObject("/FreeText"), "/Rect": box, "/AP": look})
     writer.write(tmp_path / "b.pdf")
     assert "Ida Brandt" in texts((tmp_path / "b.pdf").read_bytes(), ".pdf")[0]
 

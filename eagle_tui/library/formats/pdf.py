@@ -38,6 +38,7 @@ def read(data: bytes, _suffix: str) -> Document:
         limits.require_within(len(document), limits.PAGES, "pages")
         document.init_forms()
         texts, scans = zip(*map(_text, document), strict=True)
+        overlays = [_overlay(document, index, text) for index, text in enumerate(texts)]
         has_files = document.count_attachments()
     layouts: dict[int, str] = {}
     with suppress(ValueError):  # PDFium opens more files
@@ -53,6 +54,9 @@ def read(data: bytes, _suffix: str) -> Document:
         if not _holds_words(layout, _PAGE_NUMBER.sub("", text)):
             chain.clear()  # the page may begin another chapter
             layout = markdown.literal(_with_raised_figures(text, layout))
+        held = set(_WORD.findall(layout))
+        added = [line for line in overlays[index] if not held.issuperset(_WORD.findall(line))]
+        layout = "\n".join([layout.strip(), *map(markdown.literal, added)])
         sections += sections_of(markdown.finished(layout.strip()) + "\n\n", index + 1, chain)
     left_out = [
         _describe_scans(scans),
@@ -72,6 +76,16 @@ def _text(page: pypdfium2.PdfPage) -> tuple[str, bool]:
         pictures = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
         area = sum((x2 - x) * (y2 - y) for x, y, x2, y2 in (each.get_bounds() for each in pictures))
         return text, area > _SCAN_COVERS * page.get_width() * page.get_height()
+
+
+def _overlay(document: pypdfium2.PdfDocument, index: int, text: str) -> list[str]:
+    """The lines that were typed onto a page, which become its text when it is flattened."""
+    with closing(document[index]) as page:
+        if not pypdfium2.raw.FPDFPage_GetAnnotCount(page):
+            return []
+        pypdfium2.raw.FPDFPage_Flatten(page, pypdfium2.raw.FLAT_NORMALDISPLAY)
+    own = set(text.splitlines())
+    return [line for line in _text(document[index])[0].splitlines() if line not in own]
 
 
 def _unstyled(layout: str) -> str:
