@@ -26,7 +26,7 @@ from eagle_tui.library.schema import INSERT_WORDS, words_row
 from eagle_tui.library.walking import Found, walk
 from eagle_tui.text import printable
 
-VERSION = 2  # of what is made of a document's text. A new one has every file read again.
+VERSION = 3  # of what is made of a document's text. A new one has every file read again.
 _SECONDS_BETWEEN_COMMITS = 0.5
 _PAGES_MERGED_AT_ONCE = 1000
 # A failure that may pass is tried again unasked: after a minute, or after 100 times what it took.
