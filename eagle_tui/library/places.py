@@ -74,9 +74,11 @@ class Places:
             try:
                 status = os.stat(nearest)
             except (FileNotFoundError, NotADirectoryError):
-                if nearest != path and len(nearest) <= len(root):
+                outer = os.path.dirname(nearest)
+                is_added_folder = nearest != path and len(nearest) <= len(root)
+                if is_added_folder and (outer == nearest or not (root := self.root_of(outer))):
                     return True
-                nearest = os.path.dirname(nearest)
+                nearest = outer
             except OSError:
                 return not os.path.islink(nearest)
             else:  # a drive may leave an empty folder in its place

@@ -73,6 +73,12 @@ def test_a_deleted_file_that_was_added_by_itself_is_gone(tmp_path):
     assert texts("gate") == []
 
 
+def test_an_added_folder_that_is_deleted_from_another_is_gone(notes):
+    Library().add([notes / "trips"], Job())
+    shutil.rmtree(notes / "trips")
+    assert texts("Pantheon") == []
+
+
 def test_the_background_picks_up_a_file(notes, home):
     (notes / "new.txt").write_text("A quokka.")
     follow_files(Job(cancelled=lambda: b"quokka" in stored(home)))
@@ -179,10 +185,10 @@ def test_a_search_that_runs_out_of_time_says_so(notes, monkeypatch):
     assert ("4471" in finding.sources[0].text, "no time" in finding.notices[0]) == (True, True)
 
 
-@pytest.mark.parametrize(("removed", "renamed"), [("trips", "trips"), ("trips/rome.txt", "trips")])
-def test_what_was_removed_stays_out_under_a_new_name(notes, removed, renamed):
+@pytest.mark.parametrize("removed", ["trips", "trips/rome.txt"])
+def test_what_was_removed_stays_out_under_a_new_name(notes, removed):
     Library().remove(notes / removed)
-    moved = (notes / renamed).rename(notes / "travel")
+    moved = (notes / "trips").rename(notes / "travel")
     assert texts("Pantheon") == []
     moved = moved.rename(notes / "again")
     assert texts("Pantheon") == []
@@ -228,6 +234,13 @@ def test_adding_one_unreadable_file_is_an_error(notes, tmp_path):
     (photo := tmp_path / "photo.png").write_bytes(b"\x89PNG\0\0\0")
     done = eagle("library", "add", photo)
     assert (done.returncode, f"Nothing was read from {photo}" in done.stderr) == (1, True)
+
+
+def test_the_index_grows_no_faster_than_a_long_heading(tmp_path, home):
+    text = "# " + " ".join(f"word{n}" for n in range(20_000)) + "\n" + "Some text. " * 20_000
+    (tmp_path / "long.md").write_text(text)
+    Library().add([tmp_path / "long.md"], Job())
+    assert len(stored(home)) < 6 * len(text)
 
 
 def test_a_released_library_is_purged_even_while_its_drive_is_away(home):
