@@ -250,11 +250,11 @@ def _search_archive(path: Path, words: list[str], limit: int, job: Job) -> list[
 def _described(connection: sqlite3.Connection, places: Places, root: str) -> Place:
     condition, values = under(root)
     query = f"SELECT path, device, passages, problem, left_out FROM files WHERE {condition}"
-    rows = [(os.fsdecode(path), *rest) for path, *rest in connection.execute(query, values)]
+    rows = connection.execute(query, values).fetchall()
     sizes = [passages for _, _, passages, problem, _ in rows if not problem]
-    skipped = {printable(path): problem for path, *_, problem, _ in rows if problem}
-    in_part = {printable(path): left_out for path, *_, left_out in rows if left_out}
-    away = bool(rows) and all(places.is_away(path, device) for path, device, *_ in rows)
+    skipped = {_shown(path): problem for path, *_, problem, _ in rows if problem}
+    in_part = {_shown(path): left_out for path, *_, left_out in rows if left_out}
+    away = bool(rows) and all(places.is_away(os.fsdecode(row[0]), row[1]) for row in rows)
     return Place(printable(root), len(sizes), sum(sizes), skipped, in_part, away)
 
 
@@ -267,3 +267,7 @@ def _resolved(path: Path) -> Path:
     if "\0" in str(path):
         raise EagleError("No name can hold a NUL. Check the path.")
     return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def _shown(path: bytes) -> str:
+    return printable(os.fsdecode(path))
