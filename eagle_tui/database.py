@@ -54,7 +54,7 @@ class Database:
         """Creates nothing. Without a file, it is empty."""
         with self._explained():
             exists = self.path.exists() and self.path.stat().st_size > 0
-            with self._connect(self.path if exists else ":memory:") as connection:
+            with self._opened(self.path if exists else ":memory:") as connection:
                 self._migrate(connection)
                 connection.execute("BEGIN")
                 yield connection
@@ -66,7 +66,7 @@ class Database:
             if not self.path.exists():  # closing a descriptor would drop SQLite's locks
                 self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
                 os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
-            with self._connect(self.path) as connection:
+            with self._opened(self.path) as connection:
                 self._migrate(connection)
                 if not self._hurried:
                     self._check(connection)
@@ -87,8 +87,8 @@ class Database:
         with (
             self._explained(),
             open(self.path, "r+b", 0) as file,
-            self._connect(self.path) as connection,
-            self._connect(":memory:") as copy,
+            self._opened(self.path) as connection,
+            self._opened(":memory:") as copy,
         ):
             connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
             connection.backup(copy)
@@ -159,11 +159,17 @@ class Database:
     def _error(self, cause: str) -> EagleError:
         return EagleError(f"Cannot use the {self._name} {self.path}: {cause}.")
 
-    def _connect(self, path: Path | str) -> closing[sqlite3.Connection]:
-        # The default rollback journal: a write-ahead log would keep deleted text while Eagle runs.
-        seconds = _HURRIED_SECONDS if self._hurried else _WAIT_SECONDS
-        connection = sqlite3.connect(path, timeout=seconds, isolation_level=None)
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA secure_delete = ON")
+    def _opened(self, path: Path | str) -> closing[sqlite3.Connection]:
+        connection = _connect(path)
+        if self._hurried:
+            connection.execute(f"PRAGMA busy_timeout = {_HURRIED_SECONDS * 1000}")
         connection.execute("PRAGMA cache_spill = 20000")  # pages; a spill locks readers out
         return closing(connection)
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    # The default rollback journal: a write-ahead log would keep deleted text while any Eagle runs.
+    connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
+    return connection
