@@ -1,25 +1,26 @@
 """Which k suits a model's EAGLE score, and whether that score would add to its meter.
 
-Give it a run of training questions that has self-ratings. Only plain facts count. If a run
+Give it a run of training questions that has self-ratings. Only plain facts count. The
+first row has the k that calibration would choose. If a run
 was made with `--methods prompts`, each scoring prompt gets rows too.
 
 uv run python benchmarks/self_rating.py RUN
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from eagle_tui.calibration.examples import read_asked
-from eagle_tui.confidence.eagle import eagle_score
+from eagle_tui.confidence.eagle import best_ranking_k, default_layer_count, eagle_score
 from eagle_tui.confidence.linear import Vector, logit
 from eagle_tui.confidence.metrics import Labels, auroc, brier
 from eagle_tui.confidence.signals import signals_of
@@ -31,7 +32,7 @@ RESAMPLES = 1000
 
 
 class Rated(NamedTuple):
-    layer_logits: NDArray[np.float32]
+    rating: SelfRating
     base: float
     correct: bool
 
@@ -52,12 +53,16 @@ def gain(with_it: Vector, without: Vector, correct: Labels) -> str:
     return f"{auroc(with_it, correct) - auroc(without, correct):+.3f} [{low:+.3f}, {high:+.3f}]"
 
 
+def _under(name: str, rating: SelfRating, logits: list[list[float]]) -> SelfRating:
+    return replace(rating, maximum=load_score_prompt(name).maximum, layer_logits=np.array(logits))
+
+
 def ratings(run: RunFolder) -> Iterator[tuple[str, int, list[Rated]]]:
     """With their prompt's name and top score."""
     facts = [
         (
             record,
-            Rated(rating.layer_logits, signals_of(asked.exchange, answer, "facts")["base"], right),
+            Rated(rating, signals_of(asked.exchange, answer, "facts")["base"], right),
         )
         for record in run.records
         for asked in [read_asked(run, record)]
@@ -67,7 +72,7 @@ def ratings(run: RunFolder) -> Iterator[tuple[str, int, list[Rated]]]:
     yield run.setup.score_prompt.name, run.setup.score_prompt.maximum, [each for _, each in facts]
     for name in built_in_prompts():
         again = [
-            each._replace(layer_logits=np.array(logits))
+            each._replace(rating=_under(name, each.rating, logits))
             for record, each in facts
             if (logits := run.measurement(record, f"prompt_{name}"))
         ]
@@ -85,14 +90,13 @@ def main(folder: Path) -> None:
         correct = np.array([each.correct for each in rated])
         scores = {
             k: np.array(
-                [eagle_score(each.layer_logits, k, top, name).score / top for each in rated]
+                [eagle_score(each.rating.layer_logits, k, top, name).score / top for each in rated]
             )
-            for k in range(1, len(rated[0].layer_logits) + 1)
+            for k in range(1, len(rated[0].rating.layer_logits) + 1)
         }
         alone = held_out([base], correct)
-        truest = min(scores, key=lambda k: brier(scores[k], correct))
-        best_ranking = max(scores, key=lambda k: auroc(scores[k], correct))
-        for k in dict.fromkeys((truest, best_ranking)):
+        chosen = best_ranking_k([each.rating for each in rated], correct)
+        for k in dict.fromkeys((chosen, default_layer_count(len(scores)), len(scores))):
             log_odds = np.array([logit(score) for score in scores[k]])  # it crowds near the top
             both = held_out([base, log_odds], correct)
             figures = [auroc(scores[k], correct), brier(scores[k], correct)]

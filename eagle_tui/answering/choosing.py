@@ -69,8 +69,9 @@ def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate
     together, leader = meter.judge(context, before)
     candidates = list(together)
     for index, old in enumerate(before):
-        # Where the profile cannot rate rerolls, they are no reason to take a number away.
-        if old.confidence.probability is not None and not _is_rated(together[index]):
+        # Where the profile cannot rate rerolls, they take no number from the careful first answer.
+        stands_alone = _is_rated(old) or (index == 0 and samples[0].sources and len(samples) > 1)
+        if stands_alone and not _is_rated(together[index]):
             (candidates[index],), _ = meter.judge(context, [old])
     if not _is_rated(candidates[leader]):
         alike = (
