@@ -29,6 +29,10 @@ _DENIAL = re.compile(
     r"(?i:\b(?:not|never|cannot|rather than|instead of)\b|n['\u2019]t\b)(?! only)"
     r"(?:(?! but )(?:[^,;.()\n]|[.,](?=\d)))*"
 )
+_RESULT_FIRST = re.compile(
+    rf"(?i)(?!1\. )(?:\W*|(?:the )?(?:\w+ )?(?:answer|result)(?: is|:)\W+){NUMERAL}"
+    r"(?: [a-z]+|[%*]){0,3} *(?:\.\s|\n)"
+)
 _ASKS_FOR_A_COUNT = re.compile(r"(?i)\bhow (?:many|much|long|old|far)\b")
 _OPENS = re.compile(r"(?:\A|[.!?:\n])\W*\Z")
 _AFTER_A_NAME = re.compile(r"\b[A-Z]\w+ \Z")
@@ -117,11 +121,15 @@ def _claim(question: str, answer: str) -> tuple[list[str], bool]:
         return [verdict[1].lower()], False
     text = plain_notation(in_digits(answer) if _ASKS_FOR_A_COUNT.search(question) else answer)
     keys = sorted(_new_keys(plain_notation(question), text))
-    denials = [range(*match.span()) for match in _DENIAL.finditer(text)]
+    denials = [
+        range(*match.span()) for match in _DENIAL.finditer(text) if not _echoes(match, question)
+    ]
     denied = {place for denial in denials for place in denial}
     numbers = [key.place for key in keys if key.is_number and key.place not in denied]
     if numbers and _is_calculation(question):
-        return _result(text, keys, numbers[-1]), False
+        first = _RESULT_FIRST.match(text)
+        place = numbers[0] if first and numbers[0] < first.end() else numbers[-1]
+        return _result(text, keys, place), False
     end = SENTENCE_END.search(text, keys[0].place + 1) if keys else None
     keys = [key for key in keys if end is None or key.place < end.start()]
     keys = [key for key in keys if key.is_name] or keys
@@ -130,6 +138,11 @@ def _claim(question: str, answer: str) -> tuple[list[str], bool]:
     clause = re.compile(r"[,;.(\n]|\Z").search(text, keys[0].place if keys else 0)
     denies = bool(denials and clause and denials[0].start < clause.start()) and stated in ([], keys)
     return [key.text for key in stated or keys], denies
+
+
+def _echoes(denial: re.Match[str], question: str) -> bool:
+    """As in "the boy who never grows up"."""
+    return " ".join(denial[0].lower().split()[:2]) in question.lower() and " " in denial[0]
 
 
 def _result(text: str, keys: list[_Key], place: int) -> list[str]:
