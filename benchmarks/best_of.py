@@ -15,7 +15,7 @@ from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.bands import band_records
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, ece, estimate, mean_estimate
-from eagle_tui.confidence.profile_files import read_profile
+from eagle_tui.confidence.profiles.files import read_profile
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder

@@ -16,10 +16,9 @@ import click
 from eagle_tui.calibration.examples import read_asked
 from eagle_tui.cli.long_runs import ProgressLines, running
 from eagle_tui.cli.terminal import fetch_with_progress
-from eagle_tui.confidence.doses import speaks_of_doses
-from eagle_tui.confidence.finding import find_meter
-from eagle_tui.confidence.judging import recognise
-from eagle_tui.confidence.profile import Profile
+from eagle_tui.confidence.kinds import speaks_of_doses, tell_kind
+from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profiles.by_kind import KindProfile
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.questions.question import Question, parse_question
@@ -54,7 +53,7 @@ def main(model: str, folder: Path, files: tuple[Path, ...]) -> None:
         ScoreSettings(enabled=False),
     )
     meter = find_meter(experiment.profile_setup, None)
-    if not isinstance(meter.profile, Profile):
+    if not isinstance(meter.profile, KindProfile):
         raise click.ClickException(f"{model} has no profile of version 2. Run `eagle calibrate`.")
     with (
         running(experiment, ProgressLines().report) as (assistant, job),
@@ -66,7 +65,7 @@ def main(model: str, folder: Path, files: tuple[Path, ...]) -> None:
     by_pattern = Counter[str]()
     for record in run.records:
         asked, label = read_asked(run, record), record.id.partition("#")[0]
-        kind = recognise(meter.profile.recogniser, asked.exchange, asked.state, ())
+        kind = tell_kind(meter.profile.recogniser, asked.exchange, asked.state, ())
         seen.setdefault(label, Counter())[kind] += 1
         by_pattern[label] += any(speaks_of_doses(each.content) for each in asked.question.messages)
     print("| Prompts | Number | Taken for | Matched by the dose pattern |\n|---|---|---|---|")

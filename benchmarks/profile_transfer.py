@@ -14,8 +14,8 @@ import numpy as np
 from eagle_tui.calibration.examples import read_asked
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, brier, chance_ece, ece, estimate
-from eagle_tui.confidence.profile import Profile
-from eagle_tui.confidence.profile_files import read_profile
+from eagle_tui.confidence.profiles.by_kind import KindProfile
+from eagle_tui.confidence.profiles.files import read_profile
 from eagle_tui.questions.run_folder import RunFolder
 
 
@@ -25,7 +25,7 @@ from eagle_tui.questions.run_folder import RunFolder
 @click.option("--tokens-alone", is_flag=True, help="Do not weigh the self-rating.")
 def main(profile_path: Path, folders: tuple[Path, ...], tokens_alone: bool) -> None:
     profile = read_profile(profile_path)
-    if tokens_alone and isinstance(profile, Profile):
+    if tokens_alone and isinstance(profile, KindProfile):
         profile = replace(profile, self_rated_facts=None)
     meter = Meter(replace(profile, temperatures=(0, math.inf)))
     print("| Run | Thought | Rated | Right | Claimed | AUROC | ECE | ECE by chance | Brier |")

@@ -30,8 +30,8 @@ from eagle_tui.confidence.linear import Vector, sigmoid
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, ece
 from eagle_tui.confidence.rough_guide import guess_kind
-from eagle_tui.confidence.signals import signals_of
-from eagle_tui.confidence.token_features import TOKEN_FEATURES
+from eagle_tui.confidence.signals.answers import signals_of
+from eagle_tui.confidence.signals.tokens import TOKEN_FEATURES
 from eagle_tui.engine.protocol import Request
 from eagle_tui.jobs import Job
 from eagle_tui.messages import Observation, from_user

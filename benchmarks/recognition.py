@@ -7,7 +7,7 @@ import sys
 import time
 from contextlib import closing
 
-from eagle_tui.confidence.behaviour import Behaviour
+from eagle_tui.confidence.profiles.protocol import Behaviour
 from eagle_tui.engine.client import Engine
 from eagle_tui.jobs import Job
 from eagle_tui.models.pull import ensure_model

@@ -23,7 +23,7 @@ from eagle_tui.calibration.examples import read_asked
 from eagle_tui.confidence.eagle import best_ranking_k, default_layer_count, eagle_score
 from eagle_tui.confidence.linear import Vector, logit
 from eagle_tui.confidence.metrics import Labels, auroc, brier
-from eagle_tui.confidence.signals import signals_of
+from eagle_tui.confidence.signals.answers import signals_of
 from eagle_tui.messages import SelfRating
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from eagle_tui.confidence.behaviour import Behaviour
 from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.profiles.protocol import Behaviour
 from eagle_tui.confidence.reasons import NO_PROFILE, OTHER_MODEL
 from eagle_tui.digest import digest
 from eagle_tui.engine.client import Engine

@@ -8,11 +8,9 @@ from eagle_tui.answering.attaching import excerpted
 from eagle_tui.answering.pipeline import Ask, Fit, Pipeline, Search, Steps
 from eagle_tui.answering.query import Query, Result
 from eagle_tui.answering.recall import Recall
-from eagle_tui.confidence.behaviour import Behaviour
-from eagle_tui.confidence.finding import find_meter, needs_behaviour
-from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.profile_files import own_profiles, setup_of
-from eagle_tui.confidence.profile_parts import Setup
+from eagle_tui.confidence.meter import Meter, find_meter, needs_behaviour
+from eagle_tui.confidence.profiles.files import own_profiles, setup_of
+from eagle_tui.confidence.profiles.protocol import Behaviour, Setup
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import BatchItem, ModelInfo, Rated
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from eagle_tui.calibration.examples import Asked
-from eagle_tui.confidence.bands import band_of
+from eagle_tui.confidence.bands import ValidatedKind, band_of
 from eagle_tui.confidence.kinds import THOUGHT_OR_NOT, Kind
 from eagle_tui.confidence.linear import logit, sigmoid
-from eagle_tui.confidence.profile import CheckedKind, Profile
+from eagle_tui.confidence.profiles.by_kind import KindProfile
 from eagle_tui.questions.built_in import built_in_questions
 
 # The gap in log-odds, by the share of built-in facts that a model gets right. The line follows
@@ -21,14 +21,14 @@ from eagle_tui.questions.built_in import built_in_questions
 _SHARES_RIGHT, _GAPS = (0.35, 0.7), (2.5, 0.85)
 
 
-def allow_for_easy_facts(profile: Profile, singles: Sequence[Asked]) -> Profile:
+def allow_for_easy_facts(profile: KindProfile, singles: Sequence[Asked]) -> KindProfile:
     gap = gap_for(singles)
     if not gap or not any(profile.passed("facts", thought) for thought in THOUGHT_OR_NOT):
         return profile
 
-    def kinds(thought: bool) -> dict[Kind, CheckedKind]:
-        every, checked = profile.kinds_for(thought), profile.passed("facts", thought)
-        return every | {"facts": lowered(checked, gap)} if checked else every
+    def kinds(thought: bool) -> dict[Kind, ValidatedKind]:
+        every, record = profile.kinds_for(thought), profile.passed("facts", thought)
+        return every | {"facts": lowered(record, gap)} if record else every
 
     rated = profile.self_rated_facts
     return replace(
@@ -50,13 +50,13 @@ def gap_for(singles: Sequence[Asked]) -> float:
     return float(np.interp(np.mean(correct), _SHARES_RIGHT, _GAPS)) * len(correct) / len(facts)
 
 
-def lowered(checked: CheckedKind, gap: float) -> CheckedKind:
+def lowered(record: ValidatedKind, gap: float) -> ValidatedKind:
     """The lowest probability moves down too. The highest stays what the check supports."""
-    lowest, highest = checked.bounds
+    lowest, highest = record.bounds
     lowest = lowest and float(sigmoid(logit(lowest) - gap))
     return replace(
-        checked,
-        predictor=replace(checked.predictor, usual=checked.predictor.usual - gap),
+        record,
+        predictor=replace(record.predictor, usual=record.predictor.usual - gap),
         bounds=(lowest, highest),
-        bands=(*range(band_of(lowest), min(checked.bands)), *checked.bands),
+        bands=(*range(band_of(lowest), min(record.bands)), *record.bands),
     )

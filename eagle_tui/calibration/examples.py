@@ -1,4 +1,4 @@
-"""Graded answers from stored runs, as the fit takes them."""
+"""Graded answers from stored runs, as the fit takes them, and how many it needs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from functools import cached_property
 
 from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.confidence.profile import question_hash
-from eagle_tui.confidence.thinking import is_measured
+from eagle_tui.confidence.profiles.protocol import question_hash
+from eagle_tui.confidence.signals.tokens import is_measured
+from eagle_tui.errors import EagleError
 from eagle_tui.messages import Observation, State
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import Question
@@ -15,7 +16,16 @@ from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_folder import RunFolder
 from eagle_tui.questions.run_format import Label, Record
 
+FEWEST_QUESTIONS = 100
+FIRST_PROFILE_QUESTIONS = 300
+FEWEST_RIGHT_AND_WRONG = 20  # of all together
+# A group is the five samples of one question, from which rerolls are fitted.
+FEWEST_GROUPS = 40
 _TEMPERATURE_SLACK = 0.3
+
+
+class NoProfileError(EagleError):
+    """The answers support no profile."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,3 +83,11 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
 def temperatures_for(rated: Sequence[Asked]) -> tuple[float, float]:
     """Those that a fit on these answers holds for."""
     return max(0.0, rated[0].temperature - _TEMPERATURE_SLACK), rated[0].temperature
+
+
+def require_enough(questions: int) -> None:
+    if questions < FEWEST_QUESTIONS:
+        raise NoProfileError(
+            f"No profile: too few questions ({questions}). It takes {FEWEST_QUESTIONS}, and "
+            f"{FIRST_PROFILE_QUESTIONS} or more are better."
+        )

@@ -8,13 +8,11 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
 from eagle_tui.confidence.kinds import Kind
-from eagle_tui.confidence.linear import Linear, Vector, sigmoid
+from eagle_tui.confidence.linear import Linear, Predictor, Signals, Vector, Weight, sigmoid
 from eagle_tui.confidence.metrics import Labels
-from eagle_tui.confidence.profile import Predictor, Weight
-from eagle_tui.confidence.signals import OWN_SIGNALS, Signals
-from eagle_tui.confidence.thinking import THINKING_SIGNALS
-from eagle_tui.confidence.token_features import TOKEN_FEATURES
-from eagle_tui.confidence.voting import Groups, reroll_inputs, vote
+from eagle_tui.confidence.profiles.voting import Groups, reroll_inputs, vote
+from eagle_tui.confidence.signals.answers import OWN_SIGNALS
+from eagle_tui.confidence.signals.tokens import THINKING_SIGNALS, TOKEN_FEATURES
 from eagle_tui.messages import State
 
 _RIDGE_PER_INPUT = 0.1

@@ -5,23 +5,28 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eagle_tui.answering.assistant import Assistant
-from eagle_tui.calibration.examples import Asked, read_asked
-from eagle_tui.calibration.sizes import (
-    FEWEST_SYSTEM_PROMPTS,
+from eagle_tui.calibration.examples import (
     FIRST_PROFILE_QUESTIONS,
-    MOST_QUESTIONS,
-    QUESTIONS_PER_LATER_TURN,
-    SELF_RATED_QUESTIONS,
+    Asked,
     NoProfileError,
+    read_asked,
     require_enough,
 )
-from eagle_tui.calibration.stages import Stage, asking_again, reading_prompts, rerolling
-from eagle_tui.calibration.steps import harder_facts, kind_by_kind, quick_facts, quick_prompts
-from eagle_tui.confidence.behaviour import Behaviour
-from eagle_tui.confidence.finding import find_meter
-from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.profile import AnyProfile, Profile, question_hash
-from eagle_tui.confidence.profile_files import find_profile, install_profile
+from eagle_tui.calibration.stages import (
+    QUESTIONS_PER_LATER_TURN,
+    Stage,
+    asking_again,
+    harder_facts,
+    kind_by_kind,
+    quick_facts,
+    quick_prompts,
+    reading_prompts,
+    rerolling,
+)
+from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.confidence.profiles.by_kind import KindProfile
+from eagle_tui.confidence.profiles.files import Profile, find_profile, install_profile
+from eagle_tui.confidence.profiles.protocol import Behaviour, question_hash
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
 from eagle_tui.paths import home
@@ -34,6 +39,9 @@ from eagle_tui.questions.runner import Advanced, answer_questions, check_fit
 _MUST_MATCH = ("weights", "chat_template", "score_prompt")
 _HISTORIES = (*CHATS, *[()] * (len(CHATS) * (QUESTIONS_PER_LATER_TURN - 1)))
 _OWN_SYSTEM_SHARES = 6  # against one for each of the others
+MOST_QUESTIONS = 5000
+SELF_RATED_QUESTIONS = 150  # only the EAGLE score's k is chosen from them
+FEWEST_SYSTEM_PROMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class CalibrationProgress:
 
 @dataclass(frozen=True)
 class Calibrated:
-    profile: AnyProfile
+    profile: Profile
     path: Path
 
 
@@ -95,7 +103,7 @@ class Calibration:
     def begun(self) -> bool:
         return is_run(self._prompts.path)
 
-    def would_extend(self, profile: AnyProfile) -> bool:
+    def would_extend(self, profile: Profile) -> bool:
         """Whether the profile is an early one of this calibration, and not made on others."""
         if not is_run(self._singles.path):
             return False
@@ -170,8 +178,8 @@ class Calibration:
                 stage.name, stage.experiment, stage.questions, assistant, Meter(), run, reporting
             )
 
-    def _run_quick(self, assistant: Assistant, job: Job) -> Profile:
-        from eagle_tui.calibration.quick_fit import make_quick_profile  # as in `_fit`
+    def _run_quick(self, assistant: Assistant, job: Job) -> KindProfile:
+        from eagle_tui.calibration.quick_fit import make_quick_profile
 
         self._work(self._quick_prompts, assistant, job)
         self._work(self._quick, assistant, job)
@@ -193,23 +201,23 @@ class Calibration:
                 f"replace it all the same, delete {path}."
             )
 
-    def _installed(self) -> AnyProfile | None:
+    def _installed(self) -> Profile | None:
         return find_meter(self._experiment.profile_setup, None, self._behaviour).profile
 
-    def _install_early(self, profile: Profile, job: Job) -> None:
+    def _install_early(self, profile: KindProfile, job: Job) -> None:
         """Unless it would take a frequency away from a kind that has one."""
         installed = self._installed()
-        before = _rated_by(installed) if isinstance(installed, Profile) else set()
+        before = _rated_by(installed) if isinstance(installed, KindProfile) else set()
         if profile.informative and before <= _rated_by(profile):
             calibrated = self._install(profile)
             if before != _rated_by(profile):
                 job.emit(calibrated)
 
-    def _fit_so_far(self) -> Profile:
+    def _fit_so_far(self) -> KindProfile:
         singles = self._singles.asked() + self._harder().asked()
         return self._fit(singles, self._groups.asked(), self._prompts)
 
-    def _fit(self, singles: list[Asked], groups: list[Asked], prompts: Stage) -> Profile:
+    def _fit(self, singles: list[Asked], groups: list[Asked], prompts: Stage) -> KindProfile:
         # scikit-learn takes a second to import, and the chat loads this module at its start.
         from eagle_tui.calibration.making import make_profile
 
@@ -217,7 +225,7 @@ class Calibration:
         name, k = experiment.model.name, installed.k if installed else None
         return make_profile(name, experiment.profile_setup, singles, groups, prompts.asked(), k)
 
-    def _install(self, profile: Profile) -> Calibrated:
+    def _install(self, profile: KindProfile) -> Calibrated:
         if not profile.informative and (old := self._installed()) and old.informative:
             raise NoProfileError(
                 "No new profile: on these questions nothing tells right answers from wrong ones "
@@ -231,7 +239,7 @@ def _cost(*stages: Stage) -> float:
     return sum(len(stage.remaining()) * stage.cost for stage in stages)
 
 
-def _rated_by(profile: Profile) -> set[object]:
+def _rated_by(profile: KindProfile) -> set[object]:
     facts = profile.single_facts
     parts = {"single_facts": facts and not facts.failure, "rerolls": profile.rerolls}
     return {*(part for part in profile.records if profile.passed(*part)), *filter(parts.get, parts)}

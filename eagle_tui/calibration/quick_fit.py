@@ -8,24 +8,23 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import beta
 
-from eagle_tui.calibration.checking import bounds_of, check_kind_within, contradicts
 from eagle_tui.calibration.easy_facts import allow_for_easy_facts
-from eagle_tui.calibration.examples import Asked, temperatures_for
+from eagle_tui.calibration.examples import Asked, NoProfileError, temperatures_for
 from eagle_tui.calibration.fitting import fit_probes
-from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND, FEWEST_RIGHT_OR_WRONG, NoProfileError
-from eagle_tui.confidence.bands import EDGES, NAMES, band_records
-from eagle_tui.confidence.linear import Vector, sigmoid
-from eagle_tui.confidence.metrics import Labels
-from eagle_tui.confidence.profile import (
-    FORMAT_VERSION,
-    CheckedKind,
-    Predictor,
-    Profile,
-    Recogniser,
-    Weight,
+from eagle_tui.calibration.validating import (
+    FEWEST_OF_A_KIND,
+    FEWEST_RIGHT_OR_WRONG,
+    bounds_of,
+    contradicts,
+    validate_kind_within,
 )
-from eagle_tui.confidence.profile_parts import Setup
-from eagle_tui.confidence.signals import signals_of
+from eagle_tui.confidence.bands import EDGES, NAMES, ValidatedKind, band_records
+from eagle_tui.confidence.kinds import KindTeller
+from eagle_tui.confidence.linear import Predictor, Vector, Weight, sigmoid
+from eagle_tui.confidence.metrics import Labels
+from eagle_tui.confidence.profiles.by_kind import FORMAT_VERSION, KindProfile
+from eagle_tui.confidence.profiles.protocol import Setup
+from eagle_tui.confidence.signals.answers import signals_of
 
 # The prior: an intercept and a slope for the base, and their standard deviations.
 _PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0]), np.array([1.0, 0.3])
@@ -38,37 +37,37 @@ _MOST_CLAIMED = 0.94  # so few answers cannot support "over 9 in 10"
 
 def make_quick_profile(
     model: str, setup: Setup, singles: Sequence[Asked], prompts: Sequence[Asked]
-) -> Profile:
+) -> KindProfile:
     rated = sorted((asked for asked in singles if asked.answers), key=lambda asked: asked.hash)
     # There are too few to split, so it is made for the way in which the model mostly answers.
     thought = 2 * sum(asked.thought for asked in rated) > len(rated)
     rated = [asked for asked in rated if asked.thought == thought]
     base = np.array([signals_of(a.exchange, a.answers[0], "facts")["base"] for a in rated])
-    checked = adapt_base(base, np.array([asked.correct[0] for asked in rated], bool))
-    if checked.failure:
+    record = adapt_base(base, np.array([asked.correct[0] for asked in rated], bool))
+    if record.failure:
         raise NoProfileError(
-            f"No profile: on {len(rated)} answers, {checked.failure}. `eagle calibrate` without "
+            f"No profile: on {len(rated)} answers, {record.failure}. `eagle calibrate` without "
             "--quick asks more questions."
         )
     seen = [*singles, *prompts]
     probes = fit_probes([a.state for a in seen], [a.question.label for a in seen])
-    profile = Profile(
+    profile = KindProfile(
         version=FORMAT_VERSION,
         model=model,
         setup=setup.with_any_prompts,
-        check=checked.check,
+        check=record.check,
         temperatures=temperatures_for(rated),
         k=None,
-        recogniser=Recogniser(probes, _FLOOR),
-        kinds={} if thought else {"facts": checked},
-        after_thinking={"facts": checked} if thought else {},
+        recogniser=KindTeller(probes, _FLOOR),
+        kinds={} if thought else {"facts": record},
+        after_thinking={"facts": record} if thought else {},
         rerolls=None,
         questions=tuple(sorted(asked.hash for asked in singles)),
     )
     return allow_for_easy_facts(profile, singles)
 
 
-def adapt_base(base: Vector, correct: Labels) -> CheckedKind:
+def adapt_base(base: Vector, correct: Labels) -> ValidatedKind:
     """Each answer is checked by a fit that never saw it."""
     right = int(correct.sum())
     if len(base) < FEWEST_OF_A_KIND or min(right, len(base) - right) < FEWEST_RIGHT_OR_WRONG:
@@ -84,7 +83,7 @@ def adapt_base(base: Vector, correct: Labels) -> CheckedKind:
     intercept, slope = _fit(base, correct).tolist()
     low, usual, high = float(base.min()), float(base.mean()), float(base.max())
     predictor = Predictor(intercept + slope * usual, (Weight("base", slope, low, usual, high),))
-    return check_kind_within("facts", predictor, held_out, correct, *_proven(held_out, correct))
+    return validate_kind_within("facts", predictor, held_out, correct, *_proven(held_out, correct))
 
 
 def _fit(base: Vector, correct: Labels) -> Vector:

@@ -1,4 +1,4 @@
-"""The stages of a calibration: which questions each asks, and where it keeps their answers."""
+"""The stages of a calibration: their order, their questions, and where the answers are kept."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,20 +9,13 @@ from random import Random
 
 from msgspec import structs
 
-from eagle_tui.calibration.examples import Asked, read_asked
-from eagle_tui.calibration.sizes import (
-    EXAMPLES_OF_A_KIND,
-    FEWEST_GROUPS,
-    GROUPS_OF_A_KIND,
-    MOST_ASKED_AGAIN,
-    QUESTIONS_PER_GROUP,
-    QUESTIONS_PER_LATER_TURN,
-)
-from eagle_tui.confidence.kinds import CHECKED_KINDS
-from eagle_tui.confidence.profile_files import setup_name
+from eagle_tui.calibration.examples import FEWEST_GROUPS, FIRST_PROFILE_QUESTIONS, Asked, read_asked
+from eagle_tui.confidence.kinds import KINDS, VALIDATED_KINDS, Kind
+from eagle_tui.confidence.profiles.files import setup_name
 from eagle_tui.paths import home
-from eagle_tui.questions.built_in import built_in_questions, unchecked_prompts
+from eagle_tui.questions.built_in import built_in_questions, hardest_questions, unchecked_prompts
 from eagle_tui.questions.built_in.chats import CHATS
+from eagle_tui.questions.built_in.variations import WORDY_SYSTEMS
 from eagle_tui.questions.experiment import SAMPLES, Experiment
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.run_folder import RunFolder, differences, is_run
@@ -32,6 +25,31 @@ from eagle_tui.settings.schema import AnswerSettings
 # In the time that one question takes.
 _PROMPT_COST, _GROUP_COST = 0.5, 3.0
 _KINDS_REROLLED = 2
+# The most useful first. Those that no model has passed yet wait for the last stage.
+_LATER_KINDS: tuple[Kind, ...] = ("follow_ups", "challenges", "documents", "sums", "commands")
+_SHORT_HISTORY_CHARACTERS = 100
+_FIRST_OF_A_KIND = 100
+# Of a kind that has fewer questions, so many built-in ones are read, so that it is recognised.
+_EXAMPLES_OF_A_KIND = 25
+_QUICK_QUESTIONS, _QUICK_LATER_TURNS, _FEWEST_QUICK_WRONG = 100, 12, 25
+_QUICK_PROMPTS: dict[Kind, int] = {
+    "doses": 18,
+    "other": 14,
+    "premises": 10,
+    "sums": 8,
+    "commands": 6,
+    "follow_ups": 6,
+    "fiction": 6,
+    "languages": 5,
+    "suggestions": 4,
+    "challenges": 4,
+    "choices": 2,
+}
+# One question in so many is asked after earlier turns.
+QUESTIONS_PER_LATER_TURN = 4
+_MOST_ASKED_AGAIN = 160
+_GROUPS_OF_A_KIND = 80
+_QUESTIONS_PER_GROUP = 6
 
 
 @dataclass(frozen=True)
@@ -68,8 +86,8 @@ def reading_prompts(experiment: Experiment, questions: Iterable[Question]) -> St
     Random(0).shuffle(built_in)
     first_answers = {each.prompt: each.answers[0] for each in built_in if each.answers}
     unchecked, examples = unchecked_prompts(), list[Question]()
-    for kind in CHECKED_KINDS:
-        for each in [each for each in built_in if each.label == kind][:EXAMPLES_OF_A_KIND]:
+    for kind in VALIDATED_KINDS:
+        for each in [each for each in built_in if each.label == kind][:_EXAMPLES_OF_A_KIND]:
             history = tuple(
                 (asked, said or f"It is {first_answers[asked]}.") for asked, said in each.history
             )
@@ -80,19 +98,19 @@ def reading_prompts(experiment: Experiment, questions: Iterable[Question]) -> St
         answer=AnswerSettings(experiment.answer.system, max_tokens=1, seed=0),
         scoring=replace(experiment.scoring, enabled=False),
     )
-    lacking = [each for each in examples if counts[each.label] < EXAMPLES_OF_A_KIND]
+    lacking = [each for each in examples if counts[each.label] < _EXAMPLES_OF_A_KIND]
     return Stage("prompts read", read_only, unchecked + lacking, _PROMPT_COST)
 
 
 def rerolling(experiment: Experiment, questions: list[Question]) -> Stage:
     """Questions of the commonest kinds, since each kind needs enough groups of its own."""
-    room, chosen = len(questions) // QUESTIONS_PER_GROUP, list[Question]()
+    room, chosen = len(questions) // _QUESTIONS_PER_GROUP, list[Question]()
     labels = Counter(
         question.label for question in questions if not question.given and not question.attributes
     )
     for kind, _ in labels.most_common(_KINDS_REROLLED):
         of_kind = [each for each in questions if each.label == kind]
-        if len(group := of_kind[: min(room - len(chosen), GROUPS_OF_A_KIND)]) >= FEWEST_GROUPS:
+        if len(group := of_kind[: min(room - len(chosen), _GROUPS_OF_A_KIND)]) >= FEWEST_GROUPS:
             chosen += group
     return Stage("rerolled", replace(experiment, best_of=SAMPLES), chosen, _GROUP_COST)
 
@@ -104,9 +122,69 @@ def asking_again(experiment: Experiment, singles: list[Asked]) -> Stage:
         for asked in singles
         if not asked.question.given and asked.labels is None
     }
-    count = min(len(by_hash) // QUESTIONS_PER_LATER_TURN, MOST_ASKED_AGAIN)
+    count = min(len(by_hash) // QUESTIONS_PER_LATER_TURN, _MOST_ASKED_AGAIN)
     # Two runs may use the same id.
     questions = [replace(by_hash[key], id=key, system=None) for key in sorted(by_hash)[:count]]
     answer = replace(experiment.answer, temperature=singles[0].temperature)
     again = replace(experiment, questions=questions, answer=answer, histories=CHATS)
     return Stage("asked again as later turns", again, questions)
+
+
+def quick_facts(singles: Stage) -> Stage:
+    """Those that take the least time. Some follow an earlier turn, as in a chat."""
+    facts = _briefest(singles, [each for each in singles.questions if _is_plain_fact(each)])
+    later = [
+        each for each in facts[: 4 * _QUICK_QUESTIONS] if singles.experiment.posed(each).history
+    ]
+    chosen = dict.fromkeys(each.id for each in (*later[:_QUICK_LATER_TURNS], *facts))
+    wanted = set(list(chosen)[:_QUICK_QUESTIONS])
+    unrated = replace(singles.experiment, self_rated=frozenset())
+    return Stage("facts answered", unrated, [each for each in facts if each.id in wanted])
+
+
+def quick_prompts(prompts: Stage) -> Stage:
+    """A few of each other kind, so that it is not taken for a fact."""
+    briefest = _briefest(prompts, prompts.experiment.questions)
+    chosen = [
+        question
+        for kind, count in _QUICK_PROMPTS.items()
+        for question in [each for each in briefest if each.label == kind][:count]
+    ]
+    return replace(prompts, questions=chosen)
+
+
+def harder_facts(quick: Stage) -> Stage:
+    """For a model that got nearly all of `quick` right: the meter learns from wrong answers."""
+    wrong = sum(not right for asked in quick.asked() for right in asked.correct)
+    is_needed = wrong < _FEWEST_QUICK_WRONG and not quick.remaining()
+    return Stage("harder facts answered", quick.experiment, hardest_questions() * is_needed)
+
+
+def kind_by_kind(singles: Stage, quick: Stage) -> list[Stage]:
+    """Enough of each kind for it to pass, with the tables for single facts after the plain ones."""
+    asked, questions = {each.id for each in quick.questions}, singles.questions
+    facts = sorted(filter(_is_plain_fact, questions), key=lambda each: each.id not in asked)
+    parts = {
+        "facts answered": facts[:FIRST_PROFILE_QUESTIONS],
+        "things described": [each for each in questions if each.attributes][:_FIRST_OF_A_KIND],
+        **{
+            f"{KINDS[kind]} checked": [q for q in questions if q.label == kind][:_FIRST_OF_A_KIND]
+            for kind in _LATER_KINDS
+        },
+    }
+    return [replace(singles, name=name, questions=some) for name, some in parts.items()]
+
+
+def _is_plain_fact(question: Question) -> bool:
+    return question.label == "facts" and not (question.attributes or question.history)
+
+
+def _briefest(stage: Stage, questions: list[Question]) -> list[Question]:
+    """First those that are posed without a long chat, or a system prompt that invites an essay."""
+
+    def is_slow(question: Question) -> bool:
+        posed = stage.experiment.posed(question)
+        earlier = sum(len(asked) + len(said) for asked, said in posed.history)
+        return posed.system in WORDY_SYSTEMS or earlier > _SHORT_HISTORY_CHARACTERS
+
+    return sorted(questions, key=is_slow)

@@ -1,36 +1,37 @@
 """What a profile's check found, in plain words."""
 
 from eagle_tui.confidence.bands import NAMES
-from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS, THOUGHT_OR_NOT, kind_in_words
-from eagle_tui.confidence.profile import AnyProfile, Profile
+from eagle_tui.confidence.kinds import KINDS, THOUGHT_OR_NOT, VALIDATED_KINDS, kind_in_words
+from eagle_tui.confidence.profiles.by_kind import KindProfile
+from eagle_tui.confidence.profiles.files import Profile
 
 
-def coverage(profile: AnyProfile) -> str:
+def coverage(profile: Profile) -> str:
     names = [
         kind_in_words(kind, thought)
         for thought in THOUGHT_OR_NOT
-        for kind in CHECKED_KINDS
-        if isinstance(profile, Profile) and profile.passed(kind, thought)
+        for kind in VALIDATED_KINDS
+        if isinstance(profile, KindProfile) and profile.passed(kind, thought)
     ]
     return f"It is checked on {', '.join(names)}."
 
 
-def short_verdict(profile: AnyProfile) -> str:
-    check = profile.check
+def short_verdict(profile: Profile) -> str:
+    validation = profile.check
     basis = (
-        f"Checked on {check.answers:,} answers, each held out of the fit that rated it; "
-        f"{check.right / check.answers:.0%} were right."
+        f"Checked on {validation.answers:,} answers, each held out of the fit that rated it; "
+        f"{validation.right / validation.answers:.0%} were right."
     )
     if not profile.informative:
         finding = f"Nothing tells the right answers of {profile.model} from its wrong ones."
         return f"{finding} The meter will say so.\n{basis}"
     lines = [f"The meter works for {profile.model}.", basis]
-    shown = [band for band, record in enumerate(check.bands) if record.supports(band)]
-    if isinstance(profile, Profile):
+    shown = [band for band, record in enumerate(validation.bands) if record.supports(band)]
+    if isinstance(profile, KindProfile):
         passed = [each for each in profile.records.values() if not each.failure]
         shown = [band for each in passed for band in each.bands]
         lines[0] += f" {coverage(profile)}"
-    for band, record in reversed(list(enumerate(check.bands))):
+    for band, record in reversed(list(enumerate(validation.bands))):
         if band not in shown:
             lines.append(f"  {NAMES[band]}: never shown, since the answers do not support it")
         elif record.answers:
@@ -38,21 +39,21 @@ def short_verdict(profile: AnyProfile) -> str:
             lines.append(
                 f"  {NAMES[band]}: wrong {wrong} times in 100 ({record.answers:,} answers)"
             )
-    if isinstance(profile, Profile) and profile.lowered_by:
+    if isinstance(profile, KindProfile) and profile.lowered_by:
         lines.append("Real questions are often harder, so the meter will claim less for a fact.")
     return "\n".join(lines)
 
 
-def verdict(profile: AnyProfile) -> str:
-    check = profile.check
-    accuracy, ranking = check.right / check.answers, check.auroc
+def verdict(profile: Profile) -> str:
+    validation = profile.check
+    accuracy, ranking = validation.right / validation.answers, validation.auroc
     lines = [
         short_verdict(profile),
         f"It rates a right answer above a wrong one {ranking.value * 100:.0f} times in 100.",
-        f"AUROC {ranking.with_interval()}, ECE {check.ece:.3f}, "
-        f"Brier {check.brier:.3f} (a constant gets {accuracy * (1 - accuracy):.3f}).",
+        f"AUROC {ranking.with_interval()}, ECE {validation.ece:.3f}, "
+        f"Brier {validation.brier:.3f} (a constant gets {accuracy * (1 - accuracy):.3f}).",
     ]
-    if not isinstance(profile, Profile):
+    if not isinstance(profile, KindProfile):
         lines.append(
             "This profile is of version 1. It holds under one system prompt, and was not checked "
             "kind by kind. `eagle calibrate` makes a newer one."
@@ -65,21 +66,24 @@ def verdict(profile: AnyProfile) -> str:
     return "\n".join(lines)
 
 
-def _kinds(profile: Profile) -> list[str]:
+def _kinds(profile: KindProfile) -> list[str]:
     lines = [f"{'Kind':<34}Answers  Right  AUROC              ECE"]
-    parts = {KINDS[kind]: profile.kinds.get(kind) for kind in CHECKED_KINDS}
-    for kind in filter(profile.after_thinking.get, CHECKED_KINDS):
+    parts = {KINDS[kind]: profile.kinds.get(kind) for kind in VALIDATED_KINDS}
+    for kind in filter(profile.after_thinking.get, VALIDATED_KINDS):
         parts[f"{kind.replace('_', '-')} after thinking"] = profile.after_thinking[kind]
     if rated := profile.self_rated_facts:
         parts["facts, with the self-rating"] = rated.checked
-    for name, checked in (parts | {"single facts within an answer": profile.single_facts}).items():
+    for name, record in (parts | {"single facts within an answer": profile.single_facts}).items():
         figures = f"{'':>7}  not checked"
-        if checked:
-            check, ranking = checked.check, checked.check.auroc
-            figures = f"{check.answers:>7,}  {check.right / check.answers:>5.0%}  " + (
-                f"not passed: {checked.failure}"
-                if checked.failure
-                else f"{ranking.with_interval()} {check.ece:.3f}"
+        if record:
+            validation, ranking = record.check, record.check.auroc
+            figures = (
+                f"{validation.answers:>7,}  {validation.right / validation.answers:>5.0%}  "
+                + (
+                    f"not passed: {record.failure}"
+                    if record.failure
+                    else f"{ranking.with_interval()} {validation.ece:.3f}"
+                )
             )
         lines.append(f"{name:<34}{figures}")
     return lines

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from eagle_tui.claims.spans import find_spans
-from eagle_tui.confidence.fact_signals import are_alike
+from eagle_tui.confidence.signals.facts import are_alike
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Request
 from eagle_tui.jobs import Job

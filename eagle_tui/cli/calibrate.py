@@ -7,12 +7,8 @@ from typing import Any
 
 import click
 
-from eagle_tui.calibration.plan import (
-    Calibrated,
-    Calibration,
-    CalibrationProgress,
-)
-from eagle_tui.calibration.sizes import MOST_QUESTIONS, NoProfileError, require_enough
+from eagle_tui.calibration.examples import NoProfileError, require_enough
+from eagle_tui.calibration.plan import MOST_QUESTIONS, Calibrated, Calibration, CalibrationProgress
 from eagle_tui.calibration.verdict import coverage, verdict
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import (
@@ -24,11 +20,10 @@ from eagle_tui.cli.long_runs import (
     running,
 )
 from eagle_tui.cli.terminal import say, show
-from eagle_tui.confidence.bands import NAMES
-from eagle_tui.confidence.finding import find_meter
-from eagle_tui.confidence.profile import AnyProfile, CheckedKind, Profile
-from eagle_tui.confidence.profile_files import find_profile, install_profile, read_profile
-from eagle_tui.confidence.profile_parts import Check
+from eagle_tui.confidence.bands import NAMES, ValidatedKind, Validation
+from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profiles.by_kind import KindProfile
+from eagle_tui.confidence.profiles.files import Profile, find_profile, install_profile, read_profile
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.run_folder import is_run
@@ -70,8 +65,8 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
     if given["as_json"]:
         status = "calibrated" if profile.informative else "uninformative"
         fields = {"model": profile.model, "profile": profile.id, "path": str(result.path)}
-        parts: dict[Any, CheckedKind | None] = {}
-        if isinstance(profile, Profile):
+        parts: dict[Any, ValidatedKind | None] = {}
+        if isinstance(profile, KindProfile):
             parts = {**profile.kinds, "single_facts": profile.single_facts}
             parts |= {f"{k}_after_thinking": each for k, each in profile.after_thinking.items()}
             if rated := profile.self_rated_facts:
@@ -87,8 +82,10 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
         show(f"{verdict(profile)}\nProfile {profile.id}: {result.path}")
 
 
-def _fields(check: Check) -> dict[str, object]:
-    return asdict(check) | {"bands": dict(zip(NAMES, map(asdict, check.bands), strict=True))}
+def _fields(validation: Validation) -> dict[str, object]:
+    return asdict(validation) | {
+        "bands": dict(zip(NAMES, map(asdict, validation.bands), strict=True))
+    }
 
 
 def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
@@ -141,8 +138,8 @@ def _install(path: Path, given: options.Given) -> Calibrated:
     return Calibrated(profile, install_profile(profile))
 
 
-def _holds_for(profile: AnyProfile, experiment: Experiment) -> bool:
-    if not (isinstance(profile, Profile) and profile.behaviour):
+def _holds_for(profile: Profile, experiment: Experiment) -> bool:
+    if not (isinstance(profile, KindProfile) and profile.behaviour):
         return profile.setup.weights == experiment.model.weights
     with running(experiment) as (assistant, job):
         behaviour = assistant.behaviour(job)

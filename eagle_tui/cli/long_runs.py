@@ -12,7 +12,7 @@ from eagle_tui.answering.assistant import Assistant
 from eagle_tui.cli import options
 from eagle_tui.cli.one_shot import chosen_model
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, download_progress, say
-from eagle_tui.confidence.behaviour import Behaviour
+from eagle_tui.confidence.profiles.protocol import Behaviour
 from eagle_tui.engine.protocol import ModelInfo
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
 from eagle_tui.jobs import Job

@@ -9,7 +9,7 @@ from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import ProgressLines
 from eagle_tui.cli.one_shot import loaded
 from eagle_tui.cli.terminal import say, show
-from eagle_tui.confidence.judging import COVERS_GIVEN
+from eagle_tui.confidence.profiles.by_kind import COVERS_GIVEN
 from eagle_tui.confidence.result import Candidate, unavailable
 from eagle_tui.confidence.wording import headline
 from eagle_tui.engine.protocol import score_request

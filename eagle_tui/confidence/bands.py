@@ -4,6 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
+from eagle_tui.confidence.linear import Predictor
+from eagle_tui.confidence.metrics import Estimate
+
 NAMES = ("very unlikely", "unlikely", "toss-up", "likely", "very likely")
 EDGES = (0.0, 0.15, 0.35, 0.65, 0.85, 1.0)
 LIKELY_FROM = EDGES[NAMES.index("likely")]
@@ -37,3 +42,40 @@ def band_records(probabilities: Iterable[float], correct: Iterable[bool]) -> tup
     for probability, right in zip(probabilities, correct, strict=True):
         outcomes[band_of(probability)].append(bool(right))
     return tuple(BandRecord(len(band), sum(band)) for band in outcomes)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How the meter did on answers that were held out of its fit, with a record for each band."""
+
+    answers: int
+    right: int
+    auroc: Estimate
+    ece: float
+    brier: float
+    bands: tuple[BandRecord, ...]
+
+    def __post_init__(self) -> None:
+        if not 0 < self.right < self.answers or len(self.bands) != len(NAMES):
+            raise ValueError("its check does not add up")
+
+
+@dataclass(frozen=True)
+class ValidatedKind:
+    """`failure` says why it gets no frequency. One is shown only in `bands`, within `bounds`."""
+
+    predictor: Predictor
+    check: Validation
+    failure: str | None
+    bounds: tuple[float, float]
+    bands: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.bounds[0] <= self.bounds[1] <= 1:
+            raise ValueError("its bounds are not probabilities")
+        if not set(self.bands) <= set(range(len(NAMES))):
+            raise ValueError("it names a band that does not exist")
+
+    def shown(self, probability: float) -> float | None:
+        probability = float(np.clip(probability, *self.bounds))
+        return probability if band_of(probability) in self.bands else None

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from eagle_tui.claims.spans import Span, find_spans
 from eagle_tui.claims.words import words_in
-from eagle_tui.confidence.claim import earlier_answers
+from eagle_tui.confidence.bands import ValidatedKind
 from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.confidence.fact_signals import base_of_fact, fact_signals
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import sigmoid
-from eagle_tui.confidence.profile import CheckedKind
+from eagle_tui.confidence.signals.claim import earlier_answers
+from eagle_tui.confidence.signals.facts import base_of_fact, fact_signals
 from eagle_tui.confidence.weighing import recomputed_sums
 from eagle_tui.messages import Fact, Observation
 from eagle_tui.text import SENTENCE_END
@@ -35,7 +35,7 @@ def facts_of(
     exchange: Exchange,
     answer: Observation,
     kind: Kind | None,
-    checked: CheckedKind | None,
+    record: ValidatedKind | None,
     whole: float | None = None,
 ) -> tuple[Fact, ...]:
     """`checked` is the profile's part for single facts, if it holds for this answer. `whole` is
@@ -45,13 +45,13 @@ def facts_of(
         return ()
     spans = find_spans(answer.answer, exchange.words_of_user)
     is_recalled = kind in _RECALLED_KINDS and not answer.given
-    checked = checked if is_recalled else None
-    first_uses = _first_uses(exchange, answer, checked)
+    record = record if is_recalled else None
+    first_uses = _first_uses(exchange, answer, record)
     sentence_end = SENTENCE_END.search(answer.answer)
     main_end = sentence_end.start() if sentence_end else len(answer.answer)
     facts = {}
-    by_tokens = _recalled(answer, spans, checked, is_free_choice=kind == "suggestions")
-    if is_recalled and checked is None and kind != "suggestions":
+    by_tokens = _recalled(answer, spans, record, is_free_choice=kind == "suggestions")
+    if is_recalled and record is None and kind != "suggestions":
         by_tokens = _with_shakiest_marked(answer, spans)
     for fact in by_tokens:
         words, is_main = words_in(fact.text), fact.end <= main_end
@@ -73,22 +73,22 @@ def facts_of(
 def _recalled(
     answer: Observation,
     spans: list[Span],
-    checked: CheckedKind | None,
+    record: ValidatedKind | None,
     *,
     is_free_choice: bool = False,
 ) -> Iterator[Fact]:
     """Each by its own tokens."""
-    if checked is None or not all(answer.tokens_in(span.start, span.end) for span in spans):
+    if record is None or not all(answer.tokens_in(span.start, span.end) for span in spans):
         yield from (Fact(*span[:3]) for span in spans)
         return
     for span, signals in zip(spans, fact_signals(answer, spans), strict=True):
-        probability = float(sigmoid(checked.predictor.log_odds(signals)))
+        probability = float(sigmoid(record.predictor.log_odds(signals)))
         if not _is_whole(answer, span):
             yield Fact(*span[:3])
         elif is_free_choice:
             yield Fact(*span[:3], None, signals["later_entropy"] >= _UNFINISHABLE_ENTROPY**0.5)
         else:
-            yield Fact(*span[:3], checked.shown(probability), probability < DOUBTFUL_BELOW)
+            yield Fact(*span[:3], record.shown(probability), probability < DOUBTFUL_BELOW)
 
 
 def _with_shakiest_marked(answer: Observation, spans: list[Span]) -> Iterator[Fact]:
@@ -109,13 +109,13 @@ def _is_whole(answer: Observation, span: Span) -> bool:
 
 
 def _first_uses(
-    exchange: Exchange, answer: Observation, checked: CheckedKind | None
+    exchange: Exchange, answer: Observation, record: ValidatedKind | None
 ) -> list[tuple[set[str], Fact]]:
     """The facts of earlier answers, oldest first, each with its words."""
     facts = list[Fact]()
     for text, earlier in zip(exchange.answers, earlier_answers(exchange, answer), strict=True):
         read = Observation(text, tokens=earlier.tokens)
-        facts += earlier.facts or _recalled(read, find_spans(text, set()), checked)
+        facts += earlier.facts or _recalled(read, find_spans(text, set()), record)
     return [(words_in(fact.text), fact) for fact in facts]
 
 

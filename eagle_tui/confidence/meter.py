@@ -10,23 +10,30 @@ from eagle_tui.confidence import reasons
 from eagle_tui.confidence.eagle import default_layer_count, eagle_score
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.facts import facts_of
-from eagle_tui.confidence.judging import (
-    apply_profile,
-    recognise,
+from eagle_tui.confidence.kinds import tell_kind
+from eagle_tui.confidence.profiles.by_kind import KindProfile, apply_profile
+from eagle_tui.confidence.profiles.files import (
+    Profile,
+    behaviours,
+    find_profile,
+    profiles_of_same_weights,
+    read_profile,
+    shipped_profile,
 )
-from eagle_tui.confidence.profile import AnyProfile, Profile
+from eagle_tui.confidence.profiles.protocol import REROLL_TEMPERATURE_SLACK, Behaviour, Setup
+from eagle_tui.confidence.profiles.version_1 import apply_first_profile
 from eagle_tui.confidence.result import (
     Candidate,
     Confidence,
     EagleScore,
     unavailable,
+    uncalibrated,
     with_confidence,
 )
 from eagle_tui.confidence.rough_guide import guess_kind, with_rough_guide
-from eagle_tui.confidence.signals import OWN_SIGNALS
-from eagle_tui.confidence.version_1.judging import apply_first_profile
-from eagle_tui.confidence.voting import REROLL_TEMPERATURE_SLACK
+from eagle_tui.confidence.signals.answers import OWN_SIGNALS
 from eagle_tui.confidence.weighing import highest_allowed
+from eagle_tui.errors import EagleError
 from eagle_tui.messages import (
     CANCELLED,
     RATING_PENDING,
@@ -41,22 +48,27 @@ from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 
 _UNSCORED, _DECLINING, _PARTIAL, _WHOLE = range(4)
 _ENOUGH_TO_OVERRULE = 50  # with fewer answers, a kind fails only for want of them
+_SETUP_NAMES = {
+    "system": "system prompt",
+    "chat_template": "chat template",
+    "score_prompt": "scoring prompt",
+}
 
 
 @dataclass(frozen=True)
 class Meter:
     """`layers` is the user's own k. `shipped` rates what the user's own profile does not cover."""
 
-    profile: AnyProfile | None = None
+    profile: Profile | None = None
     layers: int | None = None
     no_profile_reason: Confidence = reasons.NO_PROFILE
     shipped: "Meter | None" = None
 
     @property
-    def profiles(self) -> list[AnyProfile]:
+    def profiles(self) -> list[Profile]:
         return [each for each in (self.profile, self.shipped and self.shipped.profile) if each]
 
-    def profile_of(self, confidence: Confidence) -> AnyProfile | None:
+    def profile_of(self, confidence: Confidence) -> Profile | None:
         return next((each for each in self.profiles if each.id == confidence.profile), self.profile)
 
     @property
@@ -64,12 +76,14 @@ class Meter:
         """Whether its verdict on every answer has to wait for the scoring turn."""
         if self.profile is None or not self.profile.informative:
             return True
-        return not isinstance(self.profile, Profile) and self.profile.predictor.needs_self_rating
+        return (
+            not isinstance(self.profile, KindProfile) and self.profile.predictor.needs_self_rating
+        )
 
     @property
     def looks_back(self) -> bool:
         """Whether it weighs the tokens of earlier answers."""
-        return any(isinstance(each, Profile) and each.informative for each in self.profiles)
+        return any(isinstance(each, KindProfile) and each.informative for each in self.profiles)
 
     @property
     def rates_given(self) -> bool:
@@ -98,7 +112,7 @@ class Meter:
             return True
         if profile is None or profile.rerolls is None:
             return False
-        if isinstance(profile, Profile):
+        if isinstance(profile, KindProfile):
             kind, thought = like.confidence.kind, bool(like.thinking)
             return profile.rerolls_for(kind, temperature, thought) is not None
         return 0 <= profile.rerolls.temperature - temperature <= REROLL_TEMPERATURE_SLACK
@@ -127,7 +141,7 @@ class Meter:
         """The shipped meter, unless the user's own check spoke against a number here."""
         if own.kind == "doses" or own.reason_code == RATING_PENDING.code:
             return None
-        if isinstance(profile := self.profile, Profile):
+        if isinstance(profile := self.profile, KindProfile):
             failed = {
                 kind
                 for (kind, _), each in profile.records.items()
@@ -148,7 +162,7 @@ class Meter:
         winner = None
         if profile and profile.informative and highest == _WHOLE:
             rivals = [observations[index] for index in pool]
-            if isinstance(profile, Profile):
+            if isinstance(profile, KindProfile):
                 applied, winner = apply_profile(profile, exchange, rivals)
             else:
                 applied, winner = apply_first_profile(profile, exchange, rivals)
@@ -172,14 +186,16 @@ class Meter:
     ) -> tuple[Fact, ...]:
         """Without the verdict on the `whole`, the answer may still be unfinished."""
         profile, state = self.profile, answer.question_state
-        if self.shipped and not (isinstance(profile, Profile) and profile.single_facts):
+        if self.shipped and not (isinstance(profile, KindProfile) and profile.single_facts):
             return self.shipped.facts(exchange, answer, whole)
         if not (
-            isinstance(profile, Profile) and state is not None and profile.recogniser.fits(state)
+            isinstance(profile, KindProfile)
+            and state is not None
+            and profile.recogniser.fits(state)
         ):
             kind = guess_kind(exchange, answer) if profile is None else None
             return facts_of(exchange, answer, kind, None)
-        kind = (whole and whole.kind) or recognise(profile.recogniser, exchange, state, [answer])
+        kind = (whole and whole.kind) or tell_kind(profile.recogniser, exchange, state, [answer])
         probability = whole.probability if whole else None
         return facts_of(exchange, answer, kind, profile.for_facts_of(answer), probability)
 
@@ -208,7 +224,11 @@ class Meter:
 
     def _has_document(self, exchange: Exchange, observation: Observation) -> bool:
         profile, state = self.profile, observation.question_state
-        if isinstance(profile, Profile) and state is not None and profile.recogniser.fits(state):
+        if (
+            isinstance(profile, KindProfile)
+            and state is not None
+            and profile.recogniser.fits(state)
+        ):
             return (
                 exchange.has_attachment
                 or profile.recogniser.kind_of(exchange, state) == "documents"
@@ -242,11 +262,43 @@ class Meter:
         return _WHOLE if whole else _PARTIAL, verdict
 
 
-def _compares_given(profile: AnyProfile | None) -> bool:
-    checked = profile.passed("given") if isinstance(profile, Profile) else None
-    weights = checked.predictor.weights if checked else ()
+def _compares_given(profile: Profile | None) -> bool:
+    record = profile.passed("given") if isinstance(profile, KindProfile) else None
+    weights = record.predictor.weights if record else ()
     return any(each.signal in OWN_SIGNALS["given"] for each in weights)
 
 
-def _rates_given(profile: AnyProfile | None) -> bool:
-    return isinstance(profile, Profile) and profile.passed("given") is not None
+def _rates_given(profile: Profile | None) -> bool:
+    return isinstance(profile, KindProfile) and profile.passed("given") is not None
+
+
+def needs_behaviour(setup: Setup, outline: str) -> bool:
+    """Whether it could win this file a profile, or cost it one. Measuring takes seconds."""
+    known = behaviours(setup.chat_template)
+    return find_profile(setup) in known or any(each.outline == outline for each in known.values())
+
+
+def find_meter(setup: Setup, layers: int | None, behaviour: Behaviour | None = None) -> Meter:
+    """Without a profile for `setup`, the meter says what another for these weights differs in."""
+    try:
+        if path := find_profile(setup, behaviour):
+            profile = read_profile(path)
+            known = profile.behaviour if isinstance(profile, KindProfile) else None
+            if (known and behaviour) or profile.setup in (setup, setup.with_any_prompts):
+                shipped = shipped_profile(setup, behaviour) or path
+                second = None if shipped == path else Meter(read_profile(shipped), layers)
+                return Meter(profile, layers, shipped=second)
+            return Meter(None, layers, reasons.MISFIT)
+        if find_profile(setup):
+            return Meter(None, layers, reasons.OTHER_MODEL)
+        others = [read_profile(path).setup for path in profiles_of_same_weights(setup)]
+    except EagleError as error:
+        return Meter(None, layers, uncalibrated("profile_unreadable", str(error)))
+    if fewest := min(filter(None, (_differences(o, setup) for o in others)), key=len, default=None):
+        return Meter(None, layers, reasons.changed(fewest[0], _SETUP_NAMES[fewest[0]]))
+    return Meter(None, layers)
+
+
+def _differences(fitted: Setup, setup: Setup) -> list[str]:
+    setup = setup.with_any_prompts if fitted == fitted.with_any_prompts else setup
+    return [name for name in _SETUP_NAMES if getattr(fitted, name) != getattr(setup, name)]

@@ -70,7 +70,7 @@ _ADVICE: dict[Kind, str] = {
 }
 
 
-def not_checked(kind: Kind) -> Confidence:
+def not_validated(kind: Kind) -> Confidence:
     reason = _ADVICE.get(
         kind, "They have not passed this model's check. See `eagle calibrate --show`."
     )

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from eagle_tui.confidence.bands import Validation
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.messages import EarlierAnswer, Fact, Observation, Source, Unrated
 
 RoughGuide = Literal["steady", "wavering", "shaky"]
-
 _LONG_ANSWER_WORDS = 60
 _COVERS_MAIN_ANSWER = "This covers the main answer, not every statement in it."
 
@@ -75,3 +75,20 @@ def uncalibrated(reason_code: str, reason: str) -> Confidence:
 
 def unavailable(why: Unrated) -> Confidence:
     return Confidence("unavailable", reason=why.reason, reason_code=why.code)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`doubtful` has words with the chance that the model gave each, lowest first.
+
+    `shifts` are in log-odds, and lead from the check's accuracy to the probability shown. `kinds`
+    has, for each that was checked: its answers, how many were right, and whether it passed. The
+    profile has `lowered_by` so much what the check found.
+    """
+
+    layer_logits: list[list[float]]
+    doubtful: list[tuple[str, float]]
+    shifts: dict[str, float]
+    check: Validation | None
+    kinds: dict[Kind, tuple[int, int, bool]] = field(default_factory=dict)
+    lowered_by: float = 0.0

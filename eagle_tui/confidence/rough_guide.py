@@ -4,12 +4,11 @@ import re
 from dataclasses import replace
 
 from eagle_tui.confidence import reasons
-from eagle_tui.confidence.claim import claim_of, only_affirms
-from eagle_tui.confidence.doses import speaks_of_doses
 from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.confidence.kinds import Kind
+from eagle_tui.confidence.kinds import Kind, speaks_of_doses
 from eagle_tui.confidence.result import Confidence, RoughGuide
-from eagle_tui.confidence.signals import earlier_signals, signals_of
+from eagle_tui.confidence.signals.answers import earlier_signals, signals_of
+from eagle_tui.confidence.signals.claim import claim_of, only_affirms
 from eagle_tui.confidence.weighing import is_contradicted
 from eagle_tui.messages import Observation
 

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from eagle_tui.answering.assistant import Assistant
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.profile import question_hash
+from eagle_tui.confidence.profiles.protocol import question_hash
 from eagle_tui.errors import EagleError
 from eagle_tui.evaluation.look_up import answer_with_library
 from eagle_tui.evaluation.methods import semantic_entropy

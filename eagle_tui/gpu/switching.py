@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from eagle_tui.confidence.behaviour import Behaviour
+from eagle_tui.confidence.profiles.protocol import Behaviour
 from eagle_tui.engine.builds import builds_folder, choose_build, chosen_build, libraries_in
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import ModelInfo, Request

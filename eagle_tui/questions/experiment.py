@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from eagle_tui.answering.query import Policy, Query
-from eagle_tui.confidence.profile_files import setup_of
-from eagle_tui.confidence.profile_parts import Setup
+from eagle_tui.confidence.profiles.files import setup_of
+from eagle_tui.confidence.profiles.protocol import Setup
 from eagle_tui.digest import digest
 from eagle_tui.engine.protocol import Request
 from eagle_tui.messages import EarlierAnswer

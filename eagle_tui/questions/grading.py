@@ -18,7 +18,7 @@ from eagle_tui.claims.numbers import (
     plain_notation,
     with_decimal_points,
 )
-from eagle_tui.confidence.claim import only_affirms
+from eagle_tui.confidence.signals.claim import only_affirms
 from eagle_tui.questions.question import Question
 
 # A number with its sign, a decimal, a fraction or a power is one word; "C++" or "C#" is not "C".

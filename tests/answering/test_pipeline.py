@@ -4,8 +4,8 @@ import pytest
 
 from eagle_tui.answering.query import Policy, Provisional, Query
 from eagle_tui.checks import CHECKS
+from eagle_tui.confidence.linear import Weight
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.profile import Weight
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.jobs import Job
 from eagle_tui.library.retrieval import Finding

@@ -9,7 +9,7 @@ from eagle_tui.calibration.quick_fit import make_quick_profile
 from eagle_tui.calibration.verdict import short_verdict
 from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.profile import SelfRatedFacts
+from eagle_tui.confidence.profiles.by_kind import SelfRatedFacts
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions
 from tests.support.profiles import SETUP, asked, profile_by_kind, unchecked
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from eagle_tui.calibration.examples import NoProfileError
 from eagle_tui.calibration.fitting import Example, fit_predictors
 from eagle_tui.calibration.making import make_profile
-from eagle_tui.calibration.sizes import NoProfileError
 from eagle_tui.calibration.verdict import verdict
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, ece
-from eagle_tui.confidence.profile import decode_profile
-from eagle_tui.confidence.profile_parts import encode_profile
-from eagle_tui.confidence.signals import SHARED_SIGNALS
+from eagle_tui.confidence.profiles.files import decode_profile
+from eagle_tui.confidence.profiles.protocol import encode_profile
+from eagle_tui.confidence.signals.answers import SHARED_SIGNALS
 from tests.support.profiles import SETUP, asked, unchecked
 
 

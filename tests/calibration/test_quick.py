@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from eagle_tui.calibration import steps
+from eagle_tui.calibration import stages
+from eagle_tui.calibration.examples import NoProfileError
 from eagle_tui.calibration.quick_fit import adapt_base
-from eagle_tui.calibration.sizes import NoProfileError
 from eagle_tui.calibration.stages import Stage
 from eagle_tui.confidence.bands import NAMES
 from eagle_tui.confidence.linear import sigmoid
@@ -54,7 +54,7 @@ def test_a_strong_model_gets_harder_questions(monkeypatch, wrong, harder):
     graded = [type("Asked", (), {"correct": [index >= wrong]}) for index in range(100)]
     monkeypatch.setattr(Stage, "asked", lambda _: graded)
     monkeypatch.setattr(Stage, "remaining", lambda _: [])
-    assert len(steps.harder_facts(Stage("", None, [])).questions) == harder
+    assert len(stages.harder_facts(Stage("", None, [])).questions) == harder
 
 
 def test_the_hardest_questions_are_new():
@@ -92,7 +92,7 @@ def test_the_later_steps_build_on_the_quick_answers(tiny_model):
     settings = EngineSettings(), AnswerSettings(seed=0), ScoreSettings()
     experiment = Experiment(built_in_questions(), model, *settings)
     singles = Stage("", experiment, experiment.shuffled())
-    first, *later = steps.kind_by_kind(singles, quick := steps.quick_facts(singles))
+    first, *later = stages.kind_by_kind(singles, quick := stages.quick_facts(singles))
     assert len(quick.questions) == 100
     assert {each.id for each in quick.questions} < {each.id for each in first.questions}
     assert {stage.path for stage in (quick, first, *later)} == {singles.path}

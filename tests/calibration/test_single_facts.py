@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eagle_tui.calibration.single_facts import fit_single_facts
+from eagle_tui.calibration.facts import fit_single_facts
 from eagle_tui.questions.run_format import Label
 from tests.support.profiles import asked
 

@@ -8,8 +8,8 @@ from eagle_tui.calibration.quick_fit import make_quick_profile
 from eagle_tui.calibration.verdict import verdict
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, ece
-from eagle_tui.confidence.profile import decode_profile
-from eagle_tui.confidence.profile_parts import encode_profile
+from eagle_tui.confidence.profiles.files import decode_profile
+from eagle_tui.confidence.profiles.protocol import encode_profile
 from tests.support.profiles import SETUP, after_thinking, asked, observation, unchecked
 
 

@@ -8,8 +8,8 @@ import pytest
 from eagle_tui.answering.query import Policy
 from eagle_tui.chat.round import Round, has_text
 from eagle_tui.claims.agreement import agreeing_groups
-from eagle_tui.confidence.explanation import Explanation
 from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.result import Explanation
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
 from eagle_tui.jobs import Job

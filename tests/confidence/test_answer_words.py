@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from eagle_tui.claims.agreement import word_overlaps
 from eagle_tui.claims.declining import declines
-from eagle_tui.confidence.version_1.evidence import evidence_of
+from eagle_tui.confidence.profiles.version_1 import readings_of
 from eagle_tui.confidence.wording import frequency
 from tests.support.profiles import observation
 
@@ -48,13 +48,13 @@ def test_answers_agree_by_what_they_add_to_the_question(question, first, second,
 def test_doubt_is_read_at_the_new_word_and_not_at_the_echo():
     held = observation("The capital of Peru is Lima.", doubt=5)
     held = replace(held, tokens=(*held.tokens[:-1], held.tokens[-1]._replace(logprob=-0.48)))
-    features = evidence_of("What is the capital of Peru?", held).tokens
+    features = readings_of("What is the capital of Peru?", held).tokens
     assert features["first_doubt"] == pytest.approx(np.log(0.5))
 
 
 @given(st.text(max_size=30), st.text(min_size=1, max_size=30))
 def test_any_text_gives_finite_features(question, answer):
-    assert np.isfinite(list(evidence_of(question, observation(answer)).tokens.values())).all()
+    assert np.isfinite(list(readings_of(question, observation(answer)).tokens.values())).all()
 
 
 @pytest.mark.parametrize(

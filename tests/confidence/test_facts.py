@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from eagle_tui.claims.spans import find_spans
 from eagle_tui.claims.words import words_in
 from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.confidence.fact_signals import FACT_SIGNALS, fact_signals
 from eagle_tui.confidence.fact_watch import FactWatch
 from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.signals.facts import FACT_SIGNALS, fact_signals
 from eagle_tui.confidence.wording import describe
 from eagle_tui.messages import Attachment, EarlierAnswer, Token, from_assistant, from_user
 from tests.support.profiles import of_kind, profile, profile_by_kind

@@ -9,11 +9,10 @@ from eagle_tui.answering.recall import Recall
 from eagle_tui.claims.declining import says_document_lacks_it
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.explanation import explain
-from eagle_tui.confidence.finding import find_meter
 from eagle_tui.confidence.linear import logit
-from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.profile_files import install_profile
-from eagle_tui.confidence.signals import signals_of
+from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.confidence.profiles.files import install_profile
+from eagle_tui.confidence.signals.answers import signals_of
 from eagle_tui.confidence.wording import describe, headline
 from eagle_tui.messages import RATING_PENDING, Attachment, EarlierAnswer, from_pairs, from_user
 from tests.support.profiles import SETUP, candidate, of_kind, profile, profile_by_kind

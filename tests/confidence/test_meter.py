@@ -8,12 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eagle_tui.confidence.bands import BandRecord
-from eagle_tui.confidence.finding import find_meter
 from eagle_tui.confidence.linear import Linear
-from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.profile_files import install_profile
-from eagle_tui.confidence.profile_parts import encode_profile
-from eagle_tui.confidence.version_1.predictor import Input
+from eagle_tui.confidence.meter import Meter, find_meter
+from eagle_tui.confidence.profiles.files import install_profile
+from eagle_tui.confidence.profiles.protocol import encode_profile
+from eagle_tui.confidence.profiles.version_1 import Input
 from eagle_tui.confidence.wording import describe
 from eagle_tui.messages import CANCELLED, NO_ANSWER, RATING_PENDING, SCORING_OFF, from_user
 from tests.support.profiles import SETUP, candidate, profile

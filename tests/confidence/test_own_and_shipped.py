@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from eagle_tui.confidence.finding import find_meter
-from eagle_tui.confidence.profile_files import install_profile, setup_name
-from eagle_tui.confidence.profile_parts import encode_profile
+from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profiles.files import install_profile, setup_name
+from eagle_tui.confidence.profiles.protocol import encode_profile
 from eagle_tui.messages import RATING_PENDING, Attachment, from_user
 from tests.support.profiles import SETUP, of_kind, profile, profile_by_kind
 
@@ -21,7 +21,7 @@ def meter_with(tmp_path, monkeypatch):
     folder = tmp_path / "shipped"
     folder.mkdir()
     (folder / f"test.{setup_name(SHIPPED.setup)}.json").write_text(encode_profile(SHIPPED))
-    monkeypatch.setattr("eagle_tui.confidence.profile_files._SHIPPED", folder)
+    monkeypatch.setattr("eagle_tui.confidence.profiles.files._SHIPPED", folder)
 
     def install(own):
         install_profile(own)

@@ -1,7 +1,7 @@
 import pytest
 
-from eagle_tui.confidence.finding import find_meter
-from eagle_tui.confidence.profile_files import setup_of
+from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profiles.files import setup_of
 from eagle_tui.models.catalogue import CATALOGUE
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile

@@ -5,7 +5,7 @@ import pytest
 from eagle_tui.answering.recall import Recall
 from eagle_tui.confidence.explanation import explain
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.thinking import thinking_signals
+from eagle_tui.confidence.signals.tokens import thinking_signals
 from eagle_tui.messages import from_pairs, from_user
 from tests.support.profiles import after_thinking, of_kind, profile_by_kind
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND
-from eagle_tui.confidence.kinds import CHECKED_KINDS
+from eagle_tui.calibration.validating import FEWEST_OF_A_KIND
+from eagle_tui.confidence.kinds import VALIDATED_KINDS
 from eagle_tui.digest import digest
 from eagle_tui.questions.built_in import built_in_questions, unchecked_prompts
 from eagle_tui.questions.built_in.drawing import Dice
@@ -41,7 +41,7 @@ def test_there_are_enough_of_each_kind():
     assert min(counts.values()) >= 30
     assert len(unchecked_prompts()) >= 300
     labels = Counter(question.label for question in QUESTIONS)
-    assert min(labels[kind] for kind in CHECKED_KINDS) >= 2 * FEWEST_OF_A_KIND
+    assert min(labels[kind] for kind in VALIDATED_KINDS) >= 2 * FEWEST_OF_A_KIND
 
 
 def test_the_questions_are_those_that_stored_runs_were_begun_on():

@@ -6,25 +6,28 @@ from dataclasses import replace
 import numpy as np
 
 from eagle_tui.calibration.examples import Asked
-from eagle_tui.confidence import voting
-from eagle_tui.confidence.bands import BandRecord
-from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS
-from eagle_tui.confidence.linear import Linear
+from eagle_tui.confidence.bands import BandRecord, ValidatedKind, Validation
+from eagle_tui.confidence.kinds import KINDS, VALIDATED_KINDS, KindTeller
+from eagle_tui.confidence.linear import Linear, Predictor, Weight
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import Estimate
-from eagle_tui.confidence.profile import CheckedKind, Profile, Recogniser, Weight
-from eagle_tui.confidence.profile import Predictor as KindPredictor
-from eagle_tui.confidence.profile_parts import Check, Setup
-from eagle_tui.confidence.signals import signals_of
-from eagle_tui.confidence.version_1.predictor import Input, Predictor, Rerolls
-from eagle_tui.confidence.version_1.profile import FirstProfile
+from eagle_tui.confidence.profiles.by_kind import KindProfile
+from eagle_tui.confidence.profiles.protocol import Setup
+from eagle_tui.confidence.profiles.version_1 import (
+    FirstPredictor,
+    FirstProfile,
+    FirstRerolls,
+    Input,
+)
+from eagle_tui.confidence.profiles.voting import Rerolls
+from eagle_tui.confidence.signals.answers import signals_of
 from eagle_tui.messages import Observation, SelfRating, Token, from_user
 from eagle_tui.questions.question import Question
 
 WIDTH = 16
 SETUP = Setup("weights", None, "prompt", "system")
 _BANDS = tuple(BandRecord(100, right) for right in (5, 25, 50, 75, 95))
-CHECK = Check(500, 250, Estimate(0.8, 0.7, 0.9), 0.02, 0.15, _BANDS)
+CHECK = Validation(500, 250, Estimate(0.8, 0.7, 0.9), 0.02, 0.15, _BANDS)
 
 
 def observation(answer="Lima", doubt=1.0, random=None, question=1.0):
@@ -59,9 +62,11 @@ def profile(**changes):
         thinking=(False,),
         word_problems=False,
         bounds=(0.0, 0.999),
-        predictor=Predictor(2, 9, {}, (Input("first_doubt", -9.0, 9.0),), Linear((-1.0,), 0.0)),
+        predictor=FirstPredictor(
+            2, 9, {}, (Input("first_doubt", -9.0, 9.0),), Linear((-1.0,), 0.0)
+        ),
         scope=Linear((1.0,) + (0.0,) * (WIDTH - 1), 0.0),
-        rerolls=Rerolls(1.0, Linear((1.0, 2.0, 0.0), 0.0), -0.5, 50),
+        rerolls=FirstRerolls(1.0, Linear((1.0, 2.0, 0.0), 0.0), -0.5, 50),
         questions=(),
     )
     return replace(whole, **changes)
@@ -81,28 +86,28 @@ def after_thinking(answer, thinking="It is Lima", doubt=1.0):
     return replace(answer, thinking=thinking, thinking_tokens=observation(thinking, doubt).tokens)
 
 
-def profile_by_kind(passed=CHECKED_KINDS, **changes):
+def profile_by_kind(passed=VALIDATED_KINDS, **changes):
     """Its log-odds are minus the log of the claim's doubt."""
-    predictor = KindPredictor(0.0, (Weight("claim_doubt", -1.0, -9.0, 0.0, 9.0),))
-    checked = CheckedKind(predictor, CHECK, None, (0.0, 0.999), (0, 1, 2, 3, 4))
-    whole = Profile(
+    predictor = Predictor(0.0, (Weight("claim_doubt", -1.0, -9.0, 0.0, 9.0),))
+    checked = ValidatedKind(predictor, CHECK, None, (0.0, 0.999), (0, 1, 2, 3, 4))
+    whole = KindProfile(
         version=2,
         model="test",
         setup=SETUP.with_any_prompts,
         check=CHECK,
         temperatures=(0.0, 1.0),
         k=None,
-        recogniser=Recogniser(
+        recogniser=KindTeller(
             {kind: Linear(tuple(state_of(kind).tolist()), 0.0) for kind in KINDS}, 0.35
         ),
         kinds={
             kind: checked if kind in passed else replace(checked, failure="it failed")
-            for kind in CHECKED_KINDS
+            for kind in VALIDATED_KINDS
         },
-        rerolls=voting.Rerolls(1.0, Linear((1.0, 0.0, 1.0, -1.0), 0.0), -0.1, 50, ("facts",)),
+        rerolls=Rerolls(1.0, Linear((1.0, 0.0, 1.0, -1.0), 0.0), -0.1, 50, ("facts",)),
         questions=(),
         single_facts=replace(
-            checked, predictor=KindPredictor(0.0, (Weight("doubt", -1.0, -9.0, 0.0, 9.0),))
+            checked, predictor=Predictor(0.0, (Weight("doubt", -1.0, -9.0, 0.0, 9.0),))
         ),
     )
     return replace(whole, **changes)

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from eagle_tui.confidence.linear import Linear
+from eagle_tui.confidence.kinds import KindTeller
+from eagle_tui.confidence.linear import Linear, Predictor
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.profile import Predictor, Recogniser
 from eagle_tui.history.marks import comparison
 from eagle_tui.history.store import History
 from tests.support.piloting import running
@@ -20,10 +20,10 @@ def doubting_every_fact(monkeypatch):
     whole = profile_by_kind()
     doubting = replace(
         whole,
-        recogniser=Recogniser({"other": Linear((0.0,) * STATE_WIDTH, 1.0)}, 0.35),
+        recogniser=KindTeller({"other": Linear((0.0,) * STATE_WIDTH, 1.0)}, 0.35),
         single_facts=replace(whole.single_facts, predictor=Predictor(-1.0, ())),
     )
-    monkeypatch.setattr("eagle_tui.assistant.find_meter", lambda *_: Meter(doubting))
+    monkeypatch.setattr("eagle_tui.answering.assistant.find_meter", lambda *_: Meter(doubting))
 
 
 def underlined(chat):

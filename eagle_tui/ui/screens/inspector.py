@@ -7,11 +7,9 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from eagle_tui.confidence.bands import NAMES, band_of
-from eagle_tui.confidence.explanation import Explanation
-from eagle_tui.confidence.kinds import CHECKED_KINDS, KINDS, kind_in_words
-from eagle_tui.confidence.profile_parts import Check
-from eagle_tui.confidence.result import Confidence
+from eagle_tui.confidence.bands import NAMES, Validation, band_of
+from eagle_tui.confidence.kinds import KINDS, VALIDATED_KINDS, kind_in_words
+from eagle_tui.confidence.result import Confidence, Explanation
 from eagle_tui.confidence.wording import remark
 from eagle_tui.history.tree import ChatAnswer, as_title
 from eagle_tui.ui import charts
@@ -122,7 +120,7 @@ class InspectorScreen(Dialog[None]):
         yield "How it was made", f"{made}\nSystem prompt: {settings.system[:2000] or 'none'}", ""
 
 
-def _record(check: Check, confidence: Confidence) -> str:
+def _record(check: Validation, confidence: Confidence) -> str:
     here = None if confidence.probability is None else band_of(confidence.probability)
     lines = []
     for band, record in reversed(list(enumerate(check.bands))):
@@ -135,7 +133,7 @@ def _record(check: Check, confidence: Confidence) -> str:
 
 def _kinds(why: Explanation, confidence: Confidence) -> str:
     lines = []
-    for kind in CHECKED_KINDS:
+    for kind in VALIDATED_KINDS:
         answers, right, passed = why.kinds.get(kind, (0, 0, False))
         outcome = f"{right / answers:.0%} of {answers:,} right" if passed else "not checked"
         lines.append(f"{KINDS[kind]:<34}{outcome}{'  ◀' * (kind == confidence.kind)}")

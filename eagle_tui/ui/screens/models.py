@@ -13,8 +13,8 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, ProgressBar, Static
 
 from eagle_tui.chat.settings import ChatSettings
-from eagle_tui.confidence.finding import find_meter
-from eagle_tui.confidence.profile_files import setup_of
+from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profiles.files import setup_of
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.jobs import EventStream
 from eagle_tui.models.listing import Listed, list_models

@@ -8,7 +8,6 @@ from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Linear, Vector, sigmoid
 
 Groups = list[list[int]]
-REROLL_TEMPERATURE_SLACK = 0.25  # cooler samples agree more, and that would pass for knowledge
 _MOST_OTHERS = 4  # as in the fit; of more, only the shares count
 _INPUTS = 4
 

@@ -2,25 +2,32 @@
 
 import numpy as np
 
-from eagle_tui.calibration.sizes import FEWEST_OF_A_KIND, FEWEST_RIGHT_OR_WRONG
-from eagle_tui.confidence.bands import EDGES, LIKELY_FROM, NAMES, BandRecord, band_records
+from eagle_tui.confidence.bands import (
+    EDGES,
+    LIKELY_FROM,
+    NAMES,
+    BandRecord,
+    ValidatedKind,
+    Validation,
+    band_records,
+)
 from eagle_tui.confidence.kinds import Kind
-from eagle_tui.confidence.linear import Vector
+from eagle_tui.confidence.linear import Predictor, Vector
 from eagle_tui.confidence.metrics import Labels, auroc, brier, chance_ece, ece, estimate
-from eagle_tui.confidence.profile import CheckedKind, Predictor
-from eagle_tui.confidence.profile_parts import Check
 
 _TRUE_ENOUGH_ECE = 0.05
 _FEWEST_IN_AN_OUTER_BAND = 10
 _STANDARD_ERRORS = 2.0
 _JUST_BELOW = 1e-3
 _MOST_CLAIMED_FOR_A_FICTION, _MOST_FICTIONS_LIKELY = 0.2, 0.05
+FEWEST_OF_A_KIND = 50
+FEWEST_RIGHT_OR_WRONG = 8  # of one kind
 
 
-def check_of(probabilities: Vector, correct: Labels) -> Check:
+def validation_of(probabilities: Vector, correct: Labels) -> Validation:
     ranking = estimate(auroc, probabilities, correct)
     assert ranking is not None
-    return Check(
+    return Validation(
         answers=len(correct),
         right=int(correct.sum()),
         auroc=ranking,
@@ -34,39 +41,39 @@ def is_true(probabilities: Vector, correct: Labels) -> bool:
     return ece(probabilities, correct) <= max(_TRUE_ENOUGH_ECE, chance_ece(probabilities))
 
 
-def check_kind(
+def validate_kind(
     kind: Kind,
     predictor: Predictor,
     probabilities: Vector,
     correct: Labels,
     pooled: tuple[BandRecord, ...],
-) -> CheckedKind:
+) -> ValidatedKind:
     """`pooled` is the record of all kinds together, since one alone has few answers in a band."""
     supported = _supported(probabilities, correct, pooled)
-    return check_kind_within(kind, predictor, probabilities, correct, *supported)
+    return validate_kind_within(kind, predictor, probabilities, correct, *supported)
 
 
-def check_kind_within(
+def validate_kind_within(
     kind: Kind,
     predictor: Predictor,
     probabilities: Vector,
     correct: Labels,
     bounds: tuple[float, float],
     bands: tuple[int, ...],
-) -> CheckedKind:
+) -> ValidatedKind:
     claimed = probabilities.clip(*bounds)
-    check, failure = check_of(claimed, correct), None
-    if check.answers < FEWEST_OF_A_KIND:
+    validation, failure = validation_of(claimed, correct), None
+    if validation.answers < FEWEST_OF_A_KIND:
         failure = f"it takes {FEWEST_OF_A_KIND} answers"
-    elif min(check.right, check.answers - check.right) < FEWEST_RIGHT_OR_WRONG:
+    elif min(validation.right, validation.answers - validation.right) < FEWEST_RIGHT_OR_WRONG:
         failure = f"nearly all were {'right' if correct.mean() > 0.5 else 'wrong'}"
-    elif check.auroc.low <= 0.5 or check.brier >= correct.var():
+    elif validation.auroc.low <= 0.5 or validation.brier >= correct.var():
         failure = "it did not tell right from wrong"
     elif not bands or not is_true(claimed, correct):
         failure = "its frequencies were not true"
     elif kind == "premises" and not _exposes(claimed[~correct]):
         failure = "false premises were rated too high"
-    return CheckedKind(predictor, check, failure, bounds, bands)
+    return ValidatedKind(predictor, validation, failure, bounds, bands)
 
 
 def _exposes(wrong: Vector) -> bool:

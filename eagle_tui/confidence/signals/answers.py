@@ -13,25 +13,23 @@ from eagle_tui.claims.agreement import agreeing_groups, stated_letter
 from eagle_tui.claims.declining import declines
 from eagle_tui.claims.numbers import NUMERAL
 from eagle_tui.claims.words import new_words, stem, stems_in
-from eagle_tui.confidence.claim import Claim, claim_of, earlier_answers, only_affirms
 from eagle_tui.confidence.eagle import eagle_score
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import Kind
-from eagle_tui.confidence.linear import logit
-from eagle_tui.confidence.thinking import thinking_signals
-from eagle_tui.confidence.token_features import (
+from eagle_tui.confidence.linear import Signals, logit
+from eagle_tui.confidence.signals.claim import ClaimWords, claim_of, earlier_answers, only_affirms
+from eagle_tui.confidence.signals.tokens import (
     CLAIM_WORDS,
     TOKEN_FEATURES,
     base_log_odds,
     log_doubt,
     measured_word,
+    thinking_signals,
     token_features,
 )
 from eagle_tui.confidence.weighing import recomputed_sums
 from eagle_tui.messages import Observation, SelfRating
 from eagle_tui.text import SENTENCE_END
-
-Signals = dict[str, float]
 
 SHARED_SIGNALS = ("base", *TOKEN_FEATURES)
 RATING_SIGNAL = "self_rating"
@@ -74,7 +72,7 @@ def earlier_signals(exchange: Exchange, observation: Observation, back: int) -> 
     return signals_of(then, replace(answer, earlier=tuple(known[:-back])), "facts")
 
 
-def _later_turn(exchange: Exchange, observation: Observation, claim: Claim) -> Signals:
+def _later_turn(exchange: Exchange, observation: Observation, claim: ClaimWords) -> Signals:
     if previous := earlier_signals(exchange, observation, 1):
         log_odds = previous["base"]
     else:  # a chat that was opened again has kept only the probability
@@ -82,7 +80,7 @@ def _later_turn(exchange: Exchange, observation: Observation, claim: Claim) -> S
     return {"previous_base": log_odds, "repeats": float(claim.source is not None)}
 
 
-def _document(exchange: Exchange, _observation: Observation, claim: Claim) -> Signals:
+def _document(exchange: Exchange, _observation: Observation, claim: ClaimWords) -> Signals:
     """Whether the document holds the claim, the question's words, and both in one sentence."""
     question, document = exchange.question_and_document
     asked = {stem(word[0]) for word in new_words("", question)}
@@ -100,7 +98,7 @@ def _document(exchange: Exchange, _observation: Observation, claim: Claim) -> Si
     }
 
 
-def _sum(exchange: Exchange, observation: Observation, _claim: Claim) -> Signals:
+def _sum(exchange: Exchange, observation: Observation, _claim: ClaimWords) -> Signals:
     numbers = [
         measured_word(number[0], observation.tokens_in(*number.span()))
         for number in _NUMBER.finditer(observation.answer)
@@ -114,7 +112,7 @@ def _sum(exchange: Exchange, observation: Observation, _claim: Claim) -> Signals
     }
 
 
-def _choice(exchange: Exchange, observation: Observation, _claim: Claim) -> Signals:
+def _choice(exchange: Exchange, observation: Observation, _claim: ClaimWords) -> Signals:
     """At the letter; or, where the choice is spelled out, at the least sure of the first tokens."""
     if letter := stated_letter(exchange.asked, observation.answer):
         tokens = observation.tokens_in(*letter.span(1))
@@ -128,7 +126,7 @@ def _choice(exchange: Exchange, observation: Observation, _claim: Claim) -> Sign
     }
 
 
-def _given(exchange: Exchange, observation: Observation, _claim: Claim) -> Signals:
+def _given(exchange: Exchange, observation: Observation, _claim: ClaimWords) -> Signals:
     """Whether the model's own answer is the same, and how sure it is of that one."""
     own = observation.own
     if own is None or not own.tokens or declines(own.answer):
@@ -142,7 +140,7 @@ def _given(exchange: Exchange, observation: Observation, _claim: Claim) -> Signa
     }
 
 
-_READERS: dict[Kind, Callable[[Exchange, Observation, Claim], Signals]] = {
+_READERS: dict[Kind, Callable[[Exchange, Observation, ClaimWords], Signals]] = {
     "follow_ups": _later_turn,
     "challenges": _later_turn,
     "documents": _document,

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from eagle_tui.claims.words import new_words, stem, stems_in
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import LATER_KINDS, Kind
-from eagle_tui.confidence.thinking import thought_words
-from eagle_tui.confidence.token_features import CLAIM_WORDS, Word, measured_word
+from eagle_tui.confidence.signals.tokens import CLAIM_WORDS, Word, measured_word, thought_words
 from eagle_tui.messages import EarlierAnswer, Observation
 
 # What a model says around its claim, above all when it is challenged.
@@ -25,7 +24,7 @@ _QUESTIONS_LOOKED_BACK = 3
 
 
 @dataclass(frozen=True)
-class Claim:
+class ClaimWords:
     """`source` counts back to the first earlier answer that held its main words: 1 is the last."""
 
     words: list[Word]
@@ -46,7 +45,7 @@ def earlier_answers(exchange: Exchange, observation: Observation) -> list[Earlie
     return known[len(known) - count :]
 
 
-def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> Claim:
+def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> ClaimWords:
     asked, in_document = exchange.asked, set[str]()
     if kind == "documents":
         asked, document = exchange.question_and_document
@@ -71,7 +70,7 @@ def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> Claim:
         words = fresh  # what it copies is then its subject, and not its claim
     main = [word for word in words[:CLAIM_WORDS] if word.is_name] or words[:CLAIM_WORDS]
     sources = [copied[word.text][0] for word in main if word.text in copied]
-    return Claim(words, max(sources) if main and len(sources) == len(main) else None)
+    return ClaimWords(words, max(sources) if main and len(sources) == len(main) else None)
 
 
 def _first_uses(

@@ -1,14 +1,17 @@
-"""How sure the model was of the words that make an answer's claim.
+"""How sure the model was of the words of its claim, and of its thinking.
 
 Stored profiles depend on every definition here. To change one, add it under a new name.
 """
 
+import math
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from eagle_tui.messages import Token
+from eagle_tui.claims.words import new_words, stem
+from eagle_tui.messages import Observation, Token
 
 # The shared base: log-odds of being right, from weights fitted on 1,353 answers of SmolLM2-1.7B.
 # They rank other models' answers as well, so every profile starts from them.
@@ -26,6 +29,7 @@ _BASE_BIAS = 1.0
 TOKEN_FEATURES = tuple(_BASE_WEIGHTS)
 CLAIM_WORDS = 3
 _LEAST_DOUBT = 0.02
+THINKING_SIGNALS = ("thinking_length", "thinking_name_entropy")
 
 
 class Word(NamedTuple):
@@ -76,3 +80,26 @@ def token_features(words: Sequence[Word], every: Sequence[Token]) -> dict[str, f
 
 def base_log_odds(features: dict[str, float]) -> float:
     return _BASE_BIAS + sum(weight * features[name] for name, weight in _BASE_WEIGHTS.items())
+
+
+def is_measured(answer: Observation) -> bool:
+    """A run of version 1 does not say which tokens wrote which words of the thinking."""
+    return not answer.thinking or any(token.end for token in answer.thinking_tokens)
+
+
+def thought_words(answer: Observation, asked: str = "") -> dict[str, Word]:
+    """Those that `asked` lacks, by stem, as each was measured where it first stood."""
+    read = Observation(answer.thinking or "", tokens=answer.thinking_tokens)
+    return {
+        stem(match[0]): measured_word(match[0], read.tokens_in(*match.span()))
+        for match in new_words(asked, read.answer)
+    }
+
+
+def thinking_signals(asked: str, answer: Observation) -> dict[str, float]:
+    """A model that does not know thinks for longer, and is unsure of the names that it tries."""
+    entropies = [word.entropy for word in thought_words(answer, asked).values() if word.is_name]
+    return {
+        "thinking_length": math.log1p(len(answer.thinking_tokens)),
+        "thinking_name_entropy": math.sqrt(fmean(entropies or [0])),
+    }

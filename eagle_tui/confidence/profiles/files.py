@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from eagle_tui.confidence.behaviour import Behaviour
-from eagle_tui.confidence.profile import AnyProfile, decode_profile
-from eagle_tui.confidence.profile_parts import Setup, encode_profile
+from eagle_tui.confidence.profiles.by_kind import FORMAT_VERSION, KindProfile
+from eagle_tui.confidence.profiles.protocol import Behaviour, Setup, encode_profile
+from eagle_tui.confidence.profiles.version_1 import FirstProfile
 from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
 from eagle_tui.paths import home
@@ -16,8 +16,9 @@ from eagle_tui.settings.schema import EngineSettings
 from eagle_tui.settings.score_prompt import ScorePrompt
 from eagle_tui.text_files import read_text_file, write_whole
 
-_SHIPPED = Path(__file__).parents[1] / "profiles"
+_SHIPPED = Path(__file__).parents[2] / "profiles"
 _MAX_CHARACTERS = 20_000_000
+Profile = KindProfile | FirstProfile
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def own_profiles() -> tuple[tuple[Path, int], ...]:
     return ()
 
 
-def read_profile(path: Path) -> AnyProfile:
+def read_profile(path: Path) -> Profile:
     text = read_text_file(path, "profile", _MAX_CHARACTERS)
     try:
         return decode_profile(text)
@@ -95,7 +96,7 @@ def read_profile(path: Path) -> AnyProfile:
         ) from error
 
 
-def install_profile(profile: AnyProfile) -> Path:
+def install_profile(profile: Profile) -> Path:
     path = home() / "profiles" / f"{setup_name(profile.setup)}.json"
     try:
         write_whole(path, encode_profile(profile))
@@ -117,3 +118,20 @@ def _files(*patterns: str) -> list[Path]:
         for folder in (home() / "profiles", _SHIPPED)
     )
     return sorted(own, key=lambda path: -path.lstat().st_mtime_ns) + shipped
+
+
+@dataclass(frozen=True)
+class _Header:
+    version: int
+
+
+def decode_profile(text: str) -> Profile:
+    """Raises msgspec.DecodeError with what is wrong."""
+    version = msgspec.json.decode(text, type=_Header).version
+    if version == 1:
+        return msgspec.json.decode(text, type=FirstProfile)
+    if version != FORMAT_VERSION:
+        raise msgspec.DecodeError(
+            f"it has version {version}, and this Eagle reads 1 to {FORMAT_VERSION}"
+        )
+    return msgspec.json.decode(text, type=KindProfile)

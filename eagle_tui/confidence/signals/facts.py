@@ -7,8 +7,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 from eagle_tui.claims.spans import Span
-from eagle_tui.confidence.signals import Signals
-from eagle_tui.confidence.token_features import log_doubt
+from eagle_tui.confidence.linear import Signals
+from eagle_tui.confidence.signals.tokens import log_doubt
 from eagle_tui.messages import Observation
 
 # The shared base for facts: log-odds of being right, as fitted on 838 facts of SmolLM2-1.7B.

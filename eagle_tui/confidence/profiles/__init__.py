@@ -1,0 +1,1 @@
+"""What calibration learned about a model, in each format that is stored."""

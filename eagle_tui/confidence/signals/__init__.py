@@ -1,0 +1,1 @@
+"""Answers and facts as the numbers that profiles weigh."""
