@@ -150,7 +150,7 @@ class Pipeline:
             self._tell(_NO_LIBRARY * is_by_key)
             return
         is_wanted = is_by_key or wants_look_up(mode, self._result.best, finding)
-        for notice in finding.notices if is_wanted or finding.failed else ():
+        for notice in finding.notices:
             self._tell(notice)
         if is_wanted and finding.sources:
             self._ties_to_latest |= finding.is_strong
