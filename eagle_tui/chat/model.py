@@ -30,7 +30,7 @@ class ChatModel:
         self.speed: float | None = None
         self.gpu_offer: GpuOffer | None = None
         self._calibrating: Calibrating | None = None
-        self._calibrates = False
+        self._calibrates = self.can_think = False
 
     @property
     def calibrating(self) -> Calibrating | None:
@@ -42,8 +42,8 @@ class ChatModel:
         If it `calibrates`, a calibration that was never begun starts by itself.
         """
         self.close()
-        self._calibrates = calibrates
-        self.assistant = Assistant(model, self.settings.engine)
+        self._calibrates, self.can_think = calibrates, False
+        self.assistant = Assistant(model, self.settings.engine, self._loaded)
         self._host.notify(StatusChanged())
 
     def load(self) -> None:
@@ -71,6 +71,10 @@ class ChatModel:
         if self.gpu_offer:
             self.gpu_offer.stop()
         self.assistant = self.info = self.speed = self.gpu_offer = None
+
+    def _loaded(self, info: ModelInfo) -> None:
+        """A first answer can come before `info`, which waits until the model is recognised."""
+        self.can_think = info.can_think
 
     async def _load(self, assistant: Assistant) -> None:
         def prepare(job: Job) -> ModelInfo:

@@ -51,8 +51,8 @@ class TurnCommands(Screen[None]):
             case "reroll" | "look_up":
                 return idle and session.model.assistant is not None
             case "think":
-                can_think = bool(session.model.info and session.model.info.can_think)
-                return (idle and can_think) or bool(session.live and session.live.is_thinking)
+                is_thinking = session.live is not None and session.live.is_thinking
+                return is_thinking or (idle and session.model.can_think)
             case "edit" | "facts":
                 return idle
             case "next_answer" | "previous_answer":

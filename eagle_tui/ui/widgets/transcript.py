@@ -86,7 +86,6 @@ class Transcript(VerticalScroll, can_focus=False):
             self._views.pop(turn).remove()
         last = turns[-1].shown or turns[-1].parent if turns else None
         following: TurnView | None = None
-        info = self._session.model.info
         for index, turn in reversed(list(enumerate(wanted, first))):
             if turn not in self._views:
                 self._views[turn] = TurnView(turn)
@@ -100,7 +99,7 @@ class Transcript(VerticalScroll, can_focus=False):
                     thinking_open=self.thinking_open,
                     raw=self.raw,
                     marks=self._session.model.settings.mark_facts,
-                    can_think=bool(info and info.can_think),
+                    can_think=self._session.model.can_think,
                     version=versions.index(turn) + 1,
                     versions=len(versions),
                     live=live if live and live.turn is turn else None,
