@@ -26,7 +26,11 @@ def describe_update(counts: Counter[str]) -> str:
 
 
 def describe_sources(sources: Sequence[Source]) -> str:
-    names = dict.fromkeys(f"{Path(each.path).name}, {_within(each)}" for each in sources)
+    """Each file once, with the place of its best passage."""
+    best = {each.path: each for each in reversed(sources)}
+    names = (
+        f"{Path(each.path).name}, {_within(each)}" for each in sources if best[each.path] is each
+    )
     return f"From your library: {'; '.join(names)}."
 
 
