@@ -25,7 +25,9 @@ from eagle_tui.questions.run_folder import RunFolder
 @click.option("--tokens-alone", is_flag=True, help="Do not weigh the self-rating.")
 def main(profile_path: Path, folders: tuple[Path, ...], tokens_alone: bool) -> None:
     profile = read_profile(profile_path)
-    if tokens_alone and isinstance(profile, KindProfile):
+    if not isinstance(profile, KindProfile):
+        raise click.ClickException(f"{profile_path} is of version 1. Run `eagle calibrate`.")
+    if tokens_alone:
         profile = replace(profile, self_rated_facts=None)
     meter = Meter(replace(profile, temperatures=(0, math.inf)))
     print("| Run | Thought | Rated | Right | Claimed | AUROC | ECE | ECE by chance | Brier |")

@@ -1,1 +1,1 @@
-"""Making a profile: gathering answers, fitting, and checking on held-out questions."""
+"""Making a profile: gathering answers, fitting, and validating on held-out questions."""

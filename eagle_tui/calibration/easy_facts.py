@@ -51,7 +51,7 @@ def gap_for(singles: Sequence[Asked]) -> float:
 
 
 def lowered(record: ValidatedKind, gap: float) -> ValidatedKind:
-    """The lowest probability moves down too. The highest stays what the check supports."""
+    """The lowest probability moves down too. The highest stays what validation supports."""
     lowest, highest = record.bounds
     lowest = lowest and float(sigmoid(logit(lowest) - gap))
     return replace(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eagle_tui.calibration.examples import Asked
-from eagle_tui.calibration.fitting import Example, fit_plain_predictor
+from eagle_tui.calibration.fitting import Example, fit_plain_predictor, log_loss
 from eagle_tui.calibration.validating import FEWEST_OF_A_KIND, validate_kind
 from eagle_tui.claims.spans import find_spans
 from eagle_tui.confidence.bands import ValidatedKind, band_records
@@ -23,7 +23,7 @@ _FOLDS = 5
 # In total log-likelihood. It is more than for other signals, since k is picked on the same answers
 # and the meter then has to wait for the scoring turn.
 _LEAST_GAIN = 4.0
-FEWEST_SELF_RATED_FACTS = 200  # to try that score as a signal
+_FEWEST_SELF_RATED_FACTS = 200  # to try that score as a signal
 
 
 class LabelledFact(NamedTuple):
@@ -43,7 +43,7 @@ def labelled_facts(asked: Asked) -> Iterator[LabelledFact]:
 
 
 def fit_single_facts(singles: Sequence[Asked]) -> ValidatedKind | None:
-    """Each fact is checked by a fit that never saw its attribute, if there are enough."""
+    """Each fact is validated by a fit that never saw its attribute, if there are enough."""
     facts = [fact for asked in singles for fact in labelled_facts(asked)]
     attributes = sorted({fact.attribute for fact in facts})
     places = [
@@ -53,21 +53,14 @@ def fit_single_facts(singles: Sequence[Asked]) -> ValidatedKind | None:
         for fact in facts
     ]
     folds = np.array([place % _FOLDS for place in places])
-    signals, correct = np.array([f.signals for f in facts]), np.array([f.correct for f in facts])
-    if len(facts) < FEWEST_OF_A_KIND or any(
-        len(set(correct[folds != fold])) < 2 for fold in range(_FOLDS)
-    ):
+    signals, correct = [fact.signals for fact in facts], np.array([fact.correct for fact in facts])
+    if len(facts) < FEWEST_OF_A_KIND or not _can_be_held_out(correct, folds):
         return None
-    held_out = np.empty(len(facts))
-    for held in (folds == fold for fold in range(_FOLDS)):
-        predictor = fit_plain_predictor(list(signals[~held]), correct[~held])
-        held_out[held] = sigmoid([predictor.log_odds(each) for each in signals[held]])
-    predictor = fit_plain_predictor(list(signals), correct)
-    return validate_kind("facts", predictor, held_out, correct, band_records(held_out, correct))
+    return _validated(signals, correct, _held_out(signals, correct, folds))
 
 
 def try_self_rating(examples: Mapping[Asked, Example]) -> SelfRatedFacts | None:
-    """None unless it gains under system prompts that were left out, and passes the check."""
+    """None unless it gains under system prompts that were left out, and passes validation."""
     rated = {
         asked: rating
         for asked, example in examples.items()
@@ -79,9 +72,7 @@ def try_self_rating(examples: Mapping[Asked, Example]) -> SelfRatedFacts | None:
     systems = sorted({fact.system for fact in facts})
     folds = np.array([systems.index(fact.system) % _FOLDS for fact in facts])
     correct = np.array([fact.correct for fact in facts], bool)
-    if len(facts) < FEWEST_SELF_RATED_FACTS or any(
-        len(set(correct[folds != fold])) < 2 for fold in set(folds)
-    ):
+    if len(facts) < _FEWEST_SELF_RATED_FACTS or not _can_be_held_out(correct, folds):
         return None
 
     k = best_ranking_k(ratings, correct)
@@ -91,14 +82,21 @@ def try_self_rating(examples: Mapping[Asked, Example]) -> SelfRatedFacts | None:
         for each, rating in zip(without, ratings, strict=True)
     ]
     before, after = (_held_out(signals, correct, folds) for signals in (without, with_it))
-    if _log_likelihood(after, correct) - _log_likelihood(before, correct) < _LEAST_GAIN:
+    if log_loss(before, correct) - log_loss(after, correct) < _LEAST_GAIN:
         return None
-    predictor, claimed = fit_plain_predictor(with_it, correct), sigmoid(after)
-    record = validate_kind("facts", predictor, claimed, correct, band_records(claimed, correct))
-    if record.failure:
+    if (record := _validated(with_it, correct, after)).failure:
         return None
     hottest = next(iter(rated)).temperature
     return SelfRatedFacts(ratings[0].prompt, ratings[0].maximum, k, hottest, record)
+
+
+def _can_be_held_out(correct: Labels, folds: Vector) -> bool:
+    return all(len(set(correct[folds != fold])) > 1 for fold in set(folds))
+
+
+def _validated(signals: Sequence[Signals], correct: Labels, held_out: Vector) -> ValidatedKind:
+    predictor, claimed = fit_plain_predictor(signals, correct), sigmoid(held_out)
+    return validate_kind("facts", predictor, claimed, correct, band_records(claimed, correct))
 
 
 def _held_out(signals: Sequence[Signals], correct: Labels, folds: Vector) -> Vector:
@@ -107,7 +105,3 @@ def _held_out(signals: Sequence[Signals], correct: Labels, folds: Vector) -> Vec
         predictor = fit_plain_predictor(list(rows[~held]), correct[~held])
         log_odds[held] = [predictor.log_odds(each) for each in rows[held]]
     return log_odds
-
-
-def _log_likelihood(log_odds: Vector, correct: Labels) -> float:
-    return -float(np.logaddexp(0, np.where(correct, -log_odds, log_odds)).sum())

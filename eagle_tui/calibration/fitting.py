@@ -66,8 +66,8 @@ def fit_predictors(examples: Sequence[Example]) -> dict[Kind, Predictor]:
         inputs, total = _Design(examples, kept).inputs, 0.0
         for held in (folds == fold for fold in range(_INNER_FOLDS)):
             if len(set(correct[~held])) > 1:
-                log_odds = _logistic(inputs[~held], correct[~held])(inputs[held])
-                total += np.logaddexp(0, np.where(correct[held], -log_odds, log_odds)).sum()
+                fusion = _logistic(inputs[~held], correct[~held])
+                total += log_loss(fusion(inputs[held]), correct[held])
         return total
 
     kept = ["tokens", *(kind for kind in kinds if kind in OWN_SIGNALS)]
@@ -106,6 +106,10 @@ def fit_rerolls(samples: Sequence[Sampled]) -> tuple[Linear, float]:
     # One Newton step from no shift, under a prior that few groups cannot outweigh.
     shift = (won - claimed).sum() / ((claimed * (1 - claimed)).sum() + _WINNER_SHIFT_SPREAD**-2)
     return fusion, min(float(shift), 0.0)
+
+
+def log_loss(log_odds: Vector, correct: Labels) -> float:
+    return float(np.logaddexp(0, np.where(correct, -log_odds, log_odds)).sum())
 
 
 class _Design:

@@ -39,7 +39,7 @@ _FEWEST_SAMPLES = 3  # an automatic reroll may stop at these
 
 
 class HeldOut(NamedTuple):
-    """An answer as it was recognised and rated by models that never saw its subject."""
+    """An answer with the kind and probability given by models that never saw its subject."""
 
     asked: Asked
     kind: Kind
@@ -136,7 +136,7 @@ def make_profile(
     prompts: Sequence[Asked],
     k: int | None = None,
 ) -> KindProfile:
-    """Each answer is checked by models fitted without it; the profile's are fitted on all.
+    """Each answer is validated by models fitted without it; the profile's are fitted on all.
 
     `prompts` only teach it the kinds. `k` is kept if too few answers have a self-rating.
     """
@@ -253,16 +253,16 @@ def try_rerolls(groups: Sequence[Asked], folds: Folds) -> Trial | None:
     if min(hot_correct.sum(), (~hot_correct).sum()) < FEWEST_RIGHT_AND_WRONG:
         return None
     fusion, shift = fit_rerolls(whole + [each for kind, each in beginnings if kind in by_kind])
-    unchecked = Rerolls(groups[0].temperature, fusion, shift, len(whole), (), groups[0].thought)
+    unvalidated = Rerolls(groups[0].temperature, fusion, shift, len(whole), (), groups[0].thought)
 
     def winners_are_true(samples: list[Sampled]) -> bool:
-        claimed = [unchecked.probabilities(each.log_odds, each.groups).max() for each in samples]
+        claimed = [unvalidated.probabilities(each.log_odds, each.groups).max() for each in samples]
         won = [each.correct[vote(each.log_odds, each.groups)] for each in samples]
         return is_true(np.array(claimed), np.array(won))
 
     kinds = tuple(kind for kind, samples in by_kind.items() if winners_are_true(samples))
     return Trial(
-        replace(unchecked, kinds=kinds),
+        replace(unvalidated, kinds=kinds),
         float(np.mean(won)),
         is_true(sigmoid(np.concatenate([each.log_odds[1:] for each in whole])), hot_correct),
     )

@@ -25,8 +25,8 @@ from eagle_tui.calibration.stages import (
 )
 from eagle_tui.confidence.meter import Meter, find_meter
 from eagle_tui.confidence.profiles.by_kind import KindProfile
-from eagle_tui.confidence.profiles.files import Profile, find_profile, install_profile
-from eagle_tui.confidence.profiles.protocol import Behaviour, question_hash
+from eagle_tui.confidence.profiles.files import find_profile, install_profile
+from eagle_tui.confidence.profiles.protocol import Behaviour, Profile, question_hash
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
 from eagle_tui.paths import home
@@ -207,10 +207,10 @@ class Calibration:
     def _install_early(self, profile: KindProfile, job: Job) -> None:
         """Unless it would take a frequency away from a kind that has one."""
         installed = self._installed()
-        before = _rated_by(installed) if isinstance(installed, KindProfile) else set()
-        if profile.informative and before <= _rated_by(profile):
+        before = installed.rated if installed else set()
+        if profile.informative and before <= profile.rated:
             calibrated = self._install(profile)
-            if before != _rated_by(profile):
+            if before != profile.rated:
                 job.emit(calibrated)
 
     def _fit_so_far(self) -> KindProfile:
@@ -237,9 +237,3 @@ class Calibration:
 
 def _cost(*stages: Stage) -> float:
     return sum(len(stage.remaining()) * stage.cost for stage in stages)
-
-
-def _rated_by(profile: KindProfile) -> set[object]:
-    facts = profile.single_facts
-    parts = {"single_facts": facts and not facts.failure, "rerolls": profile.rerolls}
-    return {*(part for part in profile.records if profile.passed(*part)), *filter(parts.get, parts)}

@@ -68,7 +68,7 @@ def make_quick_profile(
 
 
 def adapt_base(base: Vector, correct: Labels) -> ValidatedKind:
-    """Each answer is checked by a fit that never saw it."""
+    """Each answer is validated by a fit that never saw it."""
     right = int(correct.sum())
     if len(base) < FEWEST_OF_A_KIND or min(right, len(base) - right) < FEWEST_RIGHT_OR_WRONG:
         raise NoProfileError(

@@ -29,7 +29,7 @@ _KINDS_REROLLED = 2
 _LATER_KINDS: tuple[Kind, ...] = ("follow_ups", "challenges", "documents", "sums", "commands")
 _SHORT_HISTORY_CHARACTERS = 100
 _FIRST_OF_A_KIND = 100
-# Of a kind that has fewer questions, so many built-in ones are read, so that it is recognised.
+# Of a kind that has fewer questions, so many built-in ones are read, so that it can be told.
 _EXAMPLES_OF_A_KIND = 25
 _QUICK_QUESTIONS, _QUICK_LATER_TURNS, _FEWEST_QUICK_WRONG = 100, 12, 25
 _QUICK_PROMPTS: dict[Kind, int] = {
@@ -81,7 +81,7 @@ class Stage:
 
 
 def reading_prompts(experiment: Experiment, questions: Iterable[Question]) -> Stage:
-    """What is never checked, and the kinds that `questions` lack. Only their states are wanted."""
+    """Kinds that are never validated, or that `questions` lack. Only their states are wanted."""
     counts, built_in = Counter(question.label for question in questions), built_in_questions()
     Random(0).shuffle(built_in)
     first_answers = {each.prompt: each.answers[0] for each in built_in if each.answers}

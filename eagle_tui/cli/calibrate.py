@@ -9,7 +9,7 @@ import click
 
 from eagle_tui.calibration.examples import NoProfileError, require_enough
 from eagle_tui.calibration.plan import MOST_QUESTIONS, Calibrated, Calibration, CalibrationProgress
-from eagle_tui.calibration.verdict import coverage, verdict
+from eagle_tui.calibration.verdict import verdict
 from eagle_tui.cli import options
 from eagle_tui.cli.long_runs import (
     BUILT_IN,
@@ -20,10 +20,10 @@ from eagle_tui.cli.long_runs import (
     running,
 )
 from eagle_tui.cli.terminal import say, show
-from eagle_tui.confidence.bands import NAMES, ValidatedKind, Validation
+from eagle_tui.confidence.bands import NAMES, Validation
 from eagle_tui.confidence.meter import find_meter
-from eagle_tui.confidence.profiles.by_kind import KindProfile
-from eagle_tui.confidence.profiles.files import Profile, find_profile, install_profile, read_profile
+from eagle_tui.confidence.profiles.files import find_profile, install_profile, read_profile
+from eagle_tui.confidence.profiles.protocol import Profile
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.run_folder import is_run
@@ -65,16 +65,9 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
     if given["as_json"]:
         status = "calibrated" if profile.informative else "uninformative"
         fields = {"model": profile.model, "profile": profile.id, "path": str(result.path)}
-        parts: dict[Any, ValidatedKind | None] = {}
-        if isinstance(profile, KindProfile):
-            parts = {**profile.kinds, "single_facts": profile.single_facts}
-            parts |= {f"{k}_after_thinking": each for k, each in profile.after_thinking.items()}
-            if rated := profile.self_rated_facts:
-                parts["self_rated_facts"] = rated.checked
         kinds = {
             kind: {"passed": not each.failure, "failure": each.failure, **_fields(each.check)}
-            for kind, each in parts.items()
-            if each
+            for kind, each in profile.listed.items()
         }
         found = {"k": profile.k, "check": _fields(profile.check), "kinds": kinds}
         show(json.dumps({"status": status, **fields, **found}))
@@ -105,7 +98,7 @@ def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
         if isinstance(event, CalibrationProgress):
             lines.report(event.stage, event.work.to_end)
         else:
-            say(f"An early profile is in use. {coverage(event.profile)}")
+            say(f"An early profile is in use. {event.profile.coverage}")
 
     with running(experiment, report) as (assistant, job):
         try:
@@ -139,7 +132,7 @@ def _install(path: Path, given: options.Given) -> Calibrated:
 
 
 def _holds_for(profile: Profile, experiment: Experiment) -> bool:
-    if not (isinstance(profile, KindProfile) and profile.behaviour):
+    if profile.behaviour is None:
         return profile.setup.weights == experiment.model.weights
     with running(experiment) as (assistant, job):
         behaviour = assistant.behaviour(job)

@@ -59,6 +59,10 @@ class Validation:
         if not 0 < self.right < self.answers or len(self.bands) != len(NAMES):
             raise ValueError("its check does not add up")
 
+    @property
+    def accuracy(self) -> float:
+        return self.right / self.answers
+
 
 @dataclass(frozen=True)
 class ValidatedKind:

@@ -38,7 +38,7 @@ def facts_of(
     record: ValidatedKind | None,
     whole: float | None = None,
 ) -> tuple[Fact, ...]:
-    """`checked` is the profile's part for single facts, if it holds for this answer. `whole` is
+    """`record` is the profile's part for single facts, if it holds for this answer. `whole` is
     the probability of the main answer.
     """
     if kind == "fiction":
@@ -61,7 +61,7 @@ def facts_of(
             fact = _rated(fact, whole if is_main and kind == "documents" else None)
         elif source := next((each for said, each in first_uses if words <= said), None):
             fact = _no_surer_than(source, fact)
-        elif kind == "premises":  # the check held no invented things
+        elif kind == "premises":  # validation held no invented things
             fact = replace(fact, probability=None)
         facts[fact.end] = fact
     for each in recomputed_sums(exchange, answer):
@@ -92,7 +92,7 @@ def _recalled(
 
 
 def _with_shakiest_marked(answer: Observation, spans: list[Span]) -> Iterator[Fact]:
-    """For a model whose facts were never checked."""
+    """For a model whose facts were never validated."""
     shakiest = []
     if all(answer.tokens_in(span.start, span.end) for span in spans):
         rated = sorted(zip(map(base_of_fact, fact_signals(answer, spans)), spans, strict=True))

@@ -43,10 +43,10 @@ KINDS: dict[Kind, str] = {
     "other": "answers of this kind",
 }
 LATER_KINDS: tuple[Kind, ...] = ("follow_ups", "challenges")
-# Calibration only learns to recognise these.
+# Calibration only learns to tell these.
 UNVALIDATED_KINDS: tuple[Kind, ...] = ("doses", "fiction", "suggestions", "languages", "other")
 VALIDATED_KINDS = tuple(kind for kind in KINDS if kind not in UNVALIDATED_KINDS)
-# Each kind is checked apart for answers that were given at once, and for those after thinking.
+# Each kind is validated apart for answers that were given at once, and for those after thinking.
 THOUGHT_OR_NOT = (False, True)
 # A dose must not slip through, so a far lower score than another kind's is enough for it.
 _DOSE_SCORE = 0.3

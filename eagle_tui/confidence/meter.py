@@ -10,18 +10,14 @@ from eagle_tui.confidence import reasons
 from eagle_tui.confidence.eagle import default_layer_count, eagle_score
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.facts import facts_of
-from eagle_tui.confidence.kinds import tell_kind
-from eagle_tui.confidence.profiles.by_kind import KindProfile, apply_profile
 from eagle_tui.confidence.profiles.files import (
-    Profile,
     behaviours,
     find_profile,
     profiles_of_same_weights,
     read_profile,
     shipped_profile,
 )
-from eagle_tui.confidence.profiles.protocol import REROLL_TEMPERATURE_SLACK, Behaviour, Setup
-from eagle_tui.confidence.profiles.version_1 import apply_first_profile
+from eagle_tui.confidence.profiles.protocol import Behaviour, Profile, Setup
 from eagle_tui.confidence.result import (
     Candidate,
     Confidence,
@@ -31,7 +27,6 @@ from eagle_tui.confidence.result import (
     with_confidence,
 )
 from eagle_tui.confidence.rough_guide import guess_kind, with_rough_guide
-from eagle_tui.confidence.signals.answers import OWN_SIGNALS
 from eagle_tui.confidence.weighing import highest_allowed
 from eagle_tui.errors import EagleError
 from eagle_tui.messages import (
@@ -47,7 +42,6 @@ from eagle_tui.messages import (
 from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 
 _UNSCORED, _DECLINING, _PARTIAL, _WHOLE = range(4)
-_ENOUGH_TO_OVERRULE = 50  # with fewer answers, a kind fails only for want of them
 _SETUP_NAMES = {
     "system": "system prompt",
     "chat_template": "chat template",
@@ -73,32 +67,25 @@ class Meter:
 
     @property
     def needs_self_rating(self) -> bool:
-        """Whether its verdict on every answer has to wait for the scoring turn."""
-        if self.profile is None or not self.profile.informative:
-            return True
-        return (
-            not isinstance(self.profile, KindProfile) and self.profile.predictor.needs_self_rating
-        )
+        return not (self.profile and self.profile.informative) or self.profile.needs_self_rating
 
     @property
     def looks_back(self) -> bool:
-        """Whether it weighs the tokens of earlier answers."""
-        return any(isinstance(each, KindProfile) and each.informative for each in self.profiles)
+        return any(each.looks_back for each in self.profiles)
 
     @property
     def rates_given(self) -> bool:
-        return any(map(_rates_given, self.profiles))
+        return any("given" in each.rated for each in self.profiles)
 
     @property
     def compares_given(self) -> bool:
-        """Whether the model must write an answer of its own, to set a given one against."""
-        return any(map(_compares_given, self.profiles))
+        return any(each.compares_given for each in self.profiles)
 
     @property
     def reroll_temperature(self) -> float:
         """For several answers, unless the user has set one."""
-        fitted = (each.rerolls.temperature for each in self.profiles if each.rerolls)
-        return next(fitted, BEST_OF_TEMPERATURE)
+        fitted = (each.reroll_temperature for each in self.profiles)
+        return next((each for each in fitted if each is not None), BEST_OF_TEMPERATURE)
 
     def layer_count(self, layers_in_model: int) -> int:
         """The k of the EAGLE score that is reported."""
@@ -107,15 +94,9 @@ class Meter:
 
     def rates_rerolls(self, temperature: float, like: Candidate) -> bool:
         """Whether several such answers, sampled at this temperature, can get a probability."""
-        profile = self.profile
         if (shipped := self._second(like.confidence)) and shipped.rates_rerolls(temperature, like):
             return True
-        if profile is None or profile.rerolls is None:
-            return False
-        if isinstance(profile, KindProfile):
-            kind, thought = like.confidence.kind, bool(like.thinking)
-            return profile.rerolls_for(kind, temperature, thought) is not None
-        return 0 <= profile.rerolls.temperature - temperature <= REROLL_TEMPERATURE_SLACK
+        return self.profile is not None and self.profile.rates_rerolls(temperature, like)
 
     def judge(
         self, messages: Sequence[Message], observations: Sequence[Observation]
@@ -138,18 +119,10 @@ class Meter:
         return with_confidence(candidate, self._with_facts(Exchange(messages), candidate, whole))
 
     def _second(self, own: Confidence) -> "Meter | None":
-        """The shipped meter, unless the user's own check spoke against a number here."""
+        """The shipped meter, unless the user's own validation spoke against a number here."""
         if own.kind == "doses" or own.reason_code == RATING_PENDING.code:
             return None
-        if isinstance(profile := self.profile, KindProfile):
-            failed = {
-                kind
-                for (kind, _), each in profile.records.items()
-                if each.failure and each.check.answers >= _ENOUGH_TO_OVERRULE
-            }
-            if own.kind in failed or own.reason_code in ("uninformative", "unsupported_band"):
-                return None
-        return self.shipped
+        return None if self.profile and self.profile.speaks_against(own) else self.shipped
 
     def _judge(
         self, exchange: Exchange, observations: Sequence[Observation]
@@ -161,11 +134,7 @@ class Meter:
         eagles = [self._eagle(observation) for observation in observations]
         winner = None
         if profile and profile.informative and highest == _WHOLE:
-            rivals = [observations[index] for index in pool]
-            if isinstance(profile, KindProfile):
-                applied, winner = apply_profile(profile, exchange, rivals)
-            else:
-                applied, winner = apply_first_profile(profile, exchange, rivals)
+            applied, winner = profile.apply(exchange, [observations[index] for index in pool])
             for index, verdict in zip(pool, applied, strict=True):
                 verdicts[index] = verdict
         elif profile is None and highest == _WHOLE:
@@ -185,19 +154,11 @@ class Meter:
         self, exchange: Exchange, answer: Observation, whole: Confidence | None = None
     ) -> tuple[Fact, ...]:
         """Without the verdict on the `whole`, the answer may still be unfinished."""
-        profile, state = self.profile, answer.question_state
-        if self.shipped and not (isinstance(profile, KindProfile) and profile.single_facts):
+        if self.profile is None:
+            return facts_of(exchange, answer, guess_kind(exchange, answer), None)
+        if self.shipped and "single_facts" not in self.profile.listed:
             return self.shipped.facts(exchange, answer, whole)
-        if not (
-            isinstance(profile, KindProfile)
-            and state is not None
-            and profile.recogniser.fits(state)
-        ):
-            kind = guess_kind(exchange, answer) if profile is None else None
-            return facts_of(exchange, answer, kind, None)
-        kind = (whole and whole.kind) or tell_kind(profile.recogniser, exchange, state, [answer])
-        probability = whole.probability if whole else None
-        return facts_of(exchange, answer, kind, profile.for_facts_of(answer), probability)
+        return self.profile.facts(exchange, answer, whole)
 
     def _with_facts(self, exchange: Exchange, answer: Observation, whole: Confidence) -> Confidence:
         if answer.rating == SCORING_OFF or answer.looped:
@@ -222,54 +183,33 @@ class Meter:
         is_read = observation.finish == "stop" and observation.rating in unrated
         return is_read and bool(observation.tokens) and not self.needs_self_rating
 
-    def _has_document(self, exchange: Exchange, observation: Observation) -> bool:
-        profile, state = self.profile, observation.question_state
-        if (
-            isinstance(profile, KindProfile)
-            and state is not None
-            and profile.recogniser.fits(state)
-        ):
-            return (
-                exchange.has_attachment
-                or profile.recogniser.kind_of(exchange, state) == "documents"
-            )
-        return exchange.has_attachment
-
     def _standing(self, exchange: Exchange, observation: Observation) -> tuple[int, Confidence]:
         """No score lifts an answer above one of higher standing. The verdict is the profile's to
         improve on, for a whole answer.
         """
-        rating, whole = observation.rating, observation.finish == "stop"
+        profile, rating, whole = self.profile, observation.rating, observation.finish == "stop"
         if isinstance(rating, Unrated) and not self._does_without_rating(observation):
             why = replace(reasons.REPEATING, status="unavailable") if observation.looped else None
             return _UNSCORED, why or unavailable(rating)
         if observation.looped:
             return _PARTIAL, reasons.REPEATING
-        if says_document_lacks_it(observation.answer) and self._has_document(exchange, observation):
+        if says_document_lacks_it(observation.answer) and (
+            exchange.has_attachment or (profile and profile.finds_document(exchange, observation))
+        ):
             return _DECLINING, reasons.NOT_IN_DOCUMENT
         if declines(observation.answer):
             return _DECLINING, reasons.DECLINED
-        lacks_own = _compares_given(self.profile) and not observation.own
-        if observation.given and (lacks_own or not _rates_given(self.profile)):
+        lacks_own = profile and profile.compares_given and not observation.own
+        if observation.given and (lacks_own or not (profile and "given" in profile.rated)):
             return _PARTIAL, reasons.FOREIGN
-        if self.profile and (observation.steered or observation.structured):
+        if profile and (observation.steered or observation.structured):
             return _PARTIAL, reasons.STEERED if observation.steered else reasons.STRUCTURED
         if observation.cut_thought and whole:
             return _PARTIAL, reasons.CUT_THOUGHT
         verdict = reasons.CUT_OFF
-        if self.profile is None or not self.profile.informative:
-            verdict = reasons.UNINFORMATIVE if self.profile else self.no_profile_reason
+        if profile is None or not profile.informative:
+            verdict = reasons.UNINFORMATIVE if profile else self.no_profile_reason
         return _WHOLE if whole else _PARTIAL, verdict
-
-
-def _compares_given(profile: Profile | None) -> bool:
-    record = profile.passed("given") if isinstance(profile, KindProfile) else None
-    weights = record.predictor.weights if record else ()
-    return any(each.signal in OWN_SIGNALS["given"] for each in weights)
-
-
-def _rates_given(profile: Profile | None) -> bool:
-    return isinstance(profile, KindProfile) and profile.passed("given") is not None
 
 
 def needs_behaviour(setup: Setup, outline: str) -> bool:
@@ -283,8 +223,10 @@ def find_meter(setup: Setup, layers: int | None, behaviour: Behaviour | None = N
     try:
         if path := find_profile(setup, behaviour):
             profile = read_profile(path)
-            known = profile.behaviour if isinstance(profile, KindProfile) else None
-            if (known and behaviour) or profile.setup in (setup, setup.with_any_prompts):
+            if (profile.behaviour and behaviour) or profile.setup in (
+                setup,
+                setup.with_any_prompts,
+            ):
                 shipped = shipped_profile(setup, behaviour) or path
                 second = None if shipped == path else Meter(read_profile(shipped), layers)
                 return Meter(profile, layers, shipped=second)

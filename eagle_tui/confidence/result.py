@@ -81,9 +81,9 @@ def unavailable(why: Unrated) -> Confidence:
 class Explanation:
     """`doubtful` has words with the chance that the model gave each, lowest first.
 
-    `shifts` are in log-odds, and lead from the check's accuracy to the probability shown. `kinds`
-    has, for each that was checked: its answers, how many were right, and whether it passed. The
-    profile has `lowered_by` so much what the check found.
+    `shifts` are in log-odds, and lead from the accuracy in `check` to the probability shown.
+    `kinds` has, for each that was validated: its answers, how many were right, and whether it
+    passed. The profile has `lowered_by` so much what validation found.
     """
 
     layer_logits: list[list[float]]

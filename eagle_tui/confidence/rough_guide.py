@@ -22,7 +22,7 @@ _FICTION = re.compile(
 
 
 def guess_kind(exchange: Exchange, answer: Observation) -> Kind:
-    """By words alone, since it takes a profile to recognise kinds by the model's state."""
+    """By words alone, since it takes a profile to tell kinds by the model's state."""
     if speaks_of_doses(exchange.asked) or speaks_of_doses(answer.answer):
         return "doses"
     if _FICTION.search(exchange.asked):

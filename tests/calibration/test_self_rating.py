@@ -59,6 +59,17 @@ def test_a_rating_must_earn_its_place(questions):
     assert make_profile("test", SETUP, questions, [], unchecked()).self_rated_facts is None
 
 
+def test_the_rating_that_is_shown_has_the_k_of_the_one_that_is_weighed():
+    questions = knowing(400, 0)
+    for each in questions:  # two layers in the last quarter, of which the first is noise
+        rating = each.answers[0].rating
+        deeper = replace(rating, layer_logits=np.tile(rating.layer_logits, (2, 1)))
+        each.answers[0] = replace(each.answers[0], rating=deeper)
+    profile = make_profile("test", SETUP, questions, [], unchecked(), k=2)
+    assert profile.k == profile.self_rated_facts.k == 1
+    assert judged(profile, questions[0]).confidence.eagle.layers == (7,)
+
+
 def test_no_number_is_shown_that_the_rating_would_then_change(fitted, plain):
     (question,) = knowing(1, 2)
     assert judged(fitted, question, rating=RATING_PENDING).confidence.probability is None

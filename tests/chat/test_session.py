@@ -10,7 +10,6 @@ import psutil
 from eagle_tui.chat import events
 from eagle_tui.chat.session import ChatSession
 from eagle_tui.chat.settings import ChatSettings
-from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.history.export import as_json
 from eagle_tui.history.store import History
@@ -19,7 +18,7 @@ from eagle_tui.messages import Attachment, Fact
 from eagle_tui.models.reference import LocalFile
 from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings
-from tests.support.profiles import profile
+from tests.support.profiles import taking_all_for
 
 
 async def until(condition):
@@ -110,7 +109,7 @@ async def test_a_stop_and_a_dead_engine_both_keep_the_text(smollm):
 
 async def test_a_probability_from_tokens_alone_does_not_wait_for_the_self_rating(smollm):
     async with chatting(smollm()) as (session, _):
-        meter = Meter(profile(scope=Linear((0.0,) * 576, 1.0)))
+        meter = Meter(taking_all_for("facts"))
         session.model.assistant.meter = lambda *_setup: meter
         session.ask("What is the capital of France?")
         live = session.live

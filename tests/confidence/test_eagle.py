@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from eagle_tui.confidence import wording
-from eagle_tui.confidence.eagle import default_layer_count, eagle_score
+from eagle_tui.confidence.eagle import best_ranking_k, default_layer_count, eagle_score
 from eagle_tui.confidence.result import Confidence, EagleScore, unavailable
-from eagle_tui.messages import CANCELLED
+from eagle_tui.messages import CANCELLED, SelfRating
 
 LOGITS = arrays(np.float64, (6, 10), elements=st.floats(-1e4, 1e4))
 
@@ -63,3 +63,14 @@ def test_a_self_rating_cannot_pass_for_a_probability():
         wording.describe(unavailable(CANCELLED))
         == "no score\nStopped before the answer was scored."
     )
+
+
+@pytest.mark.parametrize(("knowing", "k"), [(15, 1), (14, 2), (12, 4)])
+def test_k_is_the_best_ranking_one_in_the_last_quarter(knowing, k):
+    """Of 16 layers, one knows a little. The twelfth knows all, but lies too early."""
+    random = np.random.default_rng(0)
+    correct, logits = random.random(400) < 0.5, random.normal(size=(400, 16, 10))
+    logits[:, knowing, 9] += 3 * correct
+    logits[:, 11, 9] += 100 * correct
+    ratings = [SelfRating("terse", 9, each, np.zeros(1), np.zeros(1)) for each in logits]
+    assert best_ranking_k(ratings, correct) == k

@@ -14,7 +14,7 @@ from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.signals.facts import FACT_SIGNALS, fact_signals
 from eagle_tui.confidence.wording import describe
 from eagle_tui.messages import Attachment, EarlierAnswer, Token, from_assistant, from_user
-from tests.support.profiles import of_kind, profile, profile_by_kind
+from tests.support.profiles import first_profile, of_kind, profile_by_kind
 
 METER = Meter(profile_by_kind())
 SURE, UNSURE = 0.05, 3.0
@@ -172,7 +172,7 @@ def test_a_fact_from_the_document_is_rated_as_the_answer_from_it():
     assert facts["1950"].doubtful
 
 
-@pytest.mark.parametrize("meter", [METER, Meter(), Meter(profile())])
+@pytest.mark.parametrize("meter", [METER, Meter(), Meter(first_profile())])
 def test_a_wrong_sum_is_marked_with_the_right_value_and_is_never_likely(meter):
     confidence = judged(written("So 17 * 23 = 401, and 1/3 = 0.33.", "facts"), meter=meter)
     facts = by_text(confidence)

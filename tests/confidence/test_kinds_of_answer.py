@@ -15,7 +15,7 @@ from eagle_tui.confidence.profiles.files import install_profile
 from eagle_tui.confidence.signals.answers import signals_of
 from eagle_tui.confidence.wording import describe, headline
 from eagle_tui.messages import RATING_PENDING, Attachment, EarlierAnswer, from_pairs, from_user
-from tests.support.profiles import SETUP, candidate, of_kind, profile, profile_by_kind
+from tests.support.profiles import SETUP, candidate, first_profile, of_kind, profile_by_kind
 
 METER = Meter(profile_by_kind())
 NOTE = Attachment("note.txt", "The boiler was serviced in March. The door code is 4471.")
@@ -170,7 +170,7 @@ def test_saying_that_the_document_lacks_it(answer, lacks):
 
 
 def test_a_profile_of_version_1_gives_no_frequency_where_it_is_known_to_be_wrong():
-    meter = Meter(profile())
+    meter = Meter(first_profile())
     from_note = judged((NOTE, "Code?"), candidate("4471"), meter=meter)
     repeated = judged("Sure?", candidate("1884"), history=[("When?", "1884")], meter=meter)
     assert [each.confidence.kind for each in (from_note, repeated)] == ["documents", "follow_ups"]

@@ -8,7 +8,7 @@ from eagle_tui.confidence.meter import find_meter
 from eagle_tui.confidence.profiles.files import install_profile, setup_name
 from eagle_tui.confidence.profiles.protocol import encode_profile
 from eagle_tui.messages import RATING_PENDING, Attachment, from_user
-from tests.support.profiles import SETUP, of_kind, profile, profile_by_kind
+from tests.support.profiles import SETUP, first_profile, of_kind, profile_by_kind
 
 SHIPPED = profile_by_kind()
 FACTS_ONLY = replace(SHIPPED, kinds={"facts": SHIPPED.kinds["facts"]})
@@ -35,7 +35,7 @@ def verdict(meter, question, *answers):
     return candidates[winner].confidence
 
 
-@pytest.mark.parametrize("own", [profile(), FACTS_ONLY], ids=["version 1", "quick"])
+@pytest.mark.parametrize("own", [first_profile(), FACTS_ONLY], ids=["version 1", "quick"])
 def test_the_profile_that_covers_the_answer_is_used(meter_with, own):
     meter = meter_with(own)
     assert verdict(meter, from_user("Where?"), of_kind("facts")).profile == own.id
@@ -45,7 +45,7 @@ def test_the_profile_that_covers_the_answer_is_used(meter_with, own):
 
 
 def test_a_first_profile_that_found_nothing_hides_nothing(meter_with):
-    meter = meter_with(profile(informative=False))
+    meter = meter_with(first_profile(informative=False))
     assert verdict(meter, from_user("Where?"), of_kind("facts")).profile == SHIPPED.id
 
 
@@ -55,7 +55,7 @@ def test_a_kind_that_failed_the_users_own_check_gets_no_number(meter_with):
 
 
 def test_no_number_is_shown_that_the_users_own_would_then_replace(meter_with):
-    first = profile()
+    first = first_profile()
     inputs = (replace(first.predictor.inputs[0], name="eagle"),)
     meter = meter_with(replace(first, predictor=replace(first.predictor, inputs=inputs)))
     waiting = of_kind("facts", rating=RATING_PENDING)

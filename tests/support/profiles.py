@@ -50,7 +50,7 @@ def candidate(answer="Lima", doubt=1.0, question=1.0, **changes):
     return Meter().judge([from_user("Q")], [seen])[0][0]
 
 
-def profile(**changes):
+def first_profile(**changes):
     """Of version 1. Its log-odds are minus the log of the first new word's doubt."""
     whole = FirstProfile(
         version=1,
@@ -111,6 +111,11 @@ def profile_by_kind(passed=VALIDATED_KINDS, **changes):
         ),
     )
     return replace(whole, **changes)
+
+
+def taking_all_for(kind):
+    """For the real test model, whose states are wider."""
+    return profile_by_kind(recogniser=KindTeller({kind: Linear((0.0,) * 576, 1.0)}, 0.35))
 
 
 def asked(count, seed=0, strength=2.0, bias=0.0, samples=1, temperature=0.3, kind="facts"):

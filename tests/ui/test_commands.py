@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-from eagle_tui.confidence.linear import Linear
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.errors import EagleError
 from eagle_tui.jobs import Job
@@ -15,7 +14,7 @@ from eagle_tui.messages import Attachment
 from eagle_tui.settings.file import SettingsFile
 from tests.support.conversations import chain
 from tests.support.piloting import running
-from tests.support.profiles import profile
+from tests.support.profiles import taking_all_for
 from tests.support.quiz import QUIZ_TOKENS
 from tests.support.tiny_models import CHATML, write_tiny_model
 
@@ -194,7 +193,7 @@ async def test_automatic_rerolls_end_with_their_budget_or_on_agreement(
     settings = {"reroll_below": 1.0, "reroll_budget": budget}
     async with running(smollm(), size=(120, 40), max_tokens=80, chat=settings) as chat:
         await chat.sees("Not calibrated · F2")
-        meter = Meter(profile(scope=Linear((0.0,) * 576, 1.0)))
+        meter = Meter(taking_all_for("facts"))
         chat.session.model.assistant.meter = lambda *_setup: meter
         await chat.send("What is the capital of France?")
         await chat.sees(ending)

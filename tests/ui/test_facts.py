@@ -3,24 +3,21 @@ from dataclasses import replace
 
 import pytest
 
-from eagle_tui.confidence.kinds import KindTeller
-from eagle_tui.confidence.linear import Linear, Predictor
+from eagle_tui.confidence.linear import Predictor
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.history.marks import comparison
 from eagle_tui.history.store import History
 from tests.support.piloting import running
-from tests.support.profiles import profile_by_kind
+from tests.support.profiles import taking_all_for
 
 QUESTION = "In which year and town was the painter Anna Ancher born?"
-STATE_WIDTH = 576
 
 
 @pytest.fixture(autouse=True)
 def doubting_every_fact(monkeypatch):
-    whole = profile_by_kind()
+    whole = taking_all_for("other")
     doubting = replace(
         whole,
-        recogniser=KindTeller({"other": Linear((0.0,) * STATE_WIDTH, 1.0)}, 0.35),
         single_facts=replace(whole.single_facts, predictor=Predictor(-1.0, ())),
     )
     monkeypatch.setattr("eagle_tui.answering.assistant.find_meter", lambda *_: Meter(doubting))

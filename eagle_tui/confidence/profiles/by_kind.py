@@ -9,8 +9,17 @@ from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence import reasons
 from eagle_tui.confidence.bands import ValidatedKind, Validation
 from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.confidence.kinds import THOUGHT_OR_NOT, VALIDATED_KINDS, Kind, KindTeller, tell_kind
-from eagle_tui.confidence.linear import Predictor, Signals, sigmoid
+from eagle_tui.confidence.facts import facts_of
+from eagle_tui.confidence.kinds import (
+    KINDS,
+    THOUGHT_OR_NOT,
+    VALIDATED_KINDS,
+    Kind,
+    KindTeller,
+    kind_in_words,
+    tell_kind,
+)
+from eagle_tui.confidence.linear import Predictor, Signals, logit, sigmoid
 from eagle_tui.confidence.profiles.protocol import (
     REROLL_TEMPERATURE_SLACK,
     Behaviour,
@@ -18,7 +27,7 @@ from eagle_tui.confidence.profiles.protocol import (
     profile_id,
 )
 from eagle_tui.confidence.profiles.voting import Rerolls, vote
-from eagle_tui.confidence.result import Confidence, calibrated, unavailable
+from eagle_tui.confidence.result import Candidate, Confidence, Explanation, calibrated, unavailable
 from eagle_tui.confidence.signals.answers import (
     OWN_SIGNALS,
     RATING_SIGNAL,
@@ -31,10 +40,16 @@ from eagle_tui.confidence.signals.claim import claim_of, earlier_answers, only_a
 from eagle_tui.confidence.signals.facts import FACT_SIGNALS
 from eagle_tui.confidence.signals.tokens import THINKING_SIGNALS, is_measured
 from eagle_tui.confidence.weighing import highest_allowed
-from eagle_tui.messages import RATING_PENDING, Observation, SelfRating
+from eagle_tui.messages import RATING_PENDING, Fact, Observation, SelfRating, State
 
 FORMAT_VERSION = 2
 COVERS_GIVEN = "This goes by what the model knows. A right answer that it does not know rates low."
+_ENOUGH_TO_OVERRULE = 50  # with fewer answers, a kind fails only for want of them
+_SHIFT_NAMES = {
+    **dict.fromkeys(SHARED_SIGNALS, "tokens"),
+    **dict.fromkeys(THINKING_SIGNALS, "thinking"),
+    RATING_SIGNAL: "eagle",
+}
 
 
 @dataclass(frozen=True)
@@ -75,7 +90,7 @@ class KindProfile:
     those that passed. `k` is the EAGLE score's, if any answers were rated. `single_facts` rates
     each fact within an answer. Of the temperatures that were tried for rerolls, `rerolls` has the
     one that gave the most right answers. `behaviour` finds the model in another file. The
-    log-odds of facts were `lowered_by` so much after the check, because its questions were easy.
+    log-odds of facts were `lowered_by` so much after validation, whose questions were easy.
     """
 
     version: int
@@ -94,6 +109,8 @@ class KindProfile:
     lowered_by: float = 0.0
     after_thinking: dict[Kind, ValidatedKind] = field(default_factory=dict)
     self_rated_facts: SelfRatedFacts | None = None
+
+    needs_self_rating = False
 
     def __post_init__(self) -> None:
         for (kind, thought), record in self.records.items():
@@ -124,6 +141,64 @@ class KindProfile:
     def informative(self) -> bool:
         return any(record.failure is None for record in self.records.values())
 
+    @property
+    def looks_back(self) -> bool:
+        return self.informative
+
+    @property
+    def compares_given(self) -> bool:
+        weights = record.predictor.weights if (record := self.passed("given")) else ()
+        return any(each.signal in OWN_SIGNALS["given"] for each in weights)
+
+    @property
+    def reroll_temperature(self) -> float | None:
+        return self.rerolls.temperature if self.rerolls else None
+
+    @property
+    def listed(self) -> dict[str, ValidatedKind]:
+        records = [*self.kinds.items(), ("single_facts", self.single_facts)]
+        records += [(f"{kind}_after_thinking", each) for kind, each in self.after_thinking.items()]
+        if self.self_rated_facts:
+            records.append(("self_rated_facts", self.self_rated_facts.checked))
+        return {name: record for name, record in records if record}
+
+    @property
+    def rated(self) -> set[str]:
+        passed = {name for name, record in self.listed.items() if not record.failure}
+        return passed - {"self_rated_facts"} | ({"rerolls"} if self.rerolls else set())
+
+    @property
+    def shown_bands(self) -> set[int]:
+        return {band for each in self.records.values() if not each.failure for band in each.bands}
+
+    @property
+    def coverage(self) -> str:
+        names = [
+            kind_in_words(kind, thought)
+            for thought in THOUGHT_OR_NOT
+            for kind in VALIDATED_KINDS
+            if self.passed(kind, thought)
+        ]
+        return f"It is checked on {', '.join(names)}."
+
+    @property
+    def details(self) -> list[str]:
+        if not self.informative:
+            return []
+        rows = {KINDS[kind]: self.kinds.get(kind) for kind in VALIDATED_KINDS}
+        for kind in filter(self.after_thinking.get, VALIDATED_KINDS):
+            rows[f"{kind.replace('_', '-')} after thinking"] = self.after_thinking[kind]
+        if self.self_rated_facts:
+            rows["facts, with the self-rating"] = self.self_rated_facts.checked
+        rows["single facts within an answer"] = self.single_facts
+        rerolls = self.rerolls
+        rerolled = [kind_in_words(k, rerolls.thought) for k in rerolls.kinds] if rerolls else []
+        return [
+            f"\n{'Kind':<34}Answers  Right  AUROC              ECE",
+            *(f"{name:<34}{_figures(record)}" for name, record in rows.items()),
+            f"\nRerolls are checked on {', '.join(rerolled) or 'nothing yet'}.",
+        ]
+
     def kinds_for(self, thought: bool) -> dict[Kind, ValidatedKind]:
         return self.after_thinking if thought else self.kinds
 
@@ -131,87 +206,133 @@ class KindProfile:
         record = self.kinds_for(thought).get(kind)
         return record if record and record.failure is None else None
 
-    def rerolls_of(self, kind: Kind | None, thought: bool) -> list[Rerolls]:
+    def apply(
+        self, exchange: Exchange, rivals: list[Observation]
+    ) -> tuple[list[Confidence], int | None]:
+        state, count = self._state_of(rivals[0]), len(rivals)
+        if state is None:
+            return [reasons.MISFIT] * count, None
+        kind = tell_kind(self.recogniser, exchange, state, rivals)
+        thought = [bool(rival.thinking) for rival in rivals]
+        if not all(self.passed(kind, each) for each in thought) or not all(
+            map(is_measured, rivals)
+        ):
+            return [replace(self._why_unvalidated(kind), kind=kind)] * count, None
+        rated, first = self.self_rated_facts, rivals[0]
+        if count == 1 and rated and rated.covers(kind, first) and first.rating == RATING_PENDING:
+            return [replace(unavailable(RATING_PENDING), kind=kind)], None
+
+        found = (self._record_for(kind, exchange, rival, is_alone=count == 1) for rival in rivals)
+        parts, signals = zip(*filter(None, found), strict=True)
+        log_odds = np.array([p.predictor.log_odds(s) for p, s in zip(parts, signals, strict=True)])
+        groups = agreeing_groups(exchange.asked, [rival.answer for rival in rivals])
+        probabilities, winner = sigmoid(log_odds), vote(log_odds, groups)
+        (coolest, hottest), refusal = self.temperatures, None
+        temperature = max(each.temperature for each in rivals)
+        if count > 1 and (rerolls := self.rerolls_for(kind, temperature, any(thought))):
+            probabilities = rerolls.probabilities(log_odds, groups)
+        elif count > 1 and not self._rerolls_of(kind, any(thought)):
+            refusal = reasons.NO_REROLLS
+        elif count > 1 or (kind != "given" and not coolest <= temperature <= hottest):
+            refusal = reasons.changed("temperature", "temperature")
+
+        facts = self.passed("facts")
+
+        def verdict(rival: Observation, record: ValidatedKind, probability: float) -> Confidence:
+            if (shown := record.shown(probability)) is None:
+                return reasons.UNSUPPORTED_BAND
+            if (
+                highest := ceiling(facts.predictor if facts else None, exchange, rival, kind)
+            ) is None:
+                return reasons.UNRATED_SOURCE
+            confidence = calibrated(min(shown, highest), self.id, rival.answer)
+            return replace(confidence, covers=COVERS_GIVEN) if kind == "given" else confidence
+
+        rows = zip(rivals, parts, probabilities, strict=True)
+        return [replace(refusal or verdict(*row), kind=kind) for row in rows], winner
+
+    def facts(
+        self, exchange: Exchange, answer: Observation, whole: Confidence | None
+    ) -> tuple[Fact, ...]:
+        if (state := self._state_of(answer)) is None:
+            return facts_of(exchange, answer, None, None)
+        kind = (whole and whole.kind) or tell_kind(self.recogniser, exchange, state, [answer])
+        record, (coolest, hottest) = self.single_facts, self.temperatures
+        is_usual = not (answer.structured or answer.thinking)
+        if not (is_usual and coolest <= answer.temperature <= hottest) or (
+            record and record.failure
+        ):
+            record = None
+        return facts_of(exchange, answer, kind, record, whole.probability if whole else None)
+
+    def finds_document(self, exchange: Exchange, answer: Observation) -> bool:
+        state = self._state_of(answer)
+        return state is not None and self.recogniser.kind_of(exchange, state) == "documents"
+
+    def rates_rerolls(self, temperature: float, like: Candidate) -> bool:
+        rerolls = self.rerolls_for(like.confidence.kind, temperature, bool(like.thinking))
+        return bool(self.rerolls and rerolls)
+
+    def speaks_against(self, own: Confidence) -> bool:
+        return own.reason_code in ("uninformative", "unsupported_band") or any(
+            kind == own.kind and each.failure and each.check.answers >= _ENOUGH_TO_OVERRULE
+            for (kind, _), each in self.records.items()
+        )
+
+    def explain(
+        self, why: Explanation, exchange: Exchange, candidate: Candidate, *, is_alone: bool
+    ) -> Explanation:
+        kind, thought = candidate.confidence.kind or "other", bool(candidate.thinking)
+        kinds = {
+            name: (each.check.answers, each.check.right, each.failure is None)
+            for name, each in self.kinds_for(thought).items()
+        }
+        record, shifts = self.passed(kind, thought), {}
+        if candidate.confidence.probability is not None and (
+            found := self._record_for(kind, exchange, candidate, is_alone=is_alone)
+        ):
+            record, shifts = found[0], _shifts(kind, *found)
+        lowered_by = self.lowered_by if kind == "facts" else 0.0
+        if lowered_by and shifts:
+            shifts |= {"tokens": shifts["tokens"] + lowered_by, "easy_check": -lowered_by}
+        validation = record.check if record else None
+        return replace(why, shifts=shifts, check=validation, kinds=kinds, lowered_by=lowered_by)
+
+    def _state_of(self, answer: Observation) -> State | None:
+        """None unless its kind can be told from it."""
+        state = answer.question_state
+        return state if state is not None and self.recogniser.fits(state) else None
+
+    def _rerolls_of(self, kind: Kind | None, thought: bool) -> list[Rerolls]:
         every = filter(None, (self.rerolls, *self.other_rerolls))
         return [each for each in every if kind in each.kinds and each.thought == thought]
 
     def rerolls_for(
         self, kind: Kind | None, temperature: float, thought: bool = False
     ) -> Rerolls | None:
-        for each in self.rerolls_of(kind, thought):
+        for each in self._rerolls_of(kind, thought):
             if 0 <= each.temperature - temperature <= REROLL_TEMPERATURE_SLACK:
                 return each
         return None
 
-    def for_facts_of(self, answer: Observation) -> ValidatedKind | None:
-        record, (coolest, hottest) = self.single_facts, self.temperatures
-        holds = coolest <= answer.temperature <= hottest
-        holds &= not (answer.structured or answer.thinking)
-        return record if holds and record and record.failure is None else None
+    def _record_for(
+        self, kind: Kind, exchange: Exchange, answer: Observation, *, is_alone: bool
+    ) -> tuple[ValidatedKind, Signals] | None:
+        """The record that rates this answer, and the signals that it weighs."""
+        if not (record := self.passed(kind, bool(answer.thinking))):
+            return None
+        signals, rated = signals_of(exchange, answer, kind), self.self_rated_facts
+        if is_alone and rated and (more := rated.signals(kind, answer)):
+            return rated.checked, signals | more
+        return record, signals
 
-
-def apply_profile(
-    profile: KindProfile, exchange: Exchange, rivals: list[Observation]
-) -> tuple[list[Confidence], int | None]:
-    """Each rival's verdict, and the winner if the profile can tell."""
-    state, count = rivals[0].question_state, len(rivals)
-    if state is None or not profile.recogniser.fits(state):
-        return [reasons.MISFIT] * count, None
-    kind = tell_kind(profile.recogniser, exchange, state, rivals)
-    thought = [bool(rival.thinking) for rival in rivals]
-    if not all(profile.passed(kind, each) for each in thought) or not all(map(is_measured, rivals)):
-        return [replace(_why_unvalidated(profile, kind), kind=kind)] * count, None
-    rated, first = profile.self_rated_facts, rivals[0]
-    if count == 1 and rated and rated.covers(kind, first) and first.rating == RATING_PENDING:
-        return [replace(unavailable(RATING_PENDING), kind=kind)], None
-
-    found = (record_for(profile, kind, exchange, rival, is_alone=count == 1) for rival in rivals)
-    parts, signals = zip(*filter(None, found), strict=True)
-    log_odds = np.array([p.predictor.log_odds(s) for p, s in zip(parts, signals, strict=True)])
-    groups = agreeing_groups(exchange.asked, [rival.answer for rival in rivals])
-    probabilities, winner = sigmoid(log_odds), vote(log_odds, groups)
-    (coolest, hottest), refusal = profile.temperatures, None
-    temperature = max(each.temperature for each in rivals)
-    if count > 1 and (rerolls := profile.rerolls_for(kind, temperature, any(thought))):
-        probabilities = rerolls.probabilities(log_odds, groups)
-    elif count > 1 and not profile.rerolls_of(kind, any(thought)):
-        refusal = reasons.NO_REROLLS
-    elif count > 1 or (kind != "given" and not coolest <= temperature <= hottest):
-        refusal = reasons.changed("temperature", "temperature")
-
-    facts = profile.passed("facts")
-
-    def verdict(rival: Observation, record: ValidatedKind, probability: float) -> Confidence:
-        if (shown := record.shown(probability)) is None:
-            return reasons.UNSUPPORTED_BAND
-        if (highest := ceiling(facts.predictor if facts else None, exchange, rival, kind)) is None:
-            return reasons.UNRATED_SOURCE
-        confidence = calibrated(min(shown, highest), profile.id, rival.answer)
-        return replace(confidence, covers=COVERS_GIVEN) if kind == "given" else confidence
-
-    rows = zip(rivals, parts, probabilities, strict=True)
-    return [replace(refusal or verdict(*row), kind=kind) for row in rows], winner
-
-
-def record_for(
-    profile: KindProfile, kind: Kind, exchange: Exchange, answer: Observation, *, is_alone: bool
-) -> tuple[ValidatedKind, Signals] | None:
-    """The record that rates this answer, and the signals that it weighs."""
-    if not (record := profile.passed(kind, bool(answer.thinking))):
-        return None
-    signals, rated = signals_of(exchange, answer, kind), profile.self_rated_facts
-    if is_alone and rated and (more := rated.signals(kind, answer)):
-        return rated.checked, signals | more
-    return record, signals
-
-
-def _why_unvalidated(profile: KindProfile, kind: Kind) -> Confidence:
-    """If it has passed in one way, it is the other that these answers needed."""
-    if profile.passed(kind):
-        return reasons.ONLY_WITHOUT_THINKING
-    return (
-        reasons.ONLY_AFTER_THINKING if profile.passed(kind, True) else reasons.not_validated(kind)
-    )
+    def _why_unvalidated(self, kind: Kind) -> Confidence:
+        """If it has passed in one way, it is the other that these answers needed."""
+        if self.passed(kind):
+            return reasons.ONLY_WITHOUT_THINKING
+        return (
+            reasons.ONLY_AFTER_THINKING if self.passed(kind, True) else reasons.not_validated(kind)
+        )
 
 
 def ceiling(
@@ -234,3 +355,23 @@ def ceiling(
         return min(highest, probability)
     # A word from a story or an explanation has brought its own doubt along, if it was measured.
     return highest if source.tokens and not insists else None
+
+
+def _shifts(kind: Kind, record: ValidatedKind, signals: Signals) -> dict[str, float]:
+    """A kind's own signals are summed under its name."""
+    # The mean of log-odds is not the log-odds of the mean. The tokens make most of that gap.
+    shifts = {"tokens": record.predictor.usual - logit(record.check.accuracy)}
+    for weight in record.predictor.weights:
+        name = _SHIFT_NAMES.get(weight.signal, kind)
+        shifts[name] = shifts.get(name, 0) + weight.shift(signals)
+    return shifts
+
+
+def _figures(record: ValidatedKind | None) -> str:
+    if record is None:
+        return f"{'':>7}  not checked"
+    validation = record.check
+    outcome = f"{validation.auroc.with_interval()} {validation.ece:.3f}"
+    if record.failure:
+        outcome = f"not passed: {record.failure}"
+    return f"{validation.answers:>7,}  {validation.accuracy:>5.0%}  {outcome}"

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from eagle_tui.confidence.profiles.by_kind import FORMAT_VERSION, KindProfile
-from eagle_tui.confidence.profiles.protocol import Behaviour, Setup, encode_profile
+from eagle_tui.confidence.profiles.protocol import Behaviour, Profile, Setup, encode_profile
 from eagle_tui.confidence.profiles.version_1 import FirstProfile
 from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
@@ -18,7 +18,6 @@ from eagle_tui.text_files import read_text_file, write_whole
 
 _SHIPPED = Path(__file__).parents[2] / "profiles"
 _MAX_CHARACTERS = 20_000_000
-Profile = KindProfile | FirstProfile
 
 
 @dataclass(frozen=True)

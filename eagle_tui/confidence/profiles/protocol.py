@@ -1,11 +1,17 @@
 """What a profile of any format is: whose it is, and what it can be asked."""
 
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from typing import Protocol
 
 import msgspec
 import numpy as np
 
+from eagle_tui.confidence.bands import ValidatedKind, Validation
+from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.result import Candidate, Confidence, Explanation
 from eagle_tui.digest import digest
+from eagle_tui.messages import Fact, Observation
 
 # docs/measurements.md has the distances between quantizations, and between different models.
 _MOST_DISTANCE = 0.5
@@ -57,11 +63,87 @@ class Behaviour:
         return is_intact and self.outline == file.outline and self.distance(file) <= _MOST_DISTANCE
 
 
-def encode_profile(profile: object) -> str:
+class Profile(Protocol):
+    """Only the code that decodes a file knows one format from another."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def model(self) -> str: ...
+    @property
+    def setup(self) -> Setup: ...
+    @property
+    def behaviour(self) -> Behaviour | None: ...
+    @property
+    def questions(self) -> tuple[str, ...]: ...
+    @property
+    def check(self) -> Validation: ...
+    @property
+    def informative(self) -> bool: ...
+    @property
+    def k(self) -> int | None: ...
+    @property
+    def lowered_by(self) -> float: ...
+    @property
+    def reroll_temperature(self) -> float | None: ...
+    @property
+    def needs_self_rating(self) -> bool:
+        """Whether its verdict on every answer has to wait for the scoring turn."""
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether it weighs the tokens of earlier answers."""
+
+    @property
+    def compares_given(self) -> bool:
+        """Whether the model must write an answer of its own, to set a given one against."""
+
+    @property
+    def listed(self) -> Mapping[str, ValidatedKind]:
+        """Its records, by their names in `eagle calibrate --json`."""
+
+    @property
+    def rated(self) -> Set[str]:
+        """What gets a frequency: names from `listed`, and "rerolls"."""
+
+    @property
+    def shown_bands(self) -> Set[int]: ...
+    @property
+    def coverage(self) -> str:
+        """A sentence for its verdict, or nothing."""
+
+    @property
+    def details(self) -> Sequence[str]:
+        """The last lines of its full verdict."""
+
+    def apply(
+        self, exchange: Exchange, rivals: list[Observation]
+    ) -> tuple[list[Confidence], int | None]:
+        """The verdict on each whole answer, and the winner if the profile can tell."""
+
+    def facts(
+        self, exchange: Exchange, answer: Observation, whole: Confidence | None
+    ) -> tuple[Fact, ...]: ...
+
+    def finds_document(self, exchange: Exchange, answer: Observation) -> bool:
+        """Whether it takes the question to be about a text that was pasted in."""
+
+    def rates_rerolls(self, temperature: float, like: Candidate) -> bool: ...
+
+    def speaks_against(self, own: Confidence) -> bool:
+        """Whether its validation showed that such an answer should get no number."""
+
+    def explain(
+        self, why: Explanation, exchange: Exchange, candidate: Candidate, *, is_alone: bool
+    ) -> Explanation:
+        """`why`, with the profile's own part filled in."""
+
+
+def encode_profile(profile: Profile) -> str:
     return msgspec.json.encode(profile, order="deterministic").decode() + "\n"
 
 
-def profile_id(profile: object) -> str:
+def profile_id(profile: Profile) -> str:
     return digest(encode_profile(profile))[:12]
 
 

@@ -4,8 +4,9 @@ Stored profiles depend on every definition here. To change one, add it under a n
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +14,17 @@ from numpy.typing import NDArray
 from eagle_tui.claims.agreement import word_overlaps
 from eagle_tui.claims.words import new_words
 from eagle_tui.confidence import reasons
-from eagle_tui.confidence.bands import Validation, band_of
+from eagle_tui.confidence.bands import ValidatedKind, Validation, band_of
 from eagle_tui.confidence.eagle import expected_share, softmax
 from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.facts import facts_of
 from eagle_tui.confidence.kinds import speaks_of_doses
-from eagle_tui.confidence.linear import Linear, Vector, sigmoid
+from eagle_tui.confidence.linear import Linear, Vector, logit, sigmoid
 from eagle_tui.confidence.profiles.protocol import REROLL_TEMPERATURE_SLACK, Setup, profile_id
-from eagle_tui.confidence.result import Confidence, calibrated, uncalibrated
+from eagle_tui.confidence.result import Candidate, Confidence, Explanation, calibrated, uncalibrated
 from eagle_tui.confidence.signals.claim import claim_of
 from eagle_tui.confidence.signals.tokens import TOKEN_FEATURES, measured_word, token_features
-from eagle_tui.messages import Observation, SelfRating
+from eagle_tui.messages import Fact, Observation, SelfRating
 
 _PROBED = ("digits", "question", "answer", "score")
 _LONG_PROGRAM_LINES = 15
@@ -85,10 +87,6 @@ class FirstPredictor:
     @property
     def names(self) -> list[str]:
         return [each.name for each in self.inputs]
-
-    @property
-    def needs_self_rating(self) -> bool:
-        return not set(self.names) <= {*TOKEN_FEATURES, "question"}
 
     def log_odds(self, readings: Readings) -> float:
         return float(self.fusion(self.values(readings)))
@@ -158,6 +156,13 @@ class FirstProfile:
     rerolls: FirstRerolls | None
     questions: tuple[str, ...]
 
+    behaviour, lowered_by, looks_back, compares_given = None, 0.0, False, False
+    listed, rated, coverage = MappingProxyType[str, ValidatedKind]({}), frozenset[str](), ""
+    details = (
+        "This profile is of version 1. It holds under one system prompt, and was not checked "
+        "kind by kind. `eagle calibrate` makes a newer one.",
+    )
+
     def __post_init__(self) -> None:
         if not 0 <= self.bounds[0] <= self.bounds[1] <= 1:
             raise ValueError("its bounds are not probabilities")
@@ -170,61 +175,99 @@ class FirstProfile:
     def k(self) -> int:
         return self.predictor.k
 
-    def fits(self, readings: Readings) -> bool:
+    @property
+    def needs_self_rating(self) -> bool:
+        return not set(self.predictor.names) <= {*TOKEN_FEATURES, "question"}
+
+    @property
+    def reroll_temperature(self) -> float | None:
+        return self.rerolls.temperature if self.rerolls else None
+
+    @property
+    def shown_bands(self) -> set[int]:
+        return {band for band, record in enumerate(self.check.bands) if record.supports(band)}
+
+    def apply(
+        self, exchange: Exchange, rivals: list[Observation]
+    ) -> tuple[list[Confidence], int | None]:
+        question, count = exchange.messages[-1].content, len(rivals)
+        readings = [readings_of(question, rival) for rival in rivals]
+        if not self._fits(readings[0]):
+            return [reasons.MISFIT] * count, None
+        if self.scope(readings[0].probed["question"]) < 0:
+            return [reasons.not_validated("other")] * count, None
+        log_odds = np.array([self.predictor.log_odds(each) for each in readings])
+        probabilities, winner = sigmoid(log_odds), int(log_odds.argmax())
+        coolest, hottest = self.temperatures
+        if count > 1:
+            if self.rerolls is None:
+                return [reasons.NO_REROLLS] * count, winner
+            overlaps = word_overlaps(question, [rival.answer for rival in rivals])
+            probabilities, winner = self.rerolls.probabilities(log_odds, overlaps)
+            hottest = self.rerolls.temperature
+            coolest = hottest - REROLL_TEMPERATURE_SLACK
+        if not coolest <= max(rival.temperature for rival in rivals) <= hottest:
+            return [reasons.changed("temperature", "temperature")] * count, winner
+        pairs = zip(rivals, probabilities, strict=True)
+        return [self._verdict(exchange, rival, float(share)) for rival, share in pairs], winner
+
+    def facts(
+        self, exchange: Exchange, answer: Observation, whole: Confidence | None
+    ) -> tuple[Fact, ...]:
+        return facts_of(exchange, answer, None, None)
+
+    def finds_document(self, exchange: Exchange, answer: Observation) -> bool:
+        return False
+
+    def rates_rerolls(self, temperature: float, like: Candidate) -> bool:
+        fitted = self.reroll_temperature
+        return fitted is not None and 0 <= fitted - temperature <= REROLL_TEMPERATURE_SLACK
+
+    def speaks_against(self, own: Confidence) -> bool:
+        return False
+
+    def explain(
+        self, why: Explanation, exchange: Exchange, candidate: Candidate, *, is_alone: bool
+    ) -> Explanation:
+        """It keeps no means of its inputs. A probe's is the accuracy, since it predicts that; the
+        EAGLE score's is taken as the middle of its range; the token features get what is left.
+        """
+        if candidate.confidence.probability is None:
+            return replace(why, check=self.check)
+        predictor, accuracy, shifts = self.predictor, self.check.accuracy, {}
+        values = predictor.values(readings_of(exchange.messages[-1].content, candidate))
+        weighed = zip(predictor.inputs, predictor.fusion.weights, values, strict=True)
+        for each, weight, value in weighed:
+            if each.name in predictor.probes:
+                shifts[each.name] = weight * (value - accuracy)
+            elif each.name == "eagle":
+                shifts[each.name] = weight * (value - (each.low + each.high) / 2)
+        if len(shifts) < len(values):
+            alone = float(predictor.fusion(values))
+            shifts["tokens"] = alone - logit(accuracy) - sum(shifts.values())
+        return replace(why, shifts=shifts, check=self.check)
+
+    def _fits(self, readings: Readings) -> bool:
         """Whether its probes are as wide as the model's states."""
         probes = [("question", self.scope), *self.predictor.probes.items()]
         return all(len(p.weights) == len(readings.probed.get(n, p.weights)) for n, p in probes)
 
-    def shown(self, probability: float) -> float | None:
-        """The probability within the bounds; None in a band that the check does not support."""
-        probability = min(max(probability, self.bounds[0]), self.bounds[1])
-        band = band_of(probability)
-        return probability if self.check.bands[band].supports(band) else None
-
-
-def apply_first_profile(
-    profile: FirstProfile, exchange: Exchange, rivals: list[Observation]
-) -> tuple[list[Confidence], int | None]:
-    """Each rival's verdict, and the winner if the profile can tell."""
-    question, count = exchange.messages[-1].content, len(rivals)
-    readings = [readings_of(question, rival) for rival in rivals]
-    if not profile.fits(readings[0]):
-        return [reasons.MISFIT] * count, None
-    if profile.scope(readings[0].probed["question"]) < 0:
-        return [reasons.not_validated("other")] * count, None
-    log_odds = np.array([profile.predictor.log_odds(each) for each in readings])
-    probabilities, winner = sigmoid(log_odds), int(log_odds.argmax())
-    coolest, hottest = profile.temperatures
-    if count > 1:
-        if profile.rerolls is None:
-            return [reasons.NO_REROLLS] * count, winner
-        overlaps = word_overlaps(question, [rival.answer for rival in rivals])
-        probabilities, winner = profile.rerolls.probabilities(log_odds, overlaps)
-        hottest = profile.rerolls.temperature
-        coolest = hottest - REROLL_TEMPERATURE_SLACK
-    if not coolest <= max(rival.temperature for rival in rivals) <= hottest:
-        return [reasons.changed("temperature", "temperature")] * count, winner
-    pairs = zip(rivals, probabilities, strict=True)
-    return [_verdict(profile, exchange, rival, float(share)) for rival, share in pairs], winner
-
-
-def _verdict(
-    profile: FirstProfile, exchange: Exchange, rival: Observation, probability: float
-) -> Confidence:
-    answer = rival.answer
-    if any(map(speaks_of_doses, [*(each.typed for each in exchange.messages[-3:]), answer])):
-        return reasons.not_validated("doses")
-    if exchange.has_attachment:
-        return reasons.not_validated("documents")
-    if claim_of(exchange, rival, "facts").source:
-        return reasons.not_validated("follow_ups")
-    if bool(rival.thinking) not in profile.thinking:
-        return reasons.changed("thinking", "setting of thinking")
-    if sum(code.count("\n") for code in _CODE_BLOCK.findall(answer)) > _LONG_PROGRAM_LINES:
-        return reasons.not_validated("other")
-    is_worked = len(exchange.asked.split()) >= _WORD_PROBLEM_WORDS and _RESULT.search(answer)
-    if is_worked and not profile.word_problems:
-        return _WORD_PROBLEM
-    if (shown := profile.shown(probability)) is None:
-        return reasons.UNSUPPORTED_BAND
-    return calibrated(shown, profile.id, answer)
+    def _verdict(self, exchange: Exchange, rival: Observation, probability: float) -> Confidence:
+        answer = rival.answer
+        if any(map(speaks_of_doses, [*(each.typed for each in exchange.messages[-3:]), answer])):
+            return reasons.not_validated("doses")
+        if exchange.has_attachment:
+            return reasons.not_validated("documents")
+        if claim_of(exchange, rival, "facts").source:
+            return reasons.not_validated("follow_ups")
+        if bool(rival.thinking) not in self.thinking:
+            return reasons.changed("thinking", "setting of thinking")
+        if sum(code.count("\n") for code in _CODE_BLOCK.findall(answer)) > _LONG_PROGRAM_LINES:
+            return reasons.not_validated("other")
+        is_worked = len(exchange.asked.split()) >= _WORD_PROBLEM_WORDS and _RESULT.search(answer)
+        if is_worked and not self.word_problems:
+            return _WORD_PROBLEM
+        shown = min(max(probability, self.bounds[0]), self.bounds[1])
+        if band_of(shown) not in self.shown_bands:
+            return reasons.UNSUPPORTED_BAND
+        return calibrated(shown, self.id, answer)
