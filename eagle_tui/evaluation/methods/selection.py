@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from eagle_tui.claims.agreement import word_overlaps
+from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.metrics import Estimate, mean_estimate
 from eagle_tui.questions.grading import chosen_letter
 from eagle_tui.questions.records import question_of
 from eagle_tui.questions.run_format import Record
-
-_SAME = 0.5
 
 
 @dataclass(frozen=True)
@@ -63,4 +61,6 @@ def _same_answers(record: Record, answers: list[str]) -> NDArray[np.bool_]:
     if question.choices:
         letters = np.array([chosen_letter(question, a) or f"?{a}" for a in answers])
         return np.asarray(np.equal.outer(letters, letters))
-    return word_overlaps(question.prompt, answers) >= _SAME
+    group_of = {i: n for n, g in enumerate(agreeing_groups(question.prompt, answers)) for i in g}
+    labels = [group_of[index] for index in range(len(answers))]
+    return np.asarray(np.equal.outer(labels, labels))
