@@ -105,7 +105,7 @@ class Pipeline:
         if may_look_up(query) and not self._job.cancelled():
             yield from self._look_up(finding)
         spent = 0
-        while not self._job.cancelled():
+        while query.origin == "question" and not self._job.cancelled():
             more, notice = automatic_reroll(query, self._result, spent)
             self._tell(notice)
             if not more:

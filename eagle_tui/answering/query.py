@@ -67,7 +67,7 @@ class Query:
 
 @dataclass(frozen=True)
 class Result:
-    """The query's rivals come first among the `attempts`."""
+    """The query's rivals come first among the `attempts`. A look-up in vain adds none."""
 
     attempts: tuple[Attempt, ...]
     chosen: int

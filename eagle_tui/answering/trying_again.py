@@ -31,7 +31,7 @@ def wants_look_up(mode: LookUpMode, first: Candidate, finding: Finding) -> bool:
 def automatic_reroll(query: Query, result: Result, spent: int) -> tuple[int, str]:
     """How many more answers to sample; or, with none, what the user must be told."""
     threshold, best, meter = query.policy.reroll_below, result.best, result.meter
-    if threshold is None or query.origin != "question":
+    if threshold is None:
         return 0, ""
     if (probability := best.confidence.probability) is None:
         return 0, "Not rerolled further: this answer has no probability to hold to your threshold."

@@ -48,7 +48,10 @@ def load_score_prompt(name_or_path: str, maximum: int = 9) -> ScorePrompt:
     built_in = name_or_path.lower() in built_in_prompts()
     path = _BUILT_IN / f"{name_or_path.lower()}.toml" if built_in else Path(name_or_path)
     way_out = f"Give a TOML file, or one of: {', '.join(built_in_prompts())}."
-    text = read_text_file(path, "scoring prompt", _MAX_CHARACTERS, way_out)
+    if built_in:  # guessing its encoding would hold up the first answer
+        text = path.read_text("utf-8")
+    else:
+        text = read_text_file(path, "scoring prompt", _MAX_CHARACTERS, way_out)
     try:
         # A user's file keeps its suffix, so that it cannot pass for a built-in prompt.
         return _parse(parse_toml(text), path.stem if built_in else path.name, maximum)

@@ -130,6 +130,12 @@ def test_text_that_may_be_replaced_comes_again_with_its_tokens():
     assert not any(isinstance(each, Provisional) for each in events[events.index(deltas[0]) :])
 
 
+@pytest.mark.parametrize(("finding", "notice"), [(None, "is empty"), (Finding(), "has nothing")])
+def test_a_look_up_in_vain_needs_no_rival(finding, notice):
+    result, _ = play(replace(LOOKING, origin="look_up"), METER, finding=finding)
+    assert (result.attempts, notice in result.notices[0]) == ((), True)
+
+
 def test_what_was_dropped_or_could_not_be_searched_is_told():
     busy = Finding(notices=("The library is busy.",), failed=True)
     result, _ = play(LOOKING, METER, [said("Lima", 0.9)], finding=busy, dropped=2)
