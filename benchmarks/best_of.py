@@ -17,8 +17,8 @@ from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, ece, estimate, mean_estimate
 from eagle_tui.confidence.profiles.files import read_profile
 from eagle_tui.questions.grading import is_correct
-from eagle_tui.questions.records import question_of
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.folder import RunFolder
+from eagle_tui.runs.records import question_of
 
 
 def main(profile: Path, *folders: Path) -> None:

@@ -27,11 +27,11 @@ from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.messages import Observation, from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.system.jobs import Job
 
 DATA = Path(__file__).parent / "data"
 AT_ONCE = 16

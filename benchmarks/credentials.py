@@ -19,11 +19,11 @@ from random import Random
 
 import click
 
-from eagle_tui.jobs import Job
 from eagle_tui.library.credentials import secret_by_name, secret_in
 from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.reading import DocumentReader
 from eagle_tui.library.store import Library
+from eagle_tui.system.jobs import Job
 
 LARGEST = 1_000_000
 ALPHABETS = {

@@ -15,10 +15,10 @@ from pathlib import Path
 import click
 import psutil
 
-from eagle_tui.jobs import Job
 from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import passages_of
 from eagle_tui.library.reading import DocumentReader
+from eagle_tui.system.jobs import Job
 
 _OFFICE = 'soffice --headless -env:UserInstallation="file://$2" --convert-to'
 _PANDOC = "pandoc -t plain --wrap=none"

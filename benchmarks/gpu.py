@@ -21,11 +21,11 @@ from eagle_tui.answering.assistant import Assistant
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.protocol import Request, score_request
-from eagle_tui.jobs import Job
 from eagle_tui.messages import from_user
 from eagle_tui.models.reference import LocalFile
 from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import AnswerSettings, ScoreSettings
+from eagle_tui.system.jobs import Job
 from gguf_bridge.devices import gpus
 from gguf_bridge.host import default_threads
 

@@ -9,13 +9,13 @@ from unittest import mock
 import click
 import numpy as np
 
-from eagle_tui.child import Call
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.protocol import LoadRequest, score_request
 from eagle_tui.engine.worker.runtime import Runtime
-from eagle_tui.jobs import Job
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.system.child import Call
+from eagle_tui.system.jobs import Job
 from gguf_bridge.head import OutputHead
 
 QUESTIONS = (

@@ -21,8 +21,7 @@ import psutil
 
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli.terminal import fetch_with_progress
-from eagle_tui.history.database import history_path
-from eagle_tui.history.store import History
+from eagle_tui.history.store import History, history_path
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import LocalFile, parse_reference
 from eagle_tui.settings.schema import AnswerSettings

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
-from eagle_tui.jobs import Job
 from eagle_tui.library.store import Library
+from eagle_tui.system.jobs import Job
 
 RANDOM = Random(0)
 WORDS = ["".join(RANDOM.choices("etaoinshrdlu", k=RANDOM.randint(2, 9))) for _ in range(20_000)]

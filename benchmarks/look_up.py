@@ -22,12 +22,12 @@ import numpy as np
 import psutil
 
 from eagle_tui.api import Model
-from eagle_tui.jobs import Job
 from eagle_tui.library.passages import Section, passages_of
 from eagle_tui.library.retrieval import has_subject
 from eagle_tui.library.store import Library
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question_files import read_questions
+from eagle_tui.system.jobs import Job
 
 TUNING_QUESTIONS = 1000
 PASSAGES_IN_A_FILE = 100

@@ -9,15 +9,15 @@ from unittest import mock
 
 import click
 
-from eagle_tui.child import Call
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.protocol import Batch, BatchItem, LoadRequest, Rated, Request
 from eagle_tui.engine.worker.repetition import is_looping
 from eagle_tui.engine.worker.runtime import Runtime
-from eagle_tui.jobs import Job
 from eagle_tui.messages import from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.system.child import Call
+from eagle_tui.system.jobs import Job
 
 MAX_TOKENS = 400
 # Those that invite a loop, and those whose right answer looks like one.

@@ -6,7 +6,7 @@ uv run python benchmarks/marked_facts.py RUN
 import sys
 from pathlib import Path
 
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.folder import RunFolder
 from eagle_tui.text import printable
 
 

@@ -20,11 +20,11 @@ from eagle_tui.confidence.kinds import speaks_of_doses, tell_kind
 from eagle_tui.confidence.meter import find_meter
 from eagle_tui.confidence.profiles.by_kind import KindProfile
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.questions.question import Question, parse_question
 from eagle_tui.questions.question_files import read_questions
-from eagle_tui.questions.run_folder import open_run
-from eagle_tui.questions.runner import answer_questions
+from eagle_tui.runs.experiment import ANSWERS_AT_ONCE, Experiment
+from eagle_tui.runs.folder import open_run
+from eagle_tui.runs.runner import answer_questions
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 
 DATA = Path(__file__).parent / "data"

@@ -13,7 +13,7 @@ import click
 from eagle_tui.checks.calculator import written_sums
 from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.signals.claim import only_affirms
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.folder import RunFolder
 from eagle_tui.text import printable
 
 # Each is far wider than the pattern whose misses it looks for.

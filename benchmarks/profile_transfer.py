@@ -16,7 +16,7 @@ from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import auroc, brier, chance_ece, ece, estimate
 from eagle_tui.confidence.profiles.by_kind import KindProfile
 from eagle_tui.confidence.profiles.files import read_profile
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.folder import RunFolder
 
 
 @click.command()

@@ -22,8 +22,8 @@ from eagle_tui.questions.built_in.written import DENIALS
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import PASSAGE_PLACE, Question
 from eagle_tui.questions.question_files import read_questions, read_records
-from eagle_tui.questions.records import question_of
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.folder import RunFolder
+from eagle_tui.runs.records import question_of
 
 # None is the default system prompt.
 FIT_SYSTEMS = (*SYSTEMS, *[None] * 6)

@@ -33,14 +33,14 @@ from eagle_tui.confidence.rough_guide import guess_kind
 from eagle_tui.confidence.signals.answers import signals_of
 from eagle_tui.confidence.signals.tokens import TOKEN_FEATURES
 from eagle_tui.engine.protocol import Request
-from eagle_tui.jobs import Job
 from eagle_tui.messages import Observation, from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.questions.built_in import built_in_questions
-from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.questions.question_files import read_questions
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.experiment import ANSWERS_AT_ONCE, Experiment
+from eagle_tui.runs.folder import RunFolder
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.system.jobs import Job
 
 ASKED_ALONE = 30
 

@@ -7,13 +7,13 @@ import sys
 import time
 from contextlib import closing
 
+from eagle_tui.answering.recognition import measure_behaviour
 from eagle_tui.confidence.profiles.protocol import Behaviour
 from eagle_tui.engine.client import Engine
-from eagle_tui.jobs import Job
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.recognition import measure_behaviour
 from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.system.jobs import Job
 
 
 def main(names: list[str]) -> None:

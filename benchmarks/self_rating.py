@@ -25,7 +25,7 @@ from eagle_tui.confidence.linear import Vector, logit
 from eagle_tui.confidence.metrics import Labels, auroc, brier
 from eagle_tui.confidence.signals.answers import signals_of
 from eagle_tui.messages import SelfRating
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.folder import RunFolder
 from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt
 
 RESAMPLES = 1000

@@ -24,14 +24,14 @@ from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Request
-from eagle_tui.jobs import Job
 from eagle_tui.messages import from_assistant, from_pairs, from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.built_in import built_in_questions
-from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
+from eagle_tui.runs.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt
+from eagle_tui.system.jobs import Job
 from gguf_bridge.host import default_threads
 
 STORY = "Write a long story about a dragon, in ten paragraphs."

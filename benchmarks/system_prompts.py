@@ -17,10 +17,10 @@ import click
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Request
-from eagle_tui.jobs import Job
 from eagle_tui.messages import from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.system.jobs import Job
 
 PROMPTS = (
     "Answer directly and concisely, in as few words as the request allows.",

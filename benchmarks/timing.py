@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from eagle_tui.answering.assistant import Assistant
 from eagle_tui.answering.query import Judged, Policy, Query, Result
 from eagle_tui.engine.protocol import Delta, Request
-from eagle_tui.jobs import Job
+from eagle_tui.system.jobs import Job
 
 
 @dataclass(frozen=True)

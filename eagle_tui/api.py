@@ -15,7 +15,6 @@ from eagle_tui.answering.query import Policy, Query, Result
 from eagle_tui.confidence.result import Confidence, EagleScore
 from eagle_tui.engine.protocol import Delta, Request, score_request
 from eagle_tui.errors import CancelledError, EagleError, UsageError
-from eagle_tui.jobs import EventStream, Job
 from eagle_tui.messages import Evidence, Fact, Source, from_pairs, from_user
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
@@ -29,6 +28,7 @@ from eagle_tui.settings.schema import (
     LookUpMode,
     ScoreSettings,
 )
+from eagle_tui.system.jobs import EventStream, Job
 
 __all__ = [
     "Answer",

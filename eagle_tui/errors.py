@@ -9,6 +9,10 @@ class UsageError(EagleError):
     """The request itself is at fault, such as an empty question."""
 
 
+class SettingError(UsageError):
+    """A setting's name or value cannot be used. Whoever read it adds where it came from."""
+
+
 class TooLongError(EagleError):
     """A text does not fit the model's window."""
 

@@ -14,10 +14,10 @@ from platformdirs import user_cache_path
 
 from eagle_tui.engine.protocol import LoadRequest
 from eagle_tui.engine.worker.runtime import Runtime
-from eagle_tui.jobs import Job
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.system.jobs import Job
 from tests.support.hub import StandInHub
 from tests.support.quiz import QUIZ_TOKENS, write_quiz
 from tests.support.shell import eagle

@@ -19,9 +19,9 @@ from eagle_tui.engine.probe import probe_build
 from eagle_tui.errors import EagleError
 from eagle_tui.gpu import detection, switching
 from eagle_tui.gpu.wheels import fetch_build
-from eagle_tui.install import VERSION
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.system.install import VERSION
+from eagle_tui.system.jobs import Job
 from gguf_bridge.native import llama
 from tests.support.piloting import running
 from tests.support.remote_gpu import LIBRARY, remote_gpu

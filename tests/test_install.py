@@ -11,14 +11,14 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from eagle_tui import install
-from eagle_tui.child import Child
 from eagle_tui.engine.probe import probe_build
 from eagle_tui.errors import EagleError
-from eagle_tui.install import REQUIREMENT, explain_exit, repair_command
-from eagle_tui.jobs import Job
 from eagle_tui.models import worker
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.system import install
+from eagle_tui.system.child import Child
+from eagle_tui.system.install import REQUIREMENT, explain_exit, repair_command
+from eagle_tui.system.jobs import Job
 
 
 @pytest.fixture
@@ -163,7 +163,7 @@ def test_a_child_on_windows_is_python_itself_in_the_virtual_environment(monkeypa
     packages = next(tmp_path.glob("lib/*/site-packages"))
     (packages / "ours.pth").write_text("\n".join(sys.path))
     (packages / "who.py").write_text(
-        "import os, sys, eagle_tui.child as c; c.serve(lambda *_: (os.getpid(), sys.prefix))"
+        "import os, sys, eagle_tui.system.child as c; c.serve(lambda *_: (os.getpid(), sys.prefix))"
     )
     windows = SimpleNamespace(**vars(sys) | {"platform": "win32", "prefix": str(tmp_path)})
     windows.executable = str(launcher)

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from eagle_tui.log import log_path
+from eagle_tui.system.log import log_path
 
 PRELUDE = """
 import logging
-from eagle_tui import log
+from eagle_tui.system import log
 log.start_logging()
 log.start_logging()
 logger = logging.getLogger("eagle_tui.test")

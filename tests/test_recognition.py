@@ -8,10 +8,10 @@ import gguf
 import numpy as np
 import pytest
 
+from eagle_tui.answering.recognition import offering_conversion
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.reasons import NO_PROFILE, OTHER_MODEL
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.recognition import offering_conversion
 from tests.support.shell import eagle
 
 QUESTION = "What is the capital of Ukraine?"

@@ -1,7 +1,7 @@
 import pytest
 
 from eagle_tui.errors import EagleError
-from eagle_tui.text_files import read_text_file, write_whole
+from eagle_tui.system.files import read_text_file, write_whole
 
 
 @pytest.mark.parametrize(

@@ -8,23 +8,23 @@ from eagle_tui.answering.attaching import excerpted
 from eagle_tui.answering.pipeline import Ask, Fit, Pipeline, Search, Steps
 from eagle_tui.answering.query import Query, Result
 from eagle_tui.answering.recall import Recall
+from eagle_tui.answering.recognition import (
+    measure_behaviour,
+    offering_conversion,
+    store_behaviour,
+    stored_behaviour,
+)
 from eagle_tui.confidence.meter import Meter, find_meter, needs_behaviour
 from eagle_tui.confidence.profiles.files import own_profiles, setup_of
 from eagle_tui.confidence.profiles.protocol import Behaviour, Setup
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import BatchItem, ModelInfo, Rated
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.library.retrieval import find_passages
 from eagle_tui.messages import from_assistant
 from eagle_tui.models.store import ModelFile
-from eagle_tui.recognition import (
-    measure_behaviour,
-    offering_conversion,
-    store_behaviour,
-    stored_behaviour,
-)
 from eagle_tui.settings.schema import EngineSettings, ScoreSettings
+from eagle_tui.system.jobs import Job
 
 _METERS_KEPT = 8
 

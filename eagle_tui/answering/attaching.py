@@ -6,9 +6,9 @@ from pathlib import Path
 
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Request
-from eagle_tui.jobs import Job
 from eagle_tui.library.attachments import LeftOut, excerpt, read_attachment
 from eagle_tui.messages import Attachment, Message, from_user
+from eagle_tui.system.jobs import Job
 
 _PIPED = "piped input"
 _FEWEST_CHARACTERS = 100

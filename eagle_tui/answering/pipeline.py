@@ -31,7 +31,6 @@ from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import unavailable, with_confidence
 from eagle_tui.engine.protocol import Delta, Planned, Rated, Request, Understood, Written
 from eagle_tui.errors import TooLongError
-from eagle_tui.jobs import Job
 from eagle_tui.library.retrieval import Finding
 from eagle_tui.library.wording import NOTHING_FOUND
 from eagle_tui.messages import (
@@ -43,6 +42,7 @@ from eagle_tui.messages import (
     with_earlier_sources,
     with_sources,
 )
+from eagle_tui.system.jobs import Job
 from gguf_bridge.options import SEED_LIMIT
 
 _MOST_MEASURED = 3

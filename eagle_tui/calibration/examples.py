@@ -11,10 +11,11 @@ from eagle_tui.confidence.signals.tokens import is_measured
 from eagle_tui.errors import EagleError
 from eagle_tui.messages import Observation, State
 from eagle_tui.questions.grading import is_correct
+from eagle_tui.questions.labelling import Label
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.records import question_of
-from eagle_tui.questions.run_folder import RunFolder
-from eagle_tui.questions.run_format import Label, Record
+from eagle_tui.runs.folder import RunFolder
+from eagle_tui.runs.format import Record
+from eagle_tui.runs.records import question_of
 
 FEWEST_QUESTIONS = 100
 FIRST_PROFILE_QUESTIONS = 300

@@ -16,8 +16,8 @@ from eagle_tui.confidence.metrics import Labels
 from eagle_tui.confidence.profiles.by_kind import SelfRatedFacts
 from eagle_tui.confidence.signals.answers import RATING_SIGNAL, rating_log_odds
 from eagle_tui.confidence.signals.facts import fact_signals
-from eagle_tui.digest import digest
 from eagle_tui.messages import SelfRating
+from eagle_tui.system.digest import digest
 
 _FOLDS = 5
 # In total log-likelihood. It is more than for other signals, since k is picked on the same answers

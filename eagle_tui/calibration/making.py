@@ -28,8 +28,8 @@ from eagle_tui.confidence.profiles.by_kind import FORMAT_VERSION, KindProfile, c
 from eagle_tui.confidence.profiles.protocol import Setup
 from eagle_tui.confidence.profiles.voting import Rerolls, vote
 from eagle_tui.confidence.signals.answers import signals_of
-from eagle_tui.digest import digest
 from eagle_tui.messages import SelfRating
+from eagle_tui.system.digest import digest
 
 _FOLDS = 5
 _FLOOR = 0.35

@@ -28,13 +28,13 @@ from eagle_tui.confidence.profiles.by_kind import KindProfile
 from eagle_tui.confidence.profiles.files import find_profile, install_profile
 from eagle_tui.confidence.profiles.protocol import Behaviour, Profile, question_hash
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
-from eagle_tui.paths import home
 from eagle_tui.questions.built_in.chats import CHATS
 from eagle_tui.questions.built_in.variations import SYSTEMS
-from eagle_tui.questions.experiment import Experiment
-from eagle_tui.questions.run_folder import RunFolder, is_run, open_run
-from eagle_tui.questions.runner import Advanced, answer_questions, check_fit
+from eagle_tui.runs.experiment import Experiment
+from eagle_tui.runs.folder import RunFolder, is_run, open_run
+from eagle_tui.runs.runner import Advanced, answer_questions, check_fit
+from eagle_tui.system.jobs import Job
+from eagle_tui.system.paths import home
 
 _MUST_MATCH = ("weights", "chat_template", "score_prompt")
 _HISTORIES = (*CHATS, *[()] * (len(CHATS) * (QUESTIONS_PER_LATER_TURN - 1)))

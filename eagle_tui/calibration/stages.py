@@ -12,15 +12,15 @@ from msgspec import structs
 from eagle_tui.calibration.examples import FEWEST_GROUPS, FIRST_PROFILE_QUESTIONS, Asked, read_asked
 from eagle_tui.confidence.kinds import KINDS, VALIDATED_KINDS, Kind
 from eagle_tui.confidence.profiles.files import setup_name
-from eagle_tui.paths import home
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions, unchecked_prompts
 from eagle_tui.questions.built_in.chats import CHATS
 from eagle_tui.questions.built_in.variations import WORDY_SYSTEMS
-from eagle_tui.questions.experiment import SAMPLES, Experiment
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.run_folder import RunFolder, differences, is_run
-from eagle_tui.questions.runner import unanswered
+from eagle_tui.runs.experiment import SAMPLES, Experiment
+from eagle_tui.runs.folder import RunFolder, differences, is_run
+from eagle_tui.runs.runner import unanswered
 from eagle_tui.settings.schema import AnswerSettings
+from eagle_tui.system.paths import home
 
 # In the time that one question takes.
 _PROMPT_COST, _GROUP_COST = 0.5, 3.0

@@ -8,8 +8,8 @@ from eagle_tui.claims.spans import find_spans
 from eagle_tui.confidence.signals.facts import are_alike
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Request
-from eagle_tui.jobs import Job
 from eagle_tui.messages import Fact, Observation
+from eagle_tui.system.jobs import Job
 
 _MOST_FORKS, _MOST_SHOWN = 5, 3
 _TOKENS_TO_FINISH = 10

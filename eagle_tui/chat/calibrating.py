@@ -8,9 +8,9 @@ from eagle_tui.calibration.plan import Calibrated, Calibration, CalibrationProgr
 from eagle_tui.calibration.verdict import short_verdict
 from eagle_tui.chat.events import Host, Notice, StatusChanged
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.jobs import EventStream
-from eagle_tui.questions.pace import Pace
-from eagle_tui.questions.runner import Advanced
+from eagle_tui.runs.pace import Pace
+from eagle_tui.runs.runner import Advanced
+from eagle_tui.system.jobs import EventStream
 
 # A calibration question takes about as long as this many scoring turns.
 _SCORINGS_PER_QUESTION = 2

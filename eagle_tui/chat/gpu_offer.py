@@ -8,8 +8,8 @@ from eagle_tui.chat.events import Host, Notice, StatusChanged
 from eagle_tui.engine.builds import is_settled
 from eagle_tui.errors import EagleError
 from eagle_tui.gpu.detection import FoundGpu
-from eagle_tui.jobs import EventStream
 from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.system.jobs import EventStream
 
 
 class GpuOffer:

@@ -12,10 +12,10 @@ from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.engine.protocol import ModelInfo
 from eagle_tui.errors import EagleError
 from eagle_tui.gpu.detection import find_gpu
-from eagle_tui.jobs import EventStream, Job
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions import built_in
-from eagle_tui.questions.experiment import Experiment
+from eagle_tui.runs.experiment import Experiment
+from eagle_tui.system.jobs import EventStream, Job
 
 
 class ChatModel:

@@ -28,11 +28,11 @@ from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
 from eagle_tui.history import rows
 from eagle_tui.history.saver import PATIENCE_SECONDS, SAVE_SECONDS, Saver
 from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, Turn, stamp
-from eagle_tui.jobs import EventStream, Job
 from eagle_tui.library.store import follow_files
 from eagle_tui.messages import Attachment, Fact, Source, with_earlier_sources, with_sources
 from eagle_tui.models import store
-from eagle_tui.paths import cache_folder_of
+from eagle_tui.system.jobs import EventStream, Job
+from eagle_tui.system.paths import cache_folder_of
 
 _SAVES_BETWEEN_RETRIES = 12
 _SAVES_BETWEEN_CHECKS = 3

@@ -22,7 +22,7 @@ from eagle_tui.messages import from_user
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.kinds import Kind
 from eagle_tui.settings.schema import MAX_CANDIDATES, MAX_MESSAGE_CHARACTERS, Probability
-from eagle_tui.text_files import NotTextError, read_text, read_text_file
+from eagle_tui.system.files import NotTextError, read_text, read_text_file
 
 _PATIENCE_SECONDS = 1
 

@@ -25,8 +25,8 @@ from eagle_tui.confidence.meter import find_meter
 from eagle_tui.confidence.profiles.files import find_profile, install_profile, read_profile
 from eagle_tui.confidence.profiles.protocol import Profile
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.questions.experiment import Experiment
-from eagle_tui.questions.run_folder import is_run
+from eagle_tui.runs.experiment import Experiment
+from eagle_tui.runs.folder import is_run
 
 
 @click.command()

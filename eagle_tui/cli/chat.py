@@ -12,9 +12,9 @@ from eagle_tui.history.export import as_markdown
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
 from eagle_tui.models.reference import parse_reference
-from eagle_tui.paths import home
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.schema import MAX_CANDIDATES
+from eagle_tui.system.paths import home
 from eagle_tui.ui import ending, themes
 from eagle_tui.ui.actions import chosen_keys
 from eagle_tui.ui.app import EagleApp

@@ -16,14 +16,14 @@ from eagle_tui.engine.probe import probe_build
 from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import EagleError
 from eagle_tui.gpu.detection import find_gpu
-from eagle_tui.jobs import Job
-from eagle_tui.log import log_path
 from eagle_tui.messages import from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import default_model, on_disk
-from eagle_tui.paths import home
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.schema import MAX_CANDIDATES
+from eagle_tui.system.jobs import Job
+from eagle_tui.system.log import log_path
+from eagle_tui.system.paths import home
 from eagle_tui.text import format_size
 from gguf_bridge.host import free_memory, is_intel_mac
 

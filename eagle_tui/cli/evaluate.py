@@ -24,8 +24,8 @@ from eagle_tui.evaluation.evaluation import Evaluation
 from eagle_tui.evaluation.methods.names import METHODS, parse_methods
 from eagle_tui.evaluation.report.text import format_summary
 from eagle_tui.library.store import Library
-from eagle_tui.questions.experiment import TWO_EARLIER_TURNS
-from eagle_tui.questions.run_folder import RunFolder, is_run, read_setup
+from eagle_tui.runs.experiment import TWO_EARLIER_TURNS
+from eagle_tui.runs.folder import RunFolder, is_run, read_setup
 from eagle_tui.settings.schema import MAX_CANDIDATES
 
 

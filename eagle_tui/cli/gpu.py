@@ -10,7 +10,7 @@ from eagle_tui.cli.terminal import EXIT_FAILURE, download_progress, say, show
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.gpu.detection import BUILDS, find_gpu
 from eagle_tui.gpu.switching import Trying, remove_builds, try_builds
-from eagle_tui.jobs import Job
+from eagle_tui.system.jobs import Job
 
 
 @click.command()

@@ -12,7 +12,6 @@ from rich.console import Console
 
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, say, show
 from eagle_tui.errors import CancelledError
-from eagle_tui.jobs import Job
 from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library
 from eagle_tui.library.wording import (
@@ -21,6 +20,7 @@ from eagle_tui.library.wording import (
     describe_place,
     describe_update,
 )
+from eagle_tui.system.jobs import Job
 
 _FILES_BETWEEN_LINES = 1000
 

@@ -15,14 +15,14 @@ from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, download_pr
 from eagle_tui.confidence.profiles.protocol import Behaviour
 from eagle_tui.engine.protocol import ModelInfo
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.questions.built_in import built_in_questions
-from eagle_tui.questions.experiment import ANSWERS_AT_ONCE, Experiment
-from eagle_tui.questions.pace import Pace
 from eagle_tui.questions.paper_sets import PAPER_SETS, ensure_paper_set
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.question_files import read_questions
-from eagle_tui.questions.runner import Advanced
+from eagle_tui.runs.experiment import ANSWERS_AT_ONCE, Experiment
+from eagle_tui.runs.pace import Pace
+from eagle_tui.runs.runner import Advanced
+from eagle_tui.system.jobs import Job
 
 BUILT_IN = "built-in"
 _RESUME = "Run the same command to resume."

@@ -14,7 +14,7 @@ import click
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import EXIT_FAILURE, EXIT_INTERRUPTED, EXIT_MISUSE, say
 from eagle_tui.errors import CancelledError, EagleError, UsageError
-from eagle_tui.log import start_logging
+from eagle_tui.system.log import start_logging
 
 # Each is in the module of its function's name.
 _COMMANDS = {

@@ -23,11 +23,11 @@ from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.wording import headline
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.library.wording import describe_sources
 from eagle_tui.messages import Trace
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile, require_default_model
+from eagle_tui.system.jobs import Job
 
 
 def run_query(

@@ -7,15 +7,14 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from eagle_tui.errors import EagleError
+from eagle_tui.errors import EagleError, SettingError
 from eagle_tui.models.listing import list_models
 from eagle_tui.settings import schema
-from eagle_tui.settings.errors import SettingError
 from eagle_tui.settings.file import SettingsFile, normal
 from eagle_tui.settings.kinds import ANSWER_SETTINGS, KINDS, Kind
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.settings.score_prompt import load_score_prompt
-from eagle_tui.text_files import read_text_file
+from eagle_tui.system.files import read_text_file
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 Given = dict[str, Any]

@@ -14,12 +14,12 @@ from eagle_tui.confidence.result import Candidate, unavailable
 from eagle_tui.confidence.wording import headline
 from eagle_tui.engine.protocol import score_request
 from eagle_tui.errors import EagleError, TooLongError, UsageError
-from eagle_tui.jobs import Job
 from eagle_tui.messages import Unrated
 from eagle_tui.questions.question import Question
 from eagle_tui.questions.question_files import read_questions
-from eagle_tui.questions.runner import Advanced
+from eagle_tui.runs.runner import Advanced
 from eagle_tui.settings.schema import MAX_CANDIDATES, AnswerSettings
+from eagle_tui.system.jobs import Job
 
 _NO_PROBABILITY = (
     "These are the model's self-ratings, not probabilities: it has no profile that was checked "

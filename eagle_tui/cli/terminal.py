@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
-from eagle_tui.jobs import Job
 from eagle_tui.models.pull import DownloadProgress, ensure_model
 from eagle_tui.models.reference import Reference
 from eagle_tui.models.store import ModelFile, on_disk
+from eagle_tui.system.jobs import Job
 from eagle_tui.text import printable
 
 EXIT_FAILURE = 1

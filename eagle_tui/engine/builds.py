@@ -4,10 +4,9 @@ import json
 import os
 from pathlib import Path
 
-from eagle_tui.install import LIBRARIES_VARIABLE, VERSION
-from eagle_tui.json_files import read_object
-from eagle_tui.paths import home
-from eagle_tui.text_files import write_whole
+from eagle_tui.system.files import read_object, write_whole
+from eagle_tui.system.install import LIBRARIES_VARIABLE, VERSION
+from eagle_tui.system.paths import home
 
 _CHOICE_VERSION = 1
 

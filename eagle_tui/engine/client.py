@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from eagle_tui.child import POLL_SECONDS, Child
 from eagle_tui.engine import protocol
 from eagle_tui.engine.builds import chosen_libraries, environment_for
 from eagle_tui.engine.protocol import ModelInfo, Request
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.install import blames_build
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.system.child import POLL_SECONDS, Child
+from eagle_tui.system.install import blames_build
+from eagle_tui.system.jobs import Job
 
 _SAVING_SECONDS = 10
 _FITTED_AT_ONCE = 20  # the engine does nothing else meanwhile

@@ -4,11 +4,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from eagle_tui.child import Child
 from eagle_tui.engine.builds import environment_for
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.install import blames_build, repair_command, require_llama_cpp
-from eagle_tui.jobs import Job
+from eagle_tui.system.child import Child
+from eagle_tui.system.install import blames_build, repair_command, require_llama_cpp
+from eagle_tui.system.jobs import Job
 from eagle_tui.text import format_size
 from gguf_bridge.host import default_threads
 

@@ -3,9 +3,9 @@
 import faulthandler
 import json
 
-from eagle_tui.child import serve
 from eagle_tui.engine.schema import Grammar, SchemaError, grammar_of, refusal
-from eagle_tui.jobs import Job
+from eagle_tui.system.child import serve
+from eagle_tui.system.jobs import Job
 
 _LONGEST_LIFE_SECONDS = 60
 

@@ -21,15 +21,15 @@ from eagle_tui.evaluation.methods.scores import add_scores, stored_digit_logits
 from eagle_tui.evaluation.methods.selection import self_consistency, summarize_selection
 from eagle_tui.evaluation.report.page import write_report
 from eagle_tui.evaluation.summary import Summary, summarize
-from eagle_tui.jobs import Job
-from eagle_tui.questions.experiment import SAMPLES, Experiment
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.records import reread
-from eagle_tui.questions.run_folder import RunFolder, open_run, versioned_json
-from eagle_tui.questions.run_format import Record
-from eagle_tui.questions.runner import answer_questions
+from eagle_tui.runs.experiment import SAMPLES, Experiment
+from eagle_tui.runs.folder import RunFolder, open_run, versioned_json
+from eagle_tui.runs.format import Record
+from eagle_tui.runs.records import reread
+from eagle_tui.runs.runner import answer_questions
 from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
-from eagle_tui.text_files import write_whole
+from eagle_tui.system.files import write_whole
+from eagle_tui.system.jobs import Job
 
 _NEED_SAMPLES = {"self_consistency", "semantic_entropy", "best_of_5"}
 

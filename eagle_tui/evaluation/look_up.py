@@ -10,13 +10,13 @@ from eagle_tui.answering.query import Query, Result
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Rated, Timing
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
-from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.records import question_of, record_of, rejudged
-from eagle_tui.questions.run_folder import RunFolder
-from eagle_tui.questions.run_format import Record
-from eagle_tui.questions.runner import Advanced
+from eagle_tui.runs.experiment import Experiment
+from eagle_tui.runs.folder import RunFolder
+from eagle_tui.runs.format import Record
+from eagle_tui.runs.records import question_of, record_of, rejudged
+from eagle_tui.runs.runner import Advanced
+from eagle_tui.system.jobs import Job
 
 
 def answer_with_library(

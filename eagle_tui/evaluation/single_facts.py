@@ -7,7 +7,8 @@ import numpy as np
 
 from eagle_tui.confidence.metrics import Estimate, auroc, ece, estimate
 from eagle_tui.messages import Fact
-from eagle_tui.questions.run_format import Label, Record
+from eagle_tui.questions.labelling import Label
+from eagle_tui.runs.format import Record
 
 _MOST_ATTRIBUTES = 20
 

@@ -12,7 +12,7 @@ from eagle_tui.confidence.metrics import Estimate, Labels, Scores, auroc, brier,
 from eagle_tui.evaluation.methods.layers import LayerMaps
 from eagle_tui.evaluation.methods.selection import RuleSummary
 from eagle_tui.evaluation.single_facts import FactSummary, summarize_facts
-from eagle_tui.questions.run_format import Record
+from eagle_tui.runs.format import Record
 
 _MOST_PARTS = 20
 _NO_CLAIM = ("declined", "not_in_document")

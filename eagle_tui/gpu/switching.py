@@ -8,17 +8,17 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from eagle_tui.answering.recognition import measure_behaviour
 from eagle_tui.confidence.profiles.protocol import Behaviour
 from eagle_tui.engine.builds import builds_folder, choose_build, chosen_build, libraries_in
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import ModelInfo, Request
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.gpu.wheels import fetch_build
-from eagle_tui.install import LIBRARIES_VARIABLE
-from eagle_tui.jobs import Job
 from eagle_tui.messages import from_user
-from eagle_tui.recognition import measure_behaviour
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
+from eagle_tui.system.install import LIBRARIES_VARIABLE
+from eagle_tui.system.jobs import Job
 
 _TIMED_TOKENS = 24
 # Their beginnings differ, or the second would be read from the cache.

@@ -18,10 +18,10 @@ from packaging.tags import sys_tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.install import REQUIREMENT, VERSION, WHEEL_INDEXES
-from eagle_tui.jobs import Job
 from eagle_tui.models.download import check_proxies, require_space
 from eagle_tui.models.pull import DownloadProgress
+from eagle_tui.system.install import REQUIREMENT, VERSION, WHEEL_INDEXES
+from eagle_tui.system.jobs import Job
 
 _TIMEOUT_SECONDS = 60
 _CHUNK_BYTES = 1 << 20

@@ -17,11 +17,11 @@ from typing import Literal
 import msgspec
 import psutil
 
-from eagle_tui.digest import digest
 from eagle_tui.history.tree import Conversation, Turn
 from eagle_tui.messages import Attachment
-from eagle_tui.paths import home
-from eagle_tui.text_files import write_whole
+from eagle_tui.system.digest import digest
+from eagle_tui.system.files import write_whole
+from eagle_tui.system.paths import home
 
 NEW_CHAT = ""  # stands for any conversation of which nothing is saved yet
 _NOBODY = "0"

@@ -13,7 +13,7 @@ import msgspec
 from eagle_tui.confidence.result import Candidate, Confidence
 from eagle_tui.errors import EagleError
 from eagle_tui.history.measurements import encode
-from eagle_tui.history.tree import ChatAnswer, Claim, Conversation, FactMark, Mark, Turn
+from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, ScoredSentence, Turn
 from eagle_tui.messages import Attachment, Evidence, Finish, Source
 from eagle_tui.settings.kinds import stored_answer_settings
 from eagle_tui.text import printable
@@ -36,7 +36,7 @@ class AnswerDetails:
     settings: dict[str, Any]
     confidence: Confidence
     dropped: int
-    claims: tuple[Claim, ...]
+    claims: tuple[ScoredSentence, ...]
     fact_marks: tuple[FactMark, ...] = ()
     sources: tuple[Source, ...] = ()
     checks: tuple[Evidence, ...] | None = None

@@ -1,22 +1,29 @@
 """What can be done with the stored conversations. Every call blocks, and raises EagleError."""
 
 import shutil
+from pathlib import Path
 
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.history import rows, search
-from eagle_tui.history.database import history_database
+from eagle_tui.history import migrations, rows, search
 from eagle_tui.history.drafts import newest_draft, remove_drafts
 from eagle_tui.history.marks import Marked, read_marks
 from eagle_tui.history.tree import Conversation, as_title
-from eagle_tui.paths import cache_folder_of
+from eagle_tui.system.database import Database
+from eagle_tui.system.paths import cache_folder_of, home
 from eagle_tui.text import printable
 
 _RECALLED_QUESTIONS = 200
 
 
+def history_path() -> Path:
+    return home() / "history.sqlite3"
+
+
 class History:
     def __init__(self) -> None:
-        self.database = history_database()
+        self.database = Database(
+            "history", history_path(), migrations.APPLICATION_ID, migrations.MIGRATIONS
+        )
 
     def find(self, text: str = "", limit: int = -1) -> list[search.Found]:
         """Newest first; all of them, without `text`."""

@@ -38,7 +38,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Claim:
+class ScoredSentence:
     """One sentence of an answer, which the first release could score on its own."""
 
     text: str
@@ -68,7 +68,7 @@ class ChatAnswer:
     dropped: int = 0
     explanation: str | None = None
     mark: Mark | None = None
-    claims: tuple[Claim, ...] = ()
+    claims: tuple[ScoredSentence, ...] = ()
     follow_ups: list["Turn"] = field(default_factory=list, repr=False)
     id: int = field(default_factory=stamp)
     chosen: int = 0

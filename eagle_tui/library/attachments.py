@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import LONGEST, Section, passages_of, sections_of
 from eagle_tui.library.reading import DocumentReader, is_plain
 from eagle_tui.library.search import search_among, search_words
 from eagle_tui.messages import Attachment
 from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
+from eagle_tui.system.jobs import Job
 from eagle_tui.text import printable
 
 MAX_ATTACHMENTS = 20

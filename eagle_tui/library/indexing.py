@@ -14,9 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from eagle_tui.database import Database
 from eagle_tui.errors import CancelledError
-from eagle_tui.jobs import Job
 from eagle_tui.library.credentials import secret_by_name, secret_in
 from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import passages_of
@@ -24,6 +22,8 @@ from eagle_tui.library.places import Places
 from eagle_tui.library.reading import READER_VERSION, ArchiveSearch, DocumentReader
 from eagle_tui.library.schema import INSERT_WORDS, words_row
 from eagle_tui.library.walking import Found, walk
+from eagle_tui.system.database import Database
+from eagle_tui.system.jobs import Job
 from eagle_tui.text import printable
 
 VERSION = 3  # of what is made of a document's text. A new one has every file read again.

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from eagle_tui.digest import digest
-from eagle_tui.paths import home
+from eagle_tui.system.digest import digest
+from eagle_tui.system.paths import home
 
 _MOST_MARKS = 50
 

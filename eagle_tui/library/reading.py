@@ -9,14 +9,14 @@ from typing import NamedTuple, Self, cast
 
 import psutil
 
-from eagle_tui.child import Child
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.library import limits
 from eagle_tui.library.formats import READERS, suffix_of
 from eagle_tui.library.limits import UnreadableError, UnreadableNowError, require_within
 from eagle_tui.library.passages import Document, Section, normalised, sections_of
-from eagle_tui.text_files import NotTextError, read_text
+from eagle_tui.system.child import Child
+from eagle_tui.system.files import NotTextError, read_text
+from eagle_tui.system.jobs import Job
 
 READER_VERSION = 3  # raise it when the same file would give other passages
 _INLINE_FILE = re.compile(r"data:[\w/+.-]{1,99};base64,[\w+/=%-]+", re.ASCII)

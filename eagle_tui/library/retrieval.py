@@ -8,11 +8,11 @@ from eagle_tui.claims.spans import find_spans
 from eagle_tui.claims.words import FILLER
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.jobs import Job
-from eagle_tui.library.store import Library, Match, Notice
+from eagle_tui.library.store import Caveat, Library, Match
 from eagle_tui.library.terms import search_words
 from eagle_tui.library.wording import unchecked_notices
 from eagle_tui.messages import Message, Source
+from eagle_tui.system.jobs import Job
 
 # Of a match's strength. A passage that only shares a few words misleads the model and the meter.
 _FITS, _STRONG = 0.45, 0.7
@@ -41,7 +41,7 @@ class Finding:
 
 def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
     """None without a library. Reading is slow, so a second passage must fit like the first."""
-    library, events = Library(), list[Notice]()
+    library, events = Library(), list[Caveat]()
     job = Job(events.append, job.cancelled)
     try:
         if library.is_empty:

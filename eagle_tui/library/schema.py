@@ -4,10 +4,10 @@ import os
 import sqlite3
 from pathlib import Path
 
-from eagle_tui.database import Database
 from eagle_tui.library.credentials import secret_by_name, secret_in
 from eagle_tui.library.terms import further_terms
-from eagle_tui.paths import home
+from eagle_tui.system.database import Database
+from eagle_tui.system.paths import home
 
 _APPLICATION_ID = 0x4541474D
 

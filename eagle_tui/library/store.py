@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from eagle_tui.database import DiskFullError
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.library.indexing import Indexer, Skipped, as_it_is, forget_file, is_archive
 from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import passages_of
@@ -24,7 +22,9 @@ from eagle_tui.library.search import search, search_among
 from eagle_tui.library.terms import search_words
 from eagle_tui.library.walking import Found
 from eagle_tui.messages import Source
-from eagle_tui.paths import home
+from eagle_tui.system.database import DiskFullError
+from eagle_tui.system.jobs import Job
+from eagle_tui.system.paths import home
 from eagle_tui.text import printable
 
 # What a search may spend on new files, and on those of its hits that have changed.
@@ -58,7 +58,7 @@ class Match(NamedTuple):
     strength: float
 
 
-class Notice(NamedTuple):
+class Caveat(NamedTuple):
     """The event for what the user must be told about a search."""
 
     text: str
@@ -144,7 +144,7 @@ class Library:
         return count
 
     def search(self, text: str, limit: int, job: Job) -> list[Match]:
-        """The best first, as the files are now. Emits `Notice`. Nothing is kept of `text`."""
+        """The best first, as the files are now. Emits `Caveat`. Nothing is kept of `text`."""
         words, is_trusted = search_words(text), time.monotonic() < _trusted_until.get(home(), 0)
         unread = set() if is_trusted else self._catch_up((), _CATCH_UP_SECONDS, job)
         matches, stale, archives = self._checked_matches(words, limit)
@@ -154,7 +154,7 @@ class Library:
             tried |= stale
             matches, stale, archives = self._checked_matches(words, limit)
         if missed := unread - tried | stale:
-            job.emit(Notice(f"The library has yet to read {_names(missed)}. {_UPDATE}"))
+            job.emit(Caveat(f"The library has yet to read {_names(missed)}. {_UPDATE}"))
         for archive in archives:
             matches += _search_archive(archive, words, limit, job)
             matches.sort(key=lambda match: -match.strength)
@@ -198,14 +198,14 @@ class Library:
                     indexer.read(smallest_first=True)
                     indexer.erase(_ERASE_SECONDS)
         except EagleError as error:
-            job.emit(Notice(str(error)))
+            job.emit(Caveat(str(error)))
             return set(indexer.unread)
         if job.cancelled():
             raise CancelledError
         for skipped in [each for each in events if isinstance(each, Skipped)][:_MOST_SKIPS_TOLD]:
-            job.emit(Notice(skipped.sentence))
+            job.emit(Caveat(skipped.sentence))
         if not (is_whole or only):
-            job.emit(Notice(f"The library had no time to look for all new files. {_UPDATE}"))
+            job.emit(Caveat(f"The library had no time to look for all new files. {_UPDATE}"))
         self._trust(indexer)
         return set(indexer.unread)
 
@@ -241,7 +241,7 @@ def _search_archive(path: Path, words: list[str], limit: int, job: Job) -> list[
             sections = reader.in_child(ArchiveSearch(path, tuple(words))).sections
     except UnreadableError as error:
         cause = error if os.path.exists(path) else "it is out of reach"
-        job.emit(Notice(printable(f"{path} was not searched: {cause}.")))
+        job.emit(Caveat(printable(f"{path} was not searched: {cause}.")))
         return []
     hits = search_among(passages_of(sections), words, limit)
     return [Match(Source(printable(str(path)), hit.location, hit.text), hit.match) for hit in hits]

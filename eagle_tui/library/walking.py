@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pathspec import GitIgnoreSpec
 
 from eagle_tui.errors import EagleError
-from eagle_tui.text_files import read_text_file
+from eagle_tui.system.files import read_text_file
 
 _LONGEST_IGNORE_FILE = 1_000_000
 _JUNCTION = 0xA0000003  # Windows's other kind of link

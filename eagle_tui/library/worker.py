@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from eagle_tui.child import serve
-from eagle_tui.jobs import Job
 from eagle_tui.library.formats import parse, suffix_of
 from eagle_tui.library.limits import UnreadableError, UnreadableNowError
 from eagle_tui.library.passages import UNDER, Document, Section
 from eagle_tui.library.reading import ArchiveSearch
+from eagle_tui.system.child import serve
+from eagle_tui.system.jobs import Job
 
 _ARTICLES = 4
 

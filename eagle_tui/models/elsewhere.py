@@ -10,9 +10,9 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from eagle_tui.errors import EagleError
-from eagle_tui.json_files import read_object
 from eagle_tui.models.equivalents import equivalent_repo
 from eagle_tui.models.ollama_store import ollama_models
+from eagle_tui.system.files import read_object
 from gguf_bridge.ollama_files import Header
 from gguf_bridge.shards import shard_paths
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from eagle_tui.json_files import read_object
+from eagle_tui.system.files import read_object
 
 # A second name that Ollama gives to a converted copy, so that its older versions keep the file.
 CONVERTED_ALIAS = re.compile(r"llamacpp:[0-9a-f]{64}")

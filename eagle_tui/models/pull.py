@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from eagle_tui.child import Child
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.models.reference import Reference
 from eagle_tui.models.store import ModelFile, on_disk
+from eagle_tui.system.child import Child
+from eagle_tui.system.jobs import Job
 from eagle_tui.text import format_size
 
 

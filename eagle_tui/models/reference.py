@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.models import elsewhere
 from eagle_tui.models.catalogue import CATALOGUE, Entry
-from eagle_tui.paths import home
+from eagle_tui.system.paths import home
 from gguf_bridge.options import QUANTIZATIONS
 from gguf_bridge.shards import shard_paths
 

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
-from eagle_tui.json_files import read_object
 from eagle_tui.models.catalogue import CATALOGUE
 from eagle_tui.models.reference import (
     Converted,
@@ -21,8 +19,9 @@ from eagle_tui.models.reference import (
     models_folder,
     parse_reference,
 )
-from eagle_tui.paths import home
-from eagle_tui.text_files import write_whole
+from eagle_tui.system.digest import digest
+from eagle_tui.system.files import read_object, write_whole
+from eagle_tui.system.paths import home
 from gguf_bridge.options import QUANTIZATIONS
 from gguf_bridge.shards import shard_paths
 

@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
 
-from eagle_tui.child import serve
 from eagle_tui.errors import EagleError
-from eagle_tui.install import explain_exit, require_llama_cpp
-from eagle_tui.jobs import Job
 from eagle_tui.models.download import NotOfferedError, describe, download, list_files, require_space
 from eagle_tui.models.pull import DownloadProgress
 from eagle_tui.models.reference import Converted, HubFile, first_parts, models_folder
+from eagle_tui.system.child import serve
+from eagle_tui.system.install import explain_exit, require_llama_cpp
+from eagle_tui.system.jobs import Job
 from gguf_bridge.shards import shard_paths
 
 _SMALL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")

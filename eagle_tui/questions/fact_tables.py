@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
-from eagle_tui.digest import digest
-from eagle_tui.questions.attributes import Attribute
 from eagle_tui.questions.faults import QuestionError
 from eagle_tui.questions.field_names import names_a_table
-from eagle_tui.questions.question import Question, field_text
+from eagle_tui.questions.question import Attribute, Question, field_text
+from eagle_tui.system.digest import digest
 
 # A column with so few values, which recur, holds most of those that a model would say.
 _MOST_CATEGORIES = 200

@@ -8,9 +8,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from msgspec import Struct
+
 from eagle_tui.claims.numbers import DECIMAL, YEAR
-from eagle_tui.questions.attributes import Attribute
-from eagle_tui.questions.run_format import Label
+from eagle_tui.questions.question import Attribute
 from eagle_tui.text import SENTENCE_END
 
 _Place = tuple[int, int]
@@ -37,6 +38,18 @@ _OTHER_CUES = {
 _CUE_LETTERS = 5
 _REACH = 60  # from a cue to its value
 _SHORTEST_SURE_MATCH = 3
+
+
+class Label(Struct, frozen=True):
+    """These characters of an answer give a value for the attribute of a table."""
+
+    start: int
+    end: int
+    attribute: str
+    correct: bool
+
+    def overlaps(self, start: int, end: int) -> bool:
+        return start < self.end and self.start < end
 
 
 def labels_of(question: str, attributes: Sequence[Attribute], answer: str) -> tuple[Label, ...]:

@@ -5,10 +5,10 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
-from eagle_tui.child import Child, serve
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
-from eagle_tui.paths import home
+from eagle_tui.system.child import Child, serve
+from eagle_tui.system.jobs import Job
+from eagle_tui.system.paths import home
 
 PAPER_SETS = {
     "triviaqa": ("mandarjoshi/trivia_qa", "rc.nocontext/validation-00000-of-00001.parquet"),

@@ -11,7 +11,6 @@ from typing import Any
 from eagle_tui.claims.numbers import as_number, last_boxed, numbers_in, with_decimal_points
 from eagle_tui.confidence.kinds import KINDS, LATER_KINDS, Kind
 from eagle_tui.messages import Attachment, Message, Source, from_pairs, from_user, with_sources
-from eagle_tui.questions.attributes import Attribute
 from eagle_tui.questions.faults import QuestionError
 from eagle_tui.questions.field_names import fields_of, found_and_accepted, is_assertion, plain_name
 from eagle_tui.questions.promptfoo import expected_answers
@@ -22,6 +21,18 @@ PASSAGE_PLACE = "{passage}"
 MAX_FIELD_CHARACTERS = 100_000
 _MOST_EARLIER_TURNS = 1000
 _LIST_OF_TEXTS = re.compile(r"\[\s*['\"].*['\"][\s,]*\]", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """One thing that a table knows of a row. Any of `values` is right.
+
+    `categories` are the whole column's values, where they are few.
+    """
+
+    name: str
+    values: tuple[str, ...]
+    categories: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -186,9 +197,9 @@ def _history(value: object) -> tuple[History, str | None]:
 def _fields(record: dict[str, Any], verbatim: bool) -> dict[str, Any]:
     """The record's values under our names. It has at least "question" and "answers"."""
     names = fields_of(record)
-    for field in ("question", "answers"):
-        if field not in names.values():
-            raise QuestionError(f"the {field.rstrip('s')} is missing. {found_and_accepted(record)}")
+    for name in ("question", "answers"):
+        if name not in names.values():
+            raise QuestionError(f"the {name.rstrip('s')} is missing. {found_and_accepted(record)}")
     fields: dict[str, Any] = dict.fromkeys(names.values())
     assertions = []
     for name, field in names.items():

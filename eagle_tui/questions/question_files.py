@@ -11,7 +11,7 @@ from eagle_tui.questions.fact_tables import Table, is_table_row
 from eagle_tui.questions.faults import LineError, QuestionError
 from eagle_tui.questions.question import Question, parse_question
 from eagle_tui.questions.tables import table_records
-from eagle_tui.text_files import read_text_file
+from eagle_tui.system.files import read_text_file
 
 _MAX_CHARACTERS = 400_000_000  # TriviaQA's own files carry their search results
 _MOST_DIGITS = 100  # a longer number is kept as text, since `int` may refuse it

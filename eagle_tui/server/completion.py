@@ -11,10 +11,10 @@ from eagle_tui.answering.query import Result
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import EventStream
 from eagle_tui.messages import Evidence, Fact, Token
 from eagle_tui.server.bodies import ChatBody
 from eagle_tui.server.errors import as_api_error
+from eagle_tui.system.jobs import EventStream
 
 Json = dict[str, object]
 _Span = TypeVar("_Span", Fact, Evidence)

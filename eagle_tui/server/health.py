@@ -6,9 +6,9 @@ from typing import Literal
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import EventStream, Job
 from eagle_tui.messages import from_user
 from eagle_tui.server.requests import Defaults
+from eagle_tui.system.jobs import EventStream, Job
 
 PATIENCE_SECONDS = 10  # the engine takes calls between batches, and a long prompt's are slow
 

@@ -8,8 +8,8 @@ from starlette.requests import Request as HttpRequest
 from eagle_tui.answering.assistant import Assistant
 from eagle_tui.answering.query import Policy, Query, Result
 from eagle_tui.engine.protocol import Request
-from eagle_tui.jobs import EventStream, Job
 from eagle_tui.server.errors import ApiError
+from eagle_tui.system.jobs import EventStream, Job
 
 MAX_REQUESTS = 16
 

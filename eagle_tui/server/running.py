@@ -10,11 +10,11 @@ import uvicorn
 
 from eagle_tui.answering.assistant import Assistant
 from eagle_tui.errors import CancelledError, EagleError, UsageError
-from eagle_tui.jobs import Job
 from eagle_tui.library.store import follow_files
 from eagle_tui.server.app import make_app
 from eagle_tui.server.guard import Access
 from eagle_tui.server.requests import Defaults
+from eagle_tui.system.jobs import Job
 
 
 def listen(host: str, port: int, api_key: str | None) -> tuple[socket.socket, Access]:

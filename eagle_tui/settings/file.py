@@ -9,12 +9,11 @@ from typing import Any
 
 import tomlkit
 
-from eagle_tui.errors import EagleError
-from eagle_tui.paths import home
-from eagle_tui.settings.errors import SettingError
+from eagle_tui.errors import EagleError, SettingError
 from eagle_tui.settings.kinds import KINDS, PRESET_SETTINGS, convert
 from eagle_tui.settings.toml_text import line_at, parse_toml
-from eagle_tui.text_files import read_text_file, write_whole
+from eagle_tui.system.files import read_text_file, write_whole
+from eagle_tui.system.paths import home
 
 _VERSION = 2
 _MAX_CHARACTERS = 1_000_000

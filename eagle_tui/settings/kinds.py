@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 import msgspec
 from msgspec import inspect
 
-from eagle_tui.settings.errors import SettingError
+from eagle_tui.errors import SettingError
 from eagle_tui.settings.schema import AnswerSettings, AppSettings, EngineSettings, ScoreSettings
 
 _YES, _NO = ("true", "yes", "on", "1", "t", "y"), ("false", "no", "off", "0", "f", "n", "")

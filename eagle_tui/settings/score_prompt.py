@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from eagle_tui.errors import EagleError
-from eagle_tui.settings.errors import SettingError
+from eagle_tui.errors import EagleError, SettingError
 from eagle_tui.settings.toml_text import parse_toml
-from eagle_tui.text_files import read_text_file
+from eagle_tui.system.files import read_text_file
 
 ScoreMaximum = Literal[9, 4, 1]
 SCORE_MAXIMA: tuple[int, ...] = get_args(ScoreMaximum)

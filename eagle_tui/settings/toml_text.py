@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from eagle_tui.settings.errors import SettingError
+from eagle_tui.errors import SettingError
 
 # tomllib's time and memory grow with the square of the number of a key's parts.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.keys import Keys
 
-from eagle_tui.settings.errors import SettingError
+from eagle_tui.errors import SettingError
 from eagle_tui.settings.file import SettingsFile, require_known
 
 

@@ -6,8 +6,8 @@ from dataclasses import asdict
 import pytest
 
 from eagle_tui.api import EagleError, Model
-from eagle_tui.jobs import Job
 from eagle_tui.library.store import Library
+from eagle_tui.system.jobs import Job
 from tests.support.piloting import running
 from tests.support.serving import serving
 from tests.support.shell import eagle

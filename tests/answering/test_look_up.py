@@ -6,10 +6,10 @@ import pytest
 from eagle_tui.answering.trying_again import wants_look_up
 from eagle_tui.confidence.result import Confidence
 from eagle_tui.history.store import History
-from eagle_tui.jobs import Job
 from eagle_tui.library.retrieval import Finding, find_passages
 from eagle_tui.library.store import Library
 from eagle_tui.messages import Fact, from_assistant, from_user
+from eagle_tui.system.jobs import Job
 from tests.support.piloting import running
 from tests.support.profiles import candidate
 from tests.support.serving import serving

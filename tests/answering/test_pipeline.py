@@ -7,9 +7,9 @@ from eagle_tui.checks import CHECKS
 from eagle_tui.confidence.linear import Weight
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Delta
-from eagle_tui.jobs import Job
 from eagle_tui.library.retrieval import Finding
 from eagle_tui.messages import EarlierAnswer, Evidence, Source
+from eagle_tui.system.jobs import Job
 from tests.support.asking import given, request
 from tests.support.playing import play
 from tests.support.profiles import of_kind, profile_by_kind

@@ -12,7 +12,7 @@ from eagle_tui.confidence.linear import sigmoid
 from eagle_tui.models.reference import LocalFile
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions
-from eagle_tui.questions.experiment import Experiment
+from eagle_tui.runs.experiment import Experiment
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from tests.support.quiz import QUIZ_TOKENS
 from tests.support.shell import eagle

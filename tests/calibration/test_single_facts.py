@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from eagle_tui.calibration.facts import fit_single_facts
-from eagle_tui.questions.run_format import Label
+from eagle_tui.questions.labelling import Label
 from tests.support.profiles import asked
 
 

@@ -12,8 +12,8 @@ from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Explanation
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation
-from eagle_tui.jobs import Job
 from eagle_tui.messages import CANCELLED, Observation
+from eagle_tui.system.jobs import Job
 from tests.support.asking import request
 from tests.support.conversations import add_turn, answer, saved
 from tests.support.playing import play

@@ -10,7 +10,7 @@ from pyarrow import parquet
 
 from eagle_tui.confidence.eagle import eagle_score
 from eagle_tui.questions.paper_sets import PAPER_SETS
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.folder import RunFolder
 from tests.support.shell import COMMAND, eagle
 
 

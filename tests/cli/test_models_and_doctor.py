@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from eagle_tui.install import REQUIREMENT
+from eagle_tui.system.install import REQUIREMENT
 from tests.support.shell import eagle
 
 NAME = "owner/repo/tiny.gguf"

@@ -2,9 +2,9 @@ import pytest
 
 from eagle_tui.engine.protocol import Delta, Planned, Reading, Written
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import ScoreSettings
 from eagle_tui.settings.score_prompt import load_score_prompt
+from eagle_tui.system.jobs import Job
 from tests.support.asking import LONG_STORY, ask, cancelling_at
 from tests.support.tiny_models import CHATML, write_tiny_model
 

@@ -9,8 +9,8 @@ import pytest
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.system.jobs import Job
 from tests.support.asking import LONG_STORY, cancelling_at, judged, request
 from tests.support.tiny_models import VOCABULARY, write_tiny_model
 
@@ -71,7 +71,7 @@ def test_a_native_abort_while_loading_is_a_message_naming_the_file(tmp_path):
 def test_the_engine_does_not_outlive_a_killed_parent(tiny_model):
     script = f"""
 import pathlib, sys
-from eagle_tui.jobs import Job
+from eagle_tui.system.jobs import Job
 from eagle_tui.engine.client import Engine
 from eagle_tui.settings.schema import EngineSettings
 engine = Engine(pathlib.Path({str(tiny_model)!r}), EngineSettings())

@@ -7,8 +7,8 @@ import pytest
 
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.worker import disk_cache
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.system.jobs import Job
 from tests.support.asking import call, judged, request, score
 from tests.support.tiny_models import write_tiny_model
 

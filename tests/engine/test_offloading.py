@@ -11,12 +11,12 @@ import numpy as np
 import psutil
 import pytest
 
-from eagle_tui.child import Child
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import LoadRequest
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import EngineSettings
+from eagle_tui.system.child import Child
+from eagle_tui.system.jobs import Job
 from gguf_bridge import loading
 from gguf_bridge.devices import Gpu, gpus
 from gguf_bridge.gguf_file import GGUFFile

@@ -7,8 +7,8 @@ import pytest
 
 from eagle_tui.engine.protocol import Batch, Delta, Written
 from eagle_tui.errors import CancelledError, TooLongError
-from eagle_tui.jobs import Job
 from eagle_tui.messages import RATING_PENDING, SelfRating
+from eagle_tui.system.jobs import Job
 from tests.support.asking import (
     answer_each,
     ask,

@@ -8,12 +8,12 @@ from queue import SimpleQueue
 import jsonschema
 import pytest
 
-from eagle_tui.child import Call
 from eagle_tui.engine.protocol import Rated
 from eagle_tui.engine.schema import SchemaError, grammar_of
 from eagle_tui.engine.worker import structured
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import ScoreSettings
+from eagle_tui.system.child import Call
+from eagle_tui.system.jobs import Job
 from gguf_bridge.grammar import Matcher
 from tests.support.asking import begin, call, request, step_until
 from tests.support.tiny_models import VOCABULARY, write_tiny_model

@@ -3,8 +3,8 @@
 import pytest
 
 from eagle_tui.engine.protocol import Delta, EndThought
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import AnswerSettings
+from eagle_tui.system.jobs import Job
 from tests.support.asking import LONG_STORY, ask, begin, judged, request, step_until
 from tests.support.tiny_models import CHATML
 

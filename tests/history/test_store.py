@@ -10,13 +10,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from eagle_tui import database as sqlite_files
 from eagle_tui.errors import EagleError
-from eagle_tui.history import database, export, marks, migrations, rows
+from eagle_tui.history import export, marks, migrations, rows
 from eagle_tui.history.saver import Saver
-from eagle_tui.history.store import History
+from eagle_tui.history.store import History, history_path
 from eagle_tui.history.tree import Mark, stamp
 from eagle_tui.messages import Attachment
+from eagle_tui.system import database as sqlite_files
 from tests.support.conversations import add_turn, answer, chain, saved
 
 
@@ -75,14 +75,14 @@ def test_deleting_leaves_no_trace_of_streamed_text_and_only_the_owner_can_read(h
     for length in range(1, 900, 60):
         turn.answers[0] = answer("quokkaword " * length, id=turn.answers[0].id)
         saved(secret)
-    assert b"quokkaword" in database.history_path().read_bytes()
+    assert b"quokkaword" in history_path().read_bytes()
     History().remove(secret.id)
     assert [path.name for path in home.iterdir()] == ["history.sqlite3"]
-    content = database.history_path().read_bytes()
+    content = history_path().read_bytes()
     assert b"uokkaword" not in content
     assert b"ebraword" not in content
     assert titles("this") == [kept.title]
-    assert [p.stat().st_mode & 0o077 for p in (home, database.history_path())] == [0, 0]
+    assert [p.stat().st_mode & 0o077 for p in (home, history_path())] == [0, 0]
 
 
 def test_no_write_brings_a_removed_conversation_back(home):
@@ -92,7 +92,7 @@ def test_no_write_brings_a_removed_conversation_back(home):
     turn.shown.mark = Mark(True, "quokkaword")
     History().write(rows.turn_writes(elsewhere, turn, turn.answers) | rows.mark_writes(turn.shown))
     assert (History().find(), History().confirm_removed(elsewhere.id)) == ([], True)
-    assert not re.search(b"(ebr|uokk)aword", database.history_path().read_bytes())
+    assert not re.search(b"(ebr|uokk)aword", history_path().read_bytes())
     assert len(History().open(saved(elsewhere).id).path()) == 2  # as the sidebar's undo does
     assert not History().confirm_removed(elsewhere.id)
 
@@ -133,7 +133,7 @@ def overwrite_a_page(path):
 )
 def test_a_file_that_eagle_cannot_vouch_for_is_named_and_untouched(spoil, cause):
     saved(chain(("Q", "A")))
-    spoil(path := database.history_path())
+    spoil(path := history_path())
     before = path.read_bytes()
     with pytest.raises(EagleError, match=f"history.sqlite3.*{cause}"):
         saved(chain(("Q2", "A2")))
@@ -162,9 +162,9 @@ def test_what_cannot_be_written_is_written_once_it_can(monkeypatch, pragma, caus
 
 
 def install_fixture(version):
-    database.history_path().parent.mkdir()
+    history_path().parent.mkdir()
     source = Path(__file__).parent / "fixtures" / f"version-{version}.sqlite3"
-    database.history_path().write_bytes(source.read_bytes())
+    history_path().write_bytes(source.read_bytes())
     return source.with_name("version-1.json")  # each holds the same conversation
 
 
@@ -186,12 +186,12 @@ def test_a_database_of_each_version_opens_whole(version):
 
 def test_a_migration_that_fails_changes_nothing(monkeypatch):
     install_fixture(1)
-    before = database.history_path().read_bytes()
+    before = history_path().read_bytes()
     failing = ("DELETE FROM messages", "NOT SQL")
     monkeypatch.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, failing))
     with pytest.raises(EagleError):
         titles("")
-    assert database.history_path().read_bytes() == before
+    assert history_path().read_bytes() == before
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from eagle_tui.jobs import Job
 from eagle_tui.library.credentials import secret_by_name, secret_in
 from eagle_tui.library.store import Library
+from eagle_tui.system.jobs import Job
 from tests.support.shell import eagle
 
 NOISE = "q7Zx2Lm9Rt4Vb8Nc1Kd6Wp3Hs5Jf0Gy" * 3

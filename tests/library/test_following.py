@@ -11,7 +11,6 @@ from random import Random
 import pytest
 from filelock import FileLock
 
-from eagle_tui.jobs import Job
 from eagle_tui.library import store
 from eagle_tui.library.indexing import Indexing
 from eagle_tui.library.limits import UnreadableNowError
@@ -21,6 +20,7 @@ from eagle_tui.library.retrieval import find_passages
 from eagle_tui.library.store import Library, follow_files
 from eagle_tui.library.wording import describe_place, describe_sources
 from eagle_tui.messages import from_user
+from eagle_tui.system.jobs import Job
 from tests.release.second.stored import furnish_library
 from tests.support.shell import COMMAND, eagle
 
@@ -171,7 +171,7 @@ def test_a_changed_hit_is_read_again_while_another_eagle_indexes(notes, home):
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
 def test_a_locked_index_is_a_notice_and_gives_no_old_text(notes, home, lock, monkeypatch):
-    monkeypatch.setattr("eagle_tui.database._HURRIED_SECONDS", 0)
+    monkeypatch.setattr("eagle_tui.system.database._HURRIED_SECONDS", 0)
     (notes / "gate.txt").write_text("The gate code is now 9902.")
     with closing(sqlite3.connect(home / "library.sqlite3")) as other:
         other.execute(f"BEGIN {lock}")

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.library import limits
 from eagle_tui.library.attachments import LeftOut, excerpt, read_attachment
 from eagle_tui.library.formats import parse
@@ -14,6 +13,7 @@ from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import LONGEST, Section, passages_of, sections_of
 from eagle_tui.library.reading import DocumentReader
 from eagle_tui.messages import Attachment
+from eagle_tui.system.jobs import Job
 from tests.support.documents import write_docx, write_pdf
 
 TEXT = "The boiler was serviced in May."

@@ -1,9 +1,9 @@
 import pytest
 
-from eagle_tui.jobs import Job
 from eagle_tui.library.retrieval import find_passages
 from eagle_tui.library.store import Library
 from eagle_tui.messages import from_assistant, from_user
+from eagle_tui.system.jobs import Job
 
 QUESTION = [from_user("How long is the boiler's warranty?")]
 

@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library
+from eagle_tui.system.jobs import Job
 from tests.support.documents import write_zim
 from tests.support.shell import eagle
 

@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.models.download import describe
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.system.jobs import Job
 from tests.support.socks import StandInProxy
 
 DATA = bytes(range(256)) * 1000

@@ -5,10 +5,10 @@ import pytest
 from filelock import FileLock
 
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.models import store, worker
 from eagle_tui.models.pull import DownloadProgress, ensure_model
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.system.jobs import Job
 from tests.support.asking import cancelling_at
 from tests.support.shell import eagle
 

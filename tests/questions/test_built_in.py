@@ -8,11 +8,11 @@ import pytest
 
 from eagle_tui.calibration.validating import FEWEST_OF_A_KIND
 from eagle_tui.confidence.kinds import VALIDATED_KINDS
-from eagle_tui.digest import digest
 from eagle_tui.questions.built_in import built_in_questions, unchecked_prompts
 from eagle_tui.questions.built_in.drawing import Dice
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.labelling import labels_of
+from eagle_tui.system.digest import digest
 
 EVERY = built_in_questions()
 QUESTIONS = [question for question in EVERY if not question.attributes]

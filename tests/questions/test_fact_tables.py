@@ -3,8 +3,8 @@ import json
 import pytest
 
 from eagle_tui.errors import EagleError
-from eagle_tui.questions.attributes import Attribute
 from eagle_tui.questions.labelling import labels_of
+from eagle_tui.questions.question import Attribute
 from eagle_tui.questions.question_files import read_questions
 
 ROWS = [

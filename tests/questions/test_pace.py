@@ -1,6 +1,6 @@
 import pytest
 
-from eagle_tui.questions.pace import Pace
+from eagle_tui.runs.pace import Pace
 
 
 def test_neither_filling_the_batch_nor_a_pause_counts_towards_the_pace():

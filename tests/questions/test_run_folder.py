@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
 from eagle_tui.messages import Token
-from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.records import make_record, reread
-from eagle_tui.questions.run_folder import RunFolder, differences, open_run
+from eagle_tui.runs.experiment import Experiment
+from eagle_tui.runs.folder import RunFolder, differences, open_run
+from eagle_tui.runs.records import make_record, reread
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.settings.score_prompt import ScorePrompt
+from eagle_tui.system.digest import digest
 from tests.support.profiles import candidate
 
 QUESTIONS = [Question("../a", "Q\ud800", ("Lima",)), Question("b", "Q", ("A",), ("Lima", "Rome"))]

@@ -6,10 +6,10 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+from eagle_tui.errors import SettingError
 from eagle_tui.history.store import History
 from eagle_tui.server.bodies import ChatBody, parse
 from eagle_tui.server.errors import ApiError
-from eagle_tui.settings.errors import SettingError
 from eagle_tui.settings.kinds import KINDS, convert
 from eagle_tui.settings.schema import AnswerSettings
 from tests.support.conversations import chain, saved

@@ -1,13 +1,13 @@
 """Short ways to make requests, and to run them on an engine in this process."""
 
 from eagle_tui.answering.query import Attempt, Result
-from eagle_tui.child import Call
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Batch, Request, score_request
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.messages import Message, from_pairs, from_user
 from eagle_tui.settings.schema import AnswerSettings, ScoreSettings
+from eagle_tui.system.child import Call
+from eagle_tui.system.jobs import Job
 from gguf_bridge.context import BatchToken
 
 LONG_STORY = "Write a long story about a dragon, in many paragraphs."

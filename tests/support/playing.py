@@ -2,7 +2,7 @@
 
 from eagle_tui.answering.pipeline import Ask, Pipeline, Search
 from eagle_tui.engine.protocol import Planned, Rated, Timing
-from eagle_tui.jobs import Job
+from eagle_tui.system.jobs import Job
 
 TIMING = Timing(0, 1, 0, 0, 0, 0)
 

@@ -1,6 +1,6 @@
 """Records of a run, written by hand."""
 
-from eagle_tui.questions.run_format import SCORE_NAMES, Record
+from eagle_tui.runs.format import SCORE_NAMES, Record
 
 
 def make_record(name="q", scores=(), **changes):

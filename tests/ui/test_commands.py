@@ -8,10 +8,10 @@ import pytest
 
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.library.attachments import read_attachment
 from eagle_tui.messages import Attachment
 from eagle_tui.settings.file import SettingsFile
+from eagle_tui.system.jobs import Job
 from tests.support.conversations import chain
 from tests.support.piloting import running
 from tests.support.profiles import taking_all_for

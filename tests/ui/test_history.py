@@ -1,8 +1,7 @@
 import pytest
 
-from eagle_tui.history.database import history_path
 from eagle_tui.history.export import as_json
-from eagle_tui.history.store import History
+from eagle_tui.history.store import History, history_path
 from tests.support.asking import LONG_STORY
 from tests.support.conversations import chain, saved
 from tests.support.piloting import running

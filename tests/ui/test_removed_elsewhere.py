@@ -3,7 +3,7 @@
 import pytest
 
 from eagle_tui.history.store import History
-from eagle_tui.paths import cache_folder_of
+from eagle_tui.system.paths import cache_folder_of
 from tests.support.conversations import chain, saved
 from tests.support.piloting import running
 

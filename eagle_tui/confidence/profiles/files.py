@@ -9,12 +9,12 @@ import msgspec
 from eagle_tui.confidence.profiles.by_kind import FORMAT_VERSION, KindProfile
 from eagle_tui.confidence.profiles.protocol import Behaviour, Profile, Setup, encode_profile
 from eagle_tui.confidence.profiles.version_1 import FirstProfile
-from eagle_tui.digest import digest
 from eagle_tui.errors import EagleError
-from eagle_tui.paths import home
 from eagle_tui.settings.schema import EngineSettings
 from eagle_tui.settings.score_prompt import ScorePrompt
-from eagle_tui.text_files import read_text_file, write_whole
+from eagle_tui.system.digest import digest
+from eagle_tui.system.files import read_text_file, write_whole
+from eagle_tui.system.paths import home
 
 _SHIPPED = Path(__file__).parents[2] / "profiles"
 _MAX_CHARACTERS = 20_000_000

@@ -10,8 +10,8 @@ import numpy as np
 from eagle_tui.confidence.bands import ValidatedKind, Validation
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.result import Candidate, Confidence, Explanation
-from eagle_tui.digest import digest
 from eagle_tui.messages import Fact, Observation
+from eagle_tui.system.digest import digest
 
 # docs/measurements.md has the distances between quantizations, and between different models.
 _MOST_DISTANCE = 0.5

@@ -3,9 +3,9 @@
 import os
 from functools import partial
 
-from eagle_tui.child import outcome_of, receive_calls
 from eagle_tui.engine.probe import ProbeRequest, describe_build
-from eagle_tui.install import require_llama_cpp
+from eagle_tui.system.child import outcome_of, receive_calls
+from eagle_tui.system.install import require_llama_cpp
 
 
 def main() -> None:

@@ -9,13 +9,12 @@ from eagle_tui.engine.protocol import Planned, Rated, Reading, Request, Timing, 
 from eagle_tui.engine.worker.disk_cache import DiskCache
 from eagle_tui.engine.worker.generation import Writer
 from eagle_tui.engine.worker.measuring import pooled
-from eagle_tui.engine.worker.passages import Passage, Steps
 from eagle_tui.engine.worker.reading import Reader
 from eagle_tui.engine.worker.reply_text import ReplyText
 from eagle_tui.engine.worker.scheduler import Work
 from eagle_tui.engine.worker.scorer import Scorer
+from eagle_tui.engine.worker.stretches import Steps, Stretch
 from eagle_tui.engine.worker.window import Plan
-from eagle_tui.jobs import Job
 from eagle_tui.messages import (
     CANCELLED,
     NO_ANSWER,
@@ -24,6 +23,7 @@ from eagle_tui.messages import (
     Observation,
     Unrated,
 )
+from eagle_tui.system.jobs import Job
 from gguf_bridge.context import Context, Output
 from gguf_bridge.options import SEED_LIMIT, Sampling
 
@@ -55,12 +55,12 @@ class Answering:
         started, request, plan = time.perf_counter(), self.request, self.plan
         if self.disk:
             self.disk.restore(request.cache_folder, plan.history)
-        history = Passage(plan.history if self.disk else plan.opening, on_progress=self._reading)
+        history = Stretch(plan.history if self.disk else plan.opening, on_progress=self._reading)
         if not self.context.model.rewinds_anywhere:  # the next prompt cannot go back to it
             yield [history]
 
         reader, outputs = Reader(self.context, plan, request), dict[int, Output]()
-        prompt = Passage(plan.prompt + plan.given, on_progress=self._reading)
+        prompt = Stretch(plan.prompt + plan.given, on_progress=self._reading)
         # The state is from before a prefill, and the first token is drawn after it.
         last = len(prompt.tokens if request.prefill else plan.prompt) - 1
         tapped = plan.understood_at if request.scoring.enabled or request.given else last
@@ -113,8 +113,8 @@ class Answering:
         text = ReplyText(plan.reply_format, starts_thinking=plan.starts_thinking)
         longest = min(plan.max_tokens, _OWN_ANSWER_TOKENS)
         writer = Writer(self.context, Sampling(0), 0, longest, text, self.request.question.content)
-        writer.continue_from(passage := Passage(plan.prompt, [len(plan.prompt) - 1], keep=False))
-        yield [passage]
+        writer.continue_from(stretch := Stretch(plan.prompt, [len(plan.prompt) - 1], keep=False))
+        yield [stretch]
         return writer.end()
 
     def _writer(self, index: int, seed: int, reader: Reader) -> Writer:
@@ -152,14 +152,14 @@ class Answering:
 
 
 def _write(
-    writers: list[Writer], prompt: Passage, output: Output | None
+    writers: list[Writer], prompt: Stretch, output: Output | None
 ) -> Steps[list[Observation]]:
     """All draw their first token from the prompt's output. The first takes its sequence."""
-    passages = [prompt, *(Passage(prompt.tokens) for _ in writers[1:])]
-    for writer, passage in zip(writers, passages, strict=True):
-        passage.done = True
-        writer.continue_from(passage)
+    stretches = [prompt, *(Stretch(prompt.tokens) for _ in writers[1:])]
+    for writer, stretch in zip(writers, stretches, strict=True):
+        stretch.done = True
+        writer.continue_from(stretch)
         if output:
-            passage.take(output)
-    yield passages
+            stretch.take(output)
+    yield stretches
     return [writer.end() for writer in writers]

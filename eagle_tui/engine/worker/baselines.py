@@ -6,7 +6,7 @@ import numpy as np
 
 from eagle_tui.engine.protocol import Attention, AttentionRequest
 from eagle_tui.engine.worker.measuring import spelled
-from eagle_tui.engine.worker.passages import Passage, Steps
+from eagle_tui.engine.worker.stretches import Steps, Stretch
 from eagle_tui.messages import Message, from_assistant, from_user
 from gguf_bridge.attention import AttentionReader
 from gguf_bridge.context import Context, Output, shared_length
@@ -46,7 +46,7 @@ def probability_true(
     text = template.prompt_without_thinking(turns) + _TRUE_OR_FALSE_PREFILL
     true, false = (context.model.vocabulary.tokenize(text + option) for option in "AB")
     shared, outputs = shared_length(true, false), list[Output]()
-    yield [Passage(true[:shared], [shared - 1], outputs.append)]
+    yield [Stretch(true[:shared], [shared - 1], outputs.append)]
     if not outputs:
         return None
     for_true, for_false = context.logits(outputs[0].row)[[true[shared], false[shared]]]

@@ -10,10 +10,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from eagle_tui.digest import digest
 from eagle_tui.engine.worker.cache import Cache
-from eagle_tui.engine.worker.passages import Passage
-from eagle_tui.install import REQUIREMENT
+from eagle_tui.engine.worker.stretches import Stretch
+from eagle_tui.system.digest import digest
+from eagle_tui.system.install import REQUIREMENT
 from gguf_bridge import snapshot
 from gguf_bridge.context import Sequence, shared_length
 
@@ -53,7 +53,7 @@ class DiskCache:
                 else:
                     path.unlink()
 
-    def note(self, folder: Path | None, history: Passage, answer: Passage) -> None:
+    def note(self, folder: Path | None, history: Stretch, answer: Stretch) -> None:
         """The cache holds this conversation now. It is written only when it is about to be lost."""
         # The next prompt may spell an answer otherwise, which only a plain cache can go back over.
         sequence = (answer if self._plain else history).sequence

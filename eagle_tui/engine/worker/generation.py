@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.engine.worker.measuring import likeliest, measure_token
-from eagle_tui.engine.worker.passages import Passage
 from eagle_tui.engine.worker.repetition import is_looping
 from eagle_tui.engine.worker.reply_text import ReplyText
+from eagle_tui.engine.worker.stretches import Stretch
 from eagle_tui.messages import Finish, Observation, Token
 from gguf_bridge.context import Context, Output
 from gguf_bridge.options import Penalties, Sampling
@@ -49,15 +49,15 @@ class Writer:
         self.text.answer, self.text.in_answer = opening, True
         self._tokens, self._opening_tokens = list(tokens), len(tokens)
 
-    def continue_from(self, passage: Passage) -> None:
-        """Each output that the passage gets from now on gives it one more token."""
+    def continue_from(self, stretch: Stretch) -> None:
+        """Each output that the stretch gets from now on gives it one more token."""
         self._sampler = Sampler(
             self.context, self.sampling, self.seed, self.penalties, self.grammar
         )
         self._thought_sampler = Sampler(
             self.context, self.thought_sampling or self.sampling, self.seed, self.penalties
         )
-        self._passage, passage.take = passage, self._take
+        self._stretch, stretch.take = stretch, self._take
 
     def end(self) -> Observation:
         """Gives out the text that was held back."""
@@ -72,7 +72,7 @@ class Writer:
         return Observation(
             self.text.answer,
             self.text.thinking or None,
-            "length" if self._passage.overflowed else self._finish,
+            "length" if self._stretch.overflowed else self._finish,
             self.seed,
             self.sampling.temperature,
             looped=self._looped,
@@ -115,11 +115,11 @@ class Writer:
         elif text.in_thinking and (is_long or self._looped or self.hurried()):
             self._close_thought(sampled)
         else:
-            self._passage.write(sampled)
+            self._stretch.write(sampled)
 
     def _close_thought(self, *unwritten: int) -> None:
         way_out, tokenize = self.text.tags.way_out, self.context.model.vocabulary.tokenize
         self.emit(Delta(self.index, *self.text.add(way_out.encode())))
         self._looped, self._cut_thought = False, True
         # After a letter, since a tokenizer may add something of its own at the start.
-        self._passage.write(*unwritten, *tokenize(f"a{way_out}")[len(tokenize("a")) :])
+        self._stretch.write(*unwritten, *tokenize(f"a{way_out}")[len(tokenize("a")) :])

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from threading import Event
 
-from eagle_tui.child import POLL_SECONDS, Call, outcome_of
 from eagle_tui.engine import protocol
 from eagle_tui.engine.protocol import Request
 from eagle_tui.engine.schema import Grammar, SchemaError
@@ -19,8 +18,9 @@ from eagle_tui.engine.worker.scorer import Scorer
 from eagle_tui.engine.worker.structured import Schemas, explaining_failure
 from eagle_tui.engine.worker.window import Plan, plan_window
 from eagle_tui.errors import CancelledError, EagleError, TooLongError, UsageError
-from eagle_tui.jobs import Job
 from eagle_tui.settings.schema import DEFAULT_WINDOW
+from eagle_tui.system.child import POLL_SECONDS, Call, outcome_of
+from eagle_tui.system.jobs import Job
 from gguf_bridge.attention import AttentionReader
 from gguf_bridge.devices import gpus
 from gguf_bridge.errors import DecodeCancelledError

@@ -11,12 +11,12 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from eagle_tui.child import outcome_of
 from eagle_tui.engine.protocol import Rated
 from eagle_tui.engine.worker.cache import Cache, Owner
-from eagle_tui.engine.worker.passages import Passage, Steps
+from eagle_tui.engine.worker.stretches import Steps, Stretch
 from eagle_tui.errors import CancelledError
-from eagle_tui.jobs import Job
+from eagle_tui.system.child import outcome_of
+from eagle_tui.system.jobs import Job
 from gguf_bridge.context import BatchToken, shared_length
 from gguf_bridge.errors import CacheFullError, DecodeCancelledError
 
@@ -43,7 +43,7 @@ class Task(Owner):
     plan: Callable[[], Work]
     job: Job
     finish: Callable[[object], None]
-    passages: list[Passage] = field(default_factory=list)
+    stretches: list[Stretch] = field(default_factory=list)
 
 
 class Scheduler:
@@ -98,26 +98,26 @@ class Scheduler:
 
     def _fits(self, tasks: list[Task]) -> bool:
         """A guess, which leaves the background only what the user's conversation does not hold."""
-        kept = self._cache.passages(background=False) if tasks[0].background else []
+        kept = self._cache.stretches(background=False) if tasks[0].background else []
         works = [self._work[task] for task in tasks]
         if len(kept) + sum(work.sequences for work in works) > self._width:
             return False
         usual = sum(self._answer_lengths) / len(self._answer_lengths)
         expected = _distinct_tokens([*(p.tokens for p in kept), *(work.prompt for work in works)])
         for task, work in zip(tasks, works, strict=True):
-            longest = max((len(passage.tokens) for passage in task.passages), default=0)
+            longest = max((len(stretch.tokens) for stretch in task.stretches), default=0)
             expected += work.sequences * round(max(usual, longest - len(work.prompt)))
         return expected <= _USABLE_WINDOW * self._context.model.window
 
     def _advance(self, background: bool) -> None:
-        """Take each task on to passages that are still to be read, or to its end."""
+        """Take each task on to stretches that are still to be read, or to its end."""
         for task in list(self._running[background]):
             work = self._work[task]
-            while task.job.cancelled() or all(passage.done for passage in task.passages):
-                for passage in task.passages:
-                    self._cache.finish(passage)
-                    if passage.writing and passage.keep:
-                        self._answer_lengths.append(len(passage.tokens) - len(work.prompt))
+            while task.job.cancelled() or all(stretch.done for stretch in task.stretches):
+                for stretch in task.stretches:
+                    self._cache.finish(stretch)
+                    if stretch.writing and stretch.keep:
+                        self._answer_lengths.append(len(stretch.tokens) - len(work.prompt))
                 try:
                     outcome = outcome_of(partial(next, work.steps))
                 except StopIteration as end:
@@ -126,74 +126,74 @@ class Scheduler:
                     self._running[background].remove(task)
                     self._end(task, outcome)
                     break
-                task.passages = outcome
+                task.stretches = outcome
 
     def _end(self, task: Task, outcome: object) -> None:
         self._work.pop(task, None)
         task.ended = True
         task.finish(outcome)
 
-    def _fill(self, background: bool) -> dict[Passage, tuple[Task, range]]:
-        """The positions that the next batch reads of each passage."""
+    def _fill(self, background: bool) -> dict[Stretch, tuple[Task, range]]:
+        """The positions that the next batch reads of each stretch."""
         tasks, plain = self._running[background], self._context.model.can_rewind
-        unread = [(task, p) for task in tasks for p in task.passages if not p.done]
+        unread = [(task, p) for task in tasks for p in task.stretches if not p.done]
         # llama.cpp reorders a batch of several recurrent sequences, and the taps with it. So such
-        # a model reads one passage alone, and takes turns between that and writing.
+        # a model reads one stretch alone, and takes turns between that and writing.
         writers_first = plain or self._steps % 2 == 0
         unread.sort(key=lambda pair: pair[1].writing != writers_first)
         writers, room = sum(p.writing for _, p in unread), self._context.batch_size
         # Those who watch text stream, or wait for a batch that cannot be stopped, get brief ones.
         if (not plain) if background else writers:
             room = writers + room // _BRIEF_BATCHES_IN_A_FULL_ONE
-        batch: dict[Passage, tuple[Task, range]] = {}
+        batch: dict[Stretch, tuple[Task, range]] = {}
         outputs_left = self._context.max_outputs
-        for task, passage in unread:
-            alone = not plain and not passage.writing
+        for task, stretch in unread:
+            alone = not plain and not stretch.writing
             if not room or not outputs_left or (alone and batch):
                 break
-            if passage.sequence is None and not self._attach(task, passage, batch):
+            if stretch.sequence is None and not self._attach(task, stretch, batch):
                 continue
-            end = min(len(passage.tokens), passage.tokens_held + room)
-            if len(passage.outputs) > outputs_left:
-                end = min(end, passage.outputs[outputs_left])
-            if positions := range(passage.tokens_held, end):
-                batch[passage] = task, positions
+            end = min(len(stretch.tokens), stretch.tokens_held + room)
+            if len(stretch.outputs) > outputs_left:
+                end = min(end, stretch.outputs[outputs_left])
+            if positions := range(stretch.tokens_held, end):
+                batch[stretch] = task, positions
                 room = 0 if alone else room - len(positions)
-                outputs_left -= sum(position < end for position in passage.outputs)
+                outputs_left -= sum(position < end for position in stretch.outputs)
             else:
-                self._cache.finish(passage)
-        if all(passage.sequence or passage.done for _, passage in unread):
+                self._cache.finish(stretch)
+        if all(stretch.sequence or stretch.done for _, stretch in unread):
             self._most_attached.pop(background, None)
         return batch
 
-    def _attach(self, task: Task, passage: Passage, batch: Iterable[Passage]) -> bool:
-        background, start = task.background, passage.reusable
+    def _attach(self, task: Task, stretch: Stretch, batch: Iterable[Stretch]) -> bool:
+        background, start = task.background, stretch.reusable
         attached = len(self._cache.unfinished(background=background))
         if attached >= self._most_attached.get(background, attached + 1):
             return False
-        # What another passage is about to read will be in the cache after this step.
+        # What another stretch is about to read will be in the cache after this step.
         coming = max((shared_length(p.tokens, start) for p in batch if not p.writing), default=0)
         if coming and coming >= self._context.cached_length(start) + _WORTH_SHARING_TOKENS:
             return False
-        if not self._cache.attach(passage, task):
+        if not self._cache.attach(stretch, task):
             return False
         self._cache.drop_leftovers(also_foreground=self._running[False] == [task])
         return True
 
-    def _decode(self, batch: dict[Passage, tuple[Task, range]], background: bool) -> None:
+    def _decode(self, batch: dict[Stretch, tuple[Task, range]], background: bool) -> None:
         entries, takers = [], []
-        for passage, (_, positions) in batch.items():
-            assert passage.sequence is not None
-            if not passage.writing:
-                cached = min(passage.cached or 0, positions.start)
-                passage.on_progress(positions.start - cached, len(passage.tokens) - cached)
+        for stretch, (_, positions) in batch.items():
+            assert stretch.sequence is not None
+            if not stretch.writing:
+                cached = min(stretch.cached or 0, positions.start)
+                stretch.on_progress(positions.start - cached, len(stretch.tokens) - cached)
             for position in positions:
-                wanted = position in passage.outputs
-                tapped = wanted and position in passage.taps
+                wanted = position in stretch.outputs
+                tapped = wanted and position in stretch.taps
                 entries.append(
-                    BatchToken(passage.sequence, passage.tokens[position], wanted, tapped)
+                    BatchToken(stretch.sequence, stretch.tokens[position], wanted, tapped)
                 )
-                takers += [passage] * wanted
+                takers += [stretch] * wanted
         if background and len(entries) > 4 * _ROWS_AT_A_TIME:  # the odd ones can wait a step
             del entries[len(entries) - len(entries) % _ROWS_AT_A_TIME :]
         self._context.cancelled = self._interruption({t.job for t, _ in batch.values()}, background)
@@ -206,12 +206,12 @@ class Scheduler:
             if self._cache.make_room(background=background) in attached[1:]:
                 self._most_attached[background] = len(attached) - 1
             return
-        for passage, output in zip(takers, outputs, strict=False):
-            passage.outputs.popleft()
-            passage.take(output)
-        for passage in batch:
-            if passage.tokens_held == len(passage.tokens):
-                self._cache.finish(passage)
+        for stretch, output in zip(takers, outputs, strict=False):
+            stretch.outputs.popleft()
+            stretch.take(output)
+        for stretch in batch:
+            if stretch.tokens_held == len(stretch.tokens):
+                self._cache.finish(stretch)
 
     def _interruption(self, jobs: set[Job], background: bool) -> Callable[[], bool]:
         """When to give up a batch. That empties a recurrent model's whole cache."""

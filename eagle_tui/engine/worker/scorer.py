@@ -9,8 +9,8 @@ import numpy as np
 from eagle_tui.engine.protocol import HeadCheck
 from eagle_tui.engine.worker.generation import Writer
 from eagle_tui.engine.worker.measuring import pooled
-from eagle_tui.engine.worker.passages import Passage, Steps
 from eagle_tui.engine.worker.reply_text import ReplyText
+from eagle_tui.engine.worker.stretches import Steps, Stretch
 from eagle_tui.messages import (
     CANCELLED,
     RATING_PENDING,
@@ -69,12 +69,12 @@ class Scorer:
         openings = {answer: self._opening(messages, answer, prompt) for answer in pending}
         reasons = yield from self._reason(openings, prompt)
         ratings: dict[str, SelfRating | Unrated] = {}
-        passages: dict[str, Passage] = {}
+        stretches: dict[str, Stretch] = {}
 
         def take(answer: str, outputs: list[Output], output: Output) -> None:
             outputs.append(output)
-            if not passages[answer].outputs:
-                ratings[answer] = self._rating(prompt, passages[answer].tokens, outputs)
+            if not stretches[answer].outputs:
+                ratings[answer] = self._rating(prompt, stretches[answer].tokens, outputs)
 
         for answer, opening in openings.items():
             try:
@@ -84,12 +84,12 @@ class Scorer:
                 continue
             after_answer = max(0, len(self._tokenize(opening)) - self._measure(prompt)[1])
             taps = [min(after_answer, len(tokens) - 2), len(tokens) - 1]
-            passages[answer] = Passage(
+            stretches[answer] = Stretch(
                 tokens, taps, partial(take, answer, []), taps=taps, keep=False
             )
-        yield list(passages.values())
-        for answer, passage in passages.items():
-            ratings.setdefault(answer, _NO_ROOM if passage.overflowed else CANCELLED)
+        yield list(stretches.values())
+        for answer, stretch in stretches.items():
+            ratings.setdefault(answer, _NO_ROOM if stretch.overflowed else CANCELLED)
         return tuple(
             replace(each, rating=ratings[each.answer]) if each.rating == RATING_PENDING else each
             for each in observations
@@ -115,13 +115,13 @@ class Scorer:
         """The model's check of each answer, cut before any score that it goes on to write."""
         if not prompt.reasoning_tokens:
             return {}
-        writers, passages = {}, []
+        writers, stretches = {}, []
         for answer, opening in openings.items():
             text, tokens = ReplyText(self._template.reply_format), self._tokenize(opening)
             writers[answer] = Writer(self._context, Sampling(0), 0, prompt.reasoning_tokens, text)
-            passages.append(passage := Passage(tokens, [len(tokens) - 1], keep=False))
-            writers[answer].continue_from(passage)
-        yield passages
+            stretches.append(stretch := Stretch(tokens, [len(tokens) - 1], keep=False))
+            writers[answer].continue_from(stretch)
+        yield stretches
         reasons = {}
         for answer, writer in writers.items():
             reason = writer.end().answer.partition(prompt.prefill.strip())[0].rstrip()

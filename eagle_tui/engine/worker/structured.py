@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 import psutil
 
-from eagle_tui.child import Call, Child, outcome_of
 from eagle_tui.engine.protocol import Rated
 from eagle_tui.engine.schema import Grammar, refusal
-from eagle_tui.engine.worker.passages import Steps
+from eagle_tui.engine.worker.stretches import Steps
 from eagle_tui.errors import CancelledError, ChildDiedError
-from eagle_tui.jobs import Job
+from eagle_tui.system.child import Call, Child, outcome_of
+from eagle_tui.system.jobs import Job
 from gguf_bridge.grammar import GrammarError, compiled
 from gguf_bridge.vocabulary import Vocabulary
 

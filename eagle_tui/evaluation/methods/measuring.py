@@ -8,13 +8,12 @@ from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import CancelledError, TooLongError
 from eagle_tui.evaluation.methods.csl import head_scores
-from eagle_tui.jobs import Job
 from eagle_tui.messages import SelfRating
-from eagle_tui.questions.experiment import Experiment
-from eagle_tui.questions.records import question_of
-from eagle_tui.questions.run_folder import RunFolder
-from eagle_tui.questions.run_format import Record
-from eagle_tui.questions.runner import Advanced
+from eagle_tui.runs.experiment import Experiment
+from eagle_tui.runs.folder import RunFolder
+from eagle_tui.runs.format import Record
+from eagle_tui.runs.records import question_of
+from eagle_tui.runs.runner import Advanced
 from eagle_tui.settings.schema import DEFAULT_SCORE_PROMPT
 from eagle_tui.settings.score_prompt import (
     SCORE_MAXIMA,
@@ -22,6 +21,7 @@ from eagle_tui.settings.score_prompt import (
     built_in_prompts,
     load_score_prompt,
 )
+from eagle_tui.system.jobs import Job
 
 
 def prompt_variants(methods: frozenset[str]) -> dict[str, ScorePrompt]:

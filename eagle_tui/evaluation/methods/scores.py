@@ -10,8 +10,8 @@ from eagle_tui.evaluation.methods.csl import csl_scores
 from eagle_tui.evaluation.methods.layers import ablation
 from eagle_tui.evaluation.methods.measuring import prompt_variants
 from eagle_tui.evaluation.methods.names import METHODS
-from eagle_tui.questions.run_folder import RunFolder
-from eagle_tui.questions.run_format import Record
+from eagle_tui.runs.folder import RunFolder
+from eagle_tui.runs.format import Record
 
 _STORED_AS_SCORES = ("p_true", "self_consistency", "semantic_entropy")
 

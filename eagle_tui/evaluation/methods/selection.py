@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.metrics import Estimate, mean_estimate
 from eagle_tui.questions.grading import chosen_letter
-from eagle_tui.questions.records import question_of
-from eagle_tui.questions.run_format import Record
+from eagle_tui.runs.format import Record
+from eagle_tui.runs.records import question_of
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from jinja2 import Environment
 from eagle_tui.evaluation.report import plots
 from eagle_tui.evaluation.report.text import sentences, tables
 from eagle_tui.evaluation.summary import Summary, score_columns
-from eagle_tui.questions.run_format import Record
-from eagle_tui.text_files import write_whole
+from eagle_tui.runs.format import Record
+from eagle_tui.system.files import write_whole
 
 _VARIANTS = ("ablation_", "prompt_", "range_")
 _PAGE = """\

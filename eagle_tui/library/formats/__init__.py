@@ -7,7 +7,7 @@ from pathlib import Path
 from eagle_tui.library import limits
 from eagle_tui.library.limits import UnreadableError, require_within
 from eagle_tui.library.passages import Document
-from eagle_tui.text_files import NotTextError
+from eagle_tui.system.files import NotTextError
 
 # The module whose `read` takes each suffix. They are named, so that only the child imports parsers.
 READERS = {

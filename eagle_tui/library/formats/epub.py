@@ -7,7 +7,7 @@ from eagle_tui.library.formats import html
 from eagle_tui.library.formats.archives import unpacked, xml
 from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import Document, sections_of
-from eagle_tui.text_files import decode
+from eagle_tui.system.files import decode
 
 
 def read(data: bytes, _suffix: str) -> Document:

@@ -10,7 +10,7 @@ from markdownify import MarkdownConverter
 from eagle_tui.library import limits
 from eagle_tui.library.formats import markdown
 from eagle_tui.library.passages import Document, sections_of
-from eagle_tui.text_files import decode
+from eagle_tui.system.files import decode
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _CONVERTED = (

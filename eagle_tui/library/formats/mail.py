@@ -13,7 +13,7 @@ from typing import cast
 from eagle_tui.library import limits
 from eagle_tui.library.formats import MAILBOX_LINE, html, markdown
 from eagle_tui.library.passages import QUOTED, Document, sections_of
-from eagle_tui.text_files import NotTextError, decode
+from eagle_tui.system.files import NotTextError, decode
 
 # Lines that begin with ">", after any line that introduces them; or all that follows the header
 # of an earlier message, as Outlook and a forward have it.

@@ -10,7 +10,7 @@ from eagle_tui.library import limits
 from eagle_tui.library.formats import markdown, office_marks
 from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import LONGEST, Document, sections_of
-from eagle_tui.text_files import decode
+from eagle_tui.system.files import decode
 
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"  # of an encrypted file too
 _SEPARATOR_LINE = re.compile(r"\Asep=.\n")  # Excel does not show it

@@ -20,8 +20,8 @@ from eagle_tui.history.tree import Conversation, Opened
 from eagle_tui.models import store
 from eagle_tui.models.reference import Reference
 from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
+from eagle_tui.system.files import write_new
 from eagle_tui.text import printable
-from eagle_tui.text_files import write_new
 from eagle_tui.ui import actions, ending
 from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import Chooser, FileChooser, Prompt

@@ -17,7 +17,6 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import EventStream, Job
 from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library, Place
 from eagle_tui.library.wording import (
@@ -26,6 +25,7 @@ from eagle_tui.library.wording import (
     describe_place,
     describe_update,
 )
+from eagle_tui.system.jobs import EventStream, Job
 from eagle_tui.text import printable
 from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import Chooser, Dialog, Prompt

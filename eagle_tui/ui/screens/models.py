@@ -12,16 +12,16 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, ProgressBar, Static
 
+from eagle_tui.answering.recognition import stored_behaviour
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.confidence.meter import find_meter
 from eagle_tui.confidence.profiles.files import setup_of
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.jobs import EventStream
 from eagle_tui.models.listing import Listed, list_models
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import Converted, Reference, parse_reference
 from eagle_tui.models.store import ModelFile
-from eagle_tui.recognition import stored_behaviour
+from eagle_tui.system.jobs import EventStream
 from eagle_tui.text import format_size, printable
 from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import LIST_KEYS, LineInput

@@ -10,7 +10,7 @@ from textual.widgets import Footer
 
 from eagle_tui.errors import EagleError
 from eagle_tui.history.marks import Marked, comparison, question_lines
-from eagle_tui.text_files import write_new
+from eagle_tui.system.files import write_new
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.screens.dialogs import Dialog, Prompt
 from eagle_tui.ui.widgets.plain_text import PlainText

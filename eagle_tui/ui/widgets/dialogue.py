@@ -19,9 +19,9 @@ from eagle_tui.errors import EagleError
 from eagle_tui.history.drafts import Draft, DraftKeeper, Unsent, draft_of
 from eagle_tui.history.store import History
 from eagle_tui.history.tree import ChatAnswer, Opened, Turn
-from eagle_tui.jobs import EventStream
 from eagle_tui.library.attachments import read_attachment
 from eagle_tui.messages import Attachment
+from eagle_tui.system.jobs import EventStream
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.typed_commands import mentioned_files

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from eagle_tui.digest import digest
+from eagle_tui.system.digest import digest
 
 
 def home() -> Path:

@@ -7,9 +7,10 @@ import msgspec
 from msgspec import Meta, Struct, ValidationError
 
 from eagle_tui.confidence.kinds import Kind
-from eagle_tui.digest import digest
 from eagle_tui.messages import Evidence, Fact, Finish, Source
+from eagle_tui.questions.labelling import Label
 from eagle_tui.settings.score_prompt import SCORE_MAXIMA, ScorePrompt
+from eagle_tui.system.digest import digest
 from gguf_bridge.options import Sampling
 
 FORMAT_VERSION = 2
@@ -54,18 +55,6 @@ class RunSetup(Struct, frozen=True, omit_defaults=True):
 
     def differences(self, other: "RunSetup") -> list[str]:
         return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]
-
-
-class Label(Struct, frozen=True):
-    """These characters of an answer give a value for the attribute of a table."""
-
-    start: int
-    end: int
-    attribute: str
-    correct: bool
-
-    def overlaps(self, start: int, end: int) -> bool:
-        return start < self.end and self.start < end
 
 
 class Sample(Struct, frozen=True):

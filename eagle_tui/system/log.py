@@ -6,7 +6,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from eagle_tui.paths import home
+from eagle_tui.system.paths import home
 from eagle_tui.text import printable
 
 _FILE_BYTES, _RECORD_CHARACTERS = 1 << 20, 8000

@@ -10,12 +10,12 @@ from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.engine.client import Engine
 from eagle_tui.errors import EagleError
-from eagle_tui.jobs import Job
 from eagle_tui.messages import EarlierAnswer
-from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.question import PASSAGE_PLACE, Question
-from eagle_tui.questions.records import question_of, record_of
-from eagle_tui.questions.run_folder import RunFolder
+from eagle_tui.runs.experiment import Experiment
+from eagle_tui.runs.folder import RunFolder
+from eagle_tui.runs.records import question_of, record_of
+from eagle_tui.system.jobs import Job
 
 _CHATS_AT_ONCE = 80  # a stop loses the histories that were written for them
 _SILENCE = "…"

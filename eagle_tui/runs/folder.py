@@ -28,8 +28,8 @@ from eagle_tui.messages import (
     Token,
     Unrated,
 )
-from eagle_tui.questions.run_format import FORMAT_VERSION, Measurement, Record, RunSetup, Sample
-from eagle_tui.text_files import write_whole
+from eagle_tui.runs.format import FORMAT_VERSION, Measurement, Record, RunSetup, Sample
+from eagle_tui.system.files import write_whole
 
 _Content = TypeVar("_Content")
 _Tokens = list[tuple[int, float, float]]

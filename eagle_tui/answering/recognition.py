@@ -9,17 +9,17 @@ import msgspec
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profiles.protocol import Behaviour
 from eagle_tui.confidence.reasons import NO_PROFILE, OTHER_MODEL
-from eagle_tui.digest import digest
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import BatchItem, Rated, score_request
-from eagle_tui.jobs import Job
 from eagle_tui.messages import Token
 from eagle_tui.models.catalogue import CATALOGUE
 from eagle_tui.models.reference import Converted, HubFile, Reference
-from eagle_tui.paths import home
 from eagle_tui.settings.schema import AnswerSettings, ScoreSettings
+from eagle_tui.system.digest import digest
+from eagle_tui.system.files import write_whole
+from eagle_tui.system.jobs import Job
+from eagle_tui.system.paths import home
 from eagle_tui.text import format_size
-from eagle_tui.text_files import write_whole
 from gguf_bridge.shards import shard_paths
 
 _VERSION = 1

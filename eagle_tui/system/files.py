@@ -1,13 +1,16 @@
-"""Reading a text file that the user names, and writing one whole or not at all."""
+"""Reading text files, and writing them whole or not at all."""
 
+import json
 import os
 from contextlib import suppress
 from functools import partial
 from io import DEFAULT_BUFFER_SIZE, BytesIO, TextIOWrapper
 from pathlib import Path
+from typing import Any
 
 from eagle_tui.errors import EagleError
 
+_MOST_JSON_BYTES = 1 << 20
 _MOST_BYTES_IN_A_CHARACTER = 8  # a Windows line end in UTF-32
 # chardet takes a log with a terminal's colours, bells or backspaces for a binary file.
 _WITHOUT_TERMINAL_CODES = bytes.maketrans(b"\a\b\x1b", b"   ")
@@ -54,6 +57,21 @@ def read_text_file(path: Path, kind: str, limit: int, way_out: str = "Check the 
             f"The {kind} {path} is over the limit of {limit:,} characters. Use a smaller one."
         )
     return text
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    """Of a small JSON file; empty, if it is missing or holds anything else.
+
+    Every number is a float, since an int has a limit on its length.
+    """
+    if not os.path.isfile(path):  # opening a pipe would hang
+        return {}
+    try:
+        with path.open("rb") as file:
+            content = json.loads(file.read(_MOST_JSON_BYTES), parse_int=float)
+    except (OSError, json.JSONDecodeError, UnicodeDecodeError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}
 
 
 def write_new(name: str, text: str) -> str:

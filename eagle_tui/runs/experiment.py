@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 from eagle_tui.answering.query import Policy, Query
 from eagle_tui.confidence.profiles.files import setup_of
 from eagle_tui.confidence.profiles.protocol import Setup
-from eagle_tui.digest import digest
 from eagle_tui.engine.protocol import Request
 from eagle_tui.messages import EarlierAnswer
 from eagle_tui.models.store import ModelFile
 from eagle_tui.questions.question import History, Question
-from eagle_tui.questions.run_format import RunSetup
+from eagle_tui.runs.format import RunSetup
 from eagle_tui.settings.schema import (
     BEST_OF_TEMPERATURE,
     AnswerSettings,
     EngineSettings,
     ScoreSettings,
 )
+from eagle_tui.system.digest import digest
 from gguf_bridge.options import SEED_LIMIT
 
 ANSWERS_AT_ONCE = 40

@@ -1,4 +1,4 @@
-"""How work asks for the model's time: it yields passages, and goes on when they have been read."""
+"""How work asks for the model's time: it yields stretches, and goes on when they have been read."""
 
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable
@@ -9,7 +9,7 @@ from gguf_bridge.context import Output, Sequence
 _Result = TypeVar("_Result")
 
 
-class Passage:
+class Stretch:
     """Tokens from the start of a prompt. Whatever of them the cache holds is not read again.
 
     `take` gets the output at each position in `outputs`, before the next batch overwrites it. At
@@ -48,5 +48,5 @@ class Passage:
         self.writing, self.done = True, False
 
 
-# After a cancel or an overflow, the work goes on with passages that have not had all their outputs.
-Steps = Generator[list[Passage], None, _Result]
+# After a cancel or an overflow, the work goes on with stretches that lack some of their outputs.
+Steps = Generator[list[Stretch], None, _Result]

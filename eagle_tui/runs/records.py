@@ -10,14 +10,14 @@ from eagle_tui.answering.query import Result
 from eagle_tui.checks import examined
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate
-from eagle_tui.digest import digest
 from eagle_tui.messages import Observation, SelfRating
-from eagle_tui.questions.experiment import Experiment
 from eagle_tui.questions.grading import is_correct
-from eagle_tui.questions.labelling import labels_of
+from eagle_tui.questions.labelling import Label, labels_of
 from eagle_tui.questions.question import Question
-from eagle_tui.questions.run_folder import RunFolder, is_stored
-from eagle_tui.questions.run_format import SCORE_NAMES, Label, Record, Sample
+from eagle_tui.runs.experiment import Experiment
+from eagle_tui.runs.folder import RunFolder, is_stored
+from eagle_tui.runs.format import SCORE_NAMES, Record, Sample
+from eagle_tui.system.digest import digest
 
 
 def record_of(question: Question, result: Result, run: RunFolder) -> Record:

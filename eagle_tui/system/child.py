@@ -22,9 +22,9 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any, NoReturn, cast
 
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.install import explain_exit
-from eagle_tui.jobs import Job
-from eagle_tui.log import is_logging, start_logging
+from eagle_tui.system.install import explain_exit
+from eagle_tui.system.jobs import Job
+from eagle_tui.system.log import is_logging, start_logging
 from gguf_bridge.errors import BridgeError
 from gguf_bridge.host import python_command
 

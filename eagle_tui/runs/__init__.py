@@ -1,0 +1,1 @@
+"""Asking many questions, and the runs in which their answers are stored."""
