@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from eagle_tui.answering.attaching import excerpted
-from eagle_tui.answering.pipeline import Ask, Fit, Pipeline, Search, Steps
+from eagle_tui.answering.pipeline import Ask, Fit, Pipeline, Search, Steps, Verify
 from eagle_tui.answering.query import Query, Result
 from eagle_tui.answering.recall import Recall
 from eagle_tui.answering.recognition import (
@@ -20,7 +20,7 @@ from eagle_tui.confidence.profiles.protocol import Behaviour, Setup
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import BatchItem, ModelInfo, Rated
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
-from eagle_tui.library.retrieval import find_passages
+from eagle_tui.library.retrieval import find_passages, outdated_passages
 from eagle_tui.messages import from_assistant
 from eagle_tui.models.store import ModelFile
 from eagle_tui.settings.schema import EngineSettings, ScoreSettings
@@ -139,6 +139,8 @@ class Assistant:
                         need = steps.send(excerpted(self.engine, request, job, cuts_text=cuts_text))
                     case Search(messages):
                         need = steps.send(find_passages(messages, job))
+                    case Verify(sources):
+                        need = steps.send(outdated_passages(sources, job))
                     case _:
                         return need
         except StopIteration as end:

@@ -34,16 +34,16 @@ def choose(
             judged[index] = replace(attempts[index], candidate=candidate)
         leaders[members[leader]] = members
 
-    def strength(leader: int) -> tuple[bool, float]:
+    def strength(leader: int) -> tuple[bool, bool, float]:
         numbers = (judged[index].candidate.confidence.probability for index in leaders[leader])
-        return _says_something(judged[leader]), max(
-            (number for number in numbers if number is not None), default=_WITHOUT_A_NUMBER
-        )
+        best = max((each for each in numbers if each is not None), default=_WITHOUT_A_NUMBER)
+        return not judged[leader].is_outdated, _says_something(judged[leader]), best
 
     winner = max(reversed(leaders) if ties_to_latest else leaders, key=strength)
     shared = list(judged)
     for leader, members in leaders.items():
-        others = [judged[other].candidate for other in leaders if other != leader]
+        current = (judged[other] for other in leaders if other != leader)
+        others = [each.candidate for each in current if not each.is_outdated]
         for index in members if others else ():
             shared[index] = _sharing_odds(meter, judged[index], others)
     return tuple(shared), winner

@@ -32,7 +32,7 @@ from eagle_tui.confidence.result import unavailable, with_confidence
 from eagle_tui.engine.protocol import Delta, Planned, Rated, Request, Understood, Written
 from eagle_tui.errors import TooLongError
 from eagle_tui.library.retrieval import Finding
-from eagle_tui.library.wording import NOTHING_FOUND
+from eagle_tui.library.wording import NOTHING_FOUND, outdated_notice
 from eagle_tui.messages import (
     RATING_PENDING,
     EarlierAnswer,
@@ -66,6 +66,13 @@ class Search:
 
 
 @dataclass(frozen=True)
+class Verify:
+    """Gets those of the passages that their files no longer hold."""
+
+    sources: frozenset[Source]
+
+
+@dataclass(frozen=True)
 class Ask:
     """Gets the engine's `Rated`, or has its error thrown in. `listen` takes the engine's events."""
 
@@ -75,18 +82,17 @@ class Ask:
 
 
 _Outcome = TypeVar("_Outcome")
-Steps = Generator[Fit | Search | Ask, Any, _Outcome]
+Steps = Generator[Fit | Search | Verify | Ask, Any, _Outcome]
 
 
 class Pipeline:
     """For one query."""
 
     def __init__(self, query: Query, meter: Meter, job: Job) -> None:
-        known = list(query.earlier or ())
-        messages = with_earlier_sources(query.request.messages, known)
         self._query, self._meter, self._job = query, meter, job
-        self._request = replace(query.request, messages=messages)
-        self._earlier = known[-RECALLED_ANSWERS:]
+        self._request = query.request
+        self._earlier = list(query.earlier or ())[-RECALLED_ANSWERS:]
+        self._outdated = set[Source]()
         self._attempts: Sequence[Attempt] = ()
         self._chosen, self._notices = 0, list[str]()
         self._ties_to_latest = query.origin != "question"
@@ -94,6 +100,7 @@ class Pipeline:
 
     def steps(self) -> Steps[Result]:
         query = self._query
+        sources = yield from self._keep_passages()
         yield from self._attach()
         yield from self._take_rivals()
         finding: Finding | None = None
@@ -101,7 +108,7 @@ class Pipeline:
             finding = yield Search(query.request.messages)
             self._is_provisional |= bool(finding and finding.sources)
         if query.origin != "look_up":
-            yield from self._attempt(query.origin, query.request.count, query.sources)
+            yield from self._attempt(query.origin, query.request.count, sources)
         if may_look_up(query) and not self._job.cancelled():
             yield from self._look_up(finding)
         spent = 0
@@ -120,6 +127,27 @@ class Pipeline:
     def _result(self) -> Result:
         attempts, notices = tuple(self._attempts), tuple(self._notices)
         return Result(attempts, self._chosen, self._meter, notices, self._query.policy.check)
+
+    def _keep_passages(self) -> Steps[tuple[Source, ...]]:
+        """Earlier answers' passages serve again while their files hold them."""
+        query, earlier = self._query, list(self._query.earlier or ())
+        used = [each.sources for each in query.rivals] + [each.sources for each in earlier if each]
+        if passages := frozenset(query.sources).union(*used):
+            self._outdated = yield Verify(passages)
+        if self._outdated:
+            self._tell(outdated_notice(self._outdated))
+        for index, answer in enumerate(earlier):
+            if answer:
+                current = tuple(each for each in answer.sources if each not in self._outdated)
+                earlier[index] = answer._replace(sources=current)
+        messages = with_earlier_sources(self._request.messages, earlier)
+        self._request = replace(self._request, messages=messages)
+        if query.origin == "look_up" or self._outdated.isdisjoint(query.sources):
+            return query.sources
+        finding: Finding = (yield Search(query.request.messages)) or Finding()
+        for notice in finding.notices:
+            self._tell(notice)
+        return finding.sources
 
     def _attach(self) -> Steps[None]:
         for notice in self._query.notices:
@@ -142,7 +170,9 @@ class Pipeline:
                 old = old if self._job.cancelled() else with_confidence(read, old.confidence)
             old = replace(old, earlier=self._with_known(old.earlier))
             checked = examined(old, context, rival.sources, everything=self._query.policy.check)
-            self._attempts = [*self._attempts, replace(rival, candidate=checked, context=context)]
+            is_outdated = not self._outdated.isdisjoint(rival.sources)
+            rival = replace(rival, candidate=checked, context=context, is_outdated=is_outdated)
+            self._attempts = [*self._attempts, rival]
 
     def _look_up(self, finding: Finding | None) -> Steps[None]:
         is_by_key, mode = self._query.origin == "look_up", self._query.policy.look_up

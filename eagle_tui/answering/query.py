@@ -40,6 +40,7 @@ class Attempt:
     dropped: int = 0
     timing: Timing | None = None
     meter_s: float = 0.0  # from the last token to the meter's verdict
+    is_outdated: bool = False  # a file no longer holds one of its sources
 
     @property
     def setting(self) -> object:

@@ -1,7 +1,7 @@
 """The passages of the library that fit a conversation's last question."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from eagle_tui.claims.spans import find_spans
@@ -57,6 +57,15 @@ def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
     matches = [each for each in found if each.strength >= found[0].strength]
     sources = tuple(each.source for each in matches)
     return Finding(sources, _strength(matches) >= _STRONG, notices + unchecked_notices(sources))
+
+
+def outdated_passages(sources: Collection[Source], job: Job) -> set[Source]:
+    try:
+        return Library().outdated(sources, Job(cancelled=job.cancelled))
+    except CancelledError:
+        raise
+    except EagleError:  # a busy or damaged index never stops an answer
+        return set()
 
 
 def _strength(matches: list[Match]) -> float:

@@ -160,6 +160,18 @@ class Library:
             matches.sort(key=lambda match: -match.strength)
         return matches[:limit]
 
+    def outdated(self, sources: Collection[Source], job: Job) -> set[Source]:
+        """Those that an earlier search found, and that their files no longer hold."""
+        self._catch_up({each.path for each in sources}, _REREAD_SECONDS, job)
+        holding = """SELECT 1 FROM files WHERE path = ? AND (passages = 0 AND problem IS NULL OR
+            ? IN (SELECT text FROM words WHERE rowid BETWEEN first AND first + passages - 1))"""
+        with self._hurried.reading() as connection:
+            return {
+                each
+                for each in sources
+                if not connection.execute(holding, (os.fsencode(each.path), each.text)).fetchone()
+            }
+
     def _checked_matches(
         self, words: list[str], limit: int
     ) -> tuple[list[Match], set[str], list[Path]]:

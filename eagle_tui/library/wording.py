@@ -1,7 +1,7 @@
 """The library in words, the same in the chat and in the shell."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from eagle_tui.library.indexing import Skipped
@@ -48,6 +48,11 @@ def unchecked_notices(sources: Sequence[Source]) -> tuple[str, ...]:
         "good, run `eagle library remove` on its folder."
         for path in dict.fromkeys(each.path for each in sources if each.unchecked)
     )
+
+
+def outdated_notice(sources: Collection[Source]) -> str:
+    names = ", ".join(sorted({Path(each.path).name for each in sources}))
+    return f"Text from {names} has changed or left the library, so it is not used again."
 
 
 def _within(source: Source) -> str:

@@ -6,7 +6,7 @@ import pytest
 from eagle_tui.answering.trying_again import wants_look_up
 from eagle_tui.confidence.result import Confidence
 from eagle_tui.history.store import History
-from eagle_tui.library.retrieval import Finding, find_passages
+from eagle_tui.library.retrieval import Finding, find_passages, outdated_passages
 from eagle_tui.library.store import Library
 from eagle_tui.messages import Fact, from_assistant, from_user
 from eagle_tui.system.jobs import Job
@@ -69,6 +69,33 @@ def test_a_remark_without_a_subject_finds_nothing(notes, said, is_found):
     (notes / "letter.md").write_text("Why are you so sure? Thanks for the letter.")
     Library().add([notes], Job())
     assert bool(find_passages([from_user(said)], Job()).sources) == is_found
+
+
+@pytest.mark.parametrize("change", ["none", "another part", "the passage", "deleted", "unplugged"])
+def test_a_passage_is_outdated_once_its_file_no_longer_holds_it(library, notes, change):
+    (source,) = find_passages([from_user(QUESTION)], Job()).sources
+    file, other_part = notes / "coast.md", "# Tides\n" + "The tide turns twice a day. " * 60
+    match change:
+        case "another part":
+            file.write_text(f"{file.read_text()}\n\n{other_part}")
+        case "the passage":
+            file.write_text(file.read_text().replace("1837", "1873"))
+        case "deleted":
+            file.unlink()
+        case "unplugged":
+            notes.rename(notes.parent.with_name(f"{notes.parent.name}-away"))
+    is_outdated = change in ("the passage", "deleted")
+    assert outdated_passages([source], Job()) == ({source} if is_outdated else set())
+
+
+async def test_looking_up_again_answers_from_the_file_as_it_is_now(smollm, library, notes):
+    async with running(smollm(), size=(100, 40), temperature=0.0, max_tokens=40) as chat:
+        await chat.ask(QUESTION)
+        assert "1837" in chat.shown[0].answer
+        (notes / "coast.md").write_text(f"# Lights\n{NOTE.replace('1837', '1912')}")
+        await chat.press("f10")
+        await chat.sees("1912")
+        await chat.sees("Text from coast.md has changed")
 
 
 def test_ask_answers_from_the_library_and_names_the_source(smollm, library, notes):

@@ -8,7 +8,7 @@ from eagle_tui.confidence.linear import Weight
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.library.retrieval import Finding
-from eagle_tui.messages import EarlierAnswer, Evidence, Source
+from eagle_tui.messages import EarlierAnswer, Evidence, Source, from_assistant, from_user
 from eagle_tui.system.jobs import Job
 from tests.support.asking import given, request
 from tests.support.playing import play
@@ -56,6 +56,24 @@ def test_answers_that_disagree_share_their_odds(first, expected):
         replace(LOOKING, origin="thought", rivals=result.attempts), METER, [said("Lima", None)]
     )
     assert chances(again)[:2] == pytest.approx(expected)
+
+
+def test_a_passage_that_has_changed_is_not_read_again_and_its_answer_cannot_win():
+    now = replace(NOTE, text="The capital is Cusco.")
+    first, _ = play(LOOKING, METER, [said("Quito", 0.1)], [said("Lima", 0.9)], finding=WEAK)
+    reroll = Query(ASKED, LOOKING.policy, (), "reroll", first.attempts, (NOTE,))
+    result, (asked,) = play(
+        reroll, METER, [said("Cusco", 0.6)], finding=Finding((now,)), outdated=[NOTE]
+    )
+    assert (asked.question.files, result.best.answer) == ((now.attachment,), "Cusco")
+    assert chances(result)[2] == pytest.approx(0.6 / (1 + 0.4 / 9))
+    assert "peru.md has changed" in result.notices[0]
+
+    turns = (*ASKED.messages, from_assistant("Lima"), from_user("And its parks?"))
+    later = Query(replace(ASKED, messages=turns), earlier=[EarlierAnswer(sources=(NOTE,))])
+    for outdated, files in (((), (NOTE.attachment,)), ([NOTE], ())):
+        _, (asked,) = play(later, METER, [said("1,500", 0.5)], outdated=outdated)
+        assert asked.messages[0].files == files
 
 
 def test_a_reroll_keeps_the_passages_and_the_unaided_answer_does_not_win():

@@ -1,13 +1,13 @@
 """The pipeline's steps, fed with observations in place of a model."""
 
-from eagle_tui.answering.pipeline import Ask, Pipeline, Search
+from eagle_tui.answering.pipeline import Ask, Pipeline, Search, Verify
 from eagle_tui.engine.protocol import Planned, Rated, Timing
 from eagle_tui.system.jobs import Job
 
 TIMING = Timing(0, 1, 0, 0, 0, 0)
 
 
-def play(query, meter, *rounds, finding=None, job=None, dropped=0):
+def play(query, meter, *rounds, finding=None, job=None, dropped=0, outdated=()):
     """Each of `rounds` has the observations for one request. Also returns the requests."""
     steps, requests, left = Pipeline(query, meter, job or Job()).steps(), [], list(rounds)
     reply = None
@@ -17,7 +17,7 @@ def play(query, meter, *rounds, finding=None, job=None, dropped=0):
         except StopIteration as end:
             assert not left
             return end.value, requests
-        reply = finding if isinstance(need, Search) else None
+        reply = {Search: finding, Verify: set(outdated)}.get(type(need))
         if isinstance(need, Ask):
             requests.append(need.request)
             need.listen(Planned(dropped, 1))
