@@ -3,12 +3,14 @@
 import os
 import shutil
 import signal
-from contextlib import closing
+import sys
+from contextlib import closing, nullcontext
 from functools import cache
 from pathlib import Path
 from unittest import mock
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from platformdirs import user_cache_path
 
@@ -18,6 +20,7 @@ from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import EngineSettings
 from eagle_tui.system.jobs import Job
+from tests.support import forking
 from tests.support.hub import StandInHub
 from tests.support.quiz import QUIZ_TOKENS, write_quiz
 from tests.support.shell import eagle
@@ -29,6 +32,23 @@ MODEL_CACHE = user_cache_path("eagle-tui-tests")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-forks", action="store_true", help="start every process afresh")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forks(request):
+    wanted = sys.platform == "linux" and not request.config.getoption("--no-forks")
+    with forking.forking() if wanted else nullcontext():
+        yield
+
+
+@pytest.fixture
+def no_forks(monkeypatch):
+    """For a test in which the start of a process is the point."""
+    monkeypatch.delenv(forking.ADDRESS, raising=False)
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +68,10 @@ def smollm():
 
     @cache
     def path(quantization="q8_0"):
-        with mock.patch.dict(os.environ, EAGLE_HOME=str(MODEL_CACHE)):
+        with (
+            FileLock(MODEL_CACHE / "lock"),
+            mock.patch.dict(os.environ, EAGLE_HOME=str(MODEL_CACHE)),
+        ):
             # F16 first: the others are made from it without another download.
             for name in ("f16", quantization):
                 model = ensure_model(parse_reference(f"smollm2-135m:{name}"), Job(), offline=False)
