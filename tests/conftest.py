@@ -1,6 +1,7 @@
 """Real weights are downloaded once into the user's cache; every test gets an empty EAGLE_HOME."""
 
 import os
+import pickle
 import shutil
 import signal
 import sys
@@ -20,6 +21,7 @@ from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import EngineSettings
 from eagle_tui.system.jobs import Job
+from gguf_bridge.host import default_threads
 from tests.support import forking
 from tests.support.hub import StandInHub
 from tests.support.quiz import QUIZ_TOKENS, write_quiz
@@ -27,6 +29,12 @@ from tests.support.shell import eagle
 from tests.support.tiny_models import write_tiny_model
 
 MODEL_CACHE = user_cache_path("eagle-tui-tests")
+# The shared calibration starts at once, beside long tests that do not wait for it.
+FIRST = ("tests/cli/test_calibrate.py", "tests/release/", "tests/engine/", "tests/ui/")
+# They are marked here, since their files never change.
+SLOW_RELEASE_TESTS = {
+    "tests/release/test_stored_runs.py::test_a_stopped_calibration_goes_on_where_it_was"
+}
 
 # A shell has its background jobs ignore Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -36,6 +44,30 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-forks", action="store_true", help="start every process afresh")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """One more than the cores, since many tests wait. Only Linux limits their threads."""
+    only_files = not any(Path(name).is_dir() for name in config.args)
+    return 0 if only_files or sys.platform != "linux" else min(default_threads() + 1, 8)
+
+
+def pytest_configure(config):
+    if config.getoption("numprocesses"):  # llama.cpp crawls when its threads outnumber free cores
+        os.environ.update(OMP_THREAD_LIMIT="1", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    def turn(item):
+        return next(
+            (n for n, start in enumerate(FIRST) if item.nodeid.startswith(start)), len(FIRST)
+        )
+
+    items.sort(key=turn)
+    for item in items:
+        if item.nodeid in SLOW_RELEASE_TESTS:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -81,12 +113,17 @@ def smollm():
 
 
 @pytest.fixture(scope="session")
-def calibrated_once(smollm, tmp_path_factory):
-    """The home, the question file and the output of one real calibration."""
-    folder = tmp_path_factory.mktemp("calibrated")
-    quiz = write_quiz(folder / "quiz.csv")
-    with mock.patch.dict(os.environ, EAGLE_HOME=str(folder / "home")):
-        done = eagle("calibrate", quiz, "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
+def calibrated_once(smollm, tmp_path_factory, worker_id):
+    """The home, the question file and the output of one real calibration, for all workers."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "calibrated"
+    quiz, output = folder / "quiz.csv", folder / "output.pickle"
+    with FileLock(folder / "lock"), mock.patch.dict(os.environ, EAGLE_HOME=str(folder / "home")):
+        if not output.exists():
+            os.environ.pop(forking.ADDRESS, None)  # so that its fit is another Python's
+            done = eagle("calibrate", write_quiz(quiz), "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
+            output.write_bytes(pickle.dumps(done))
+    done = pickle.loads(output.read_bytes())
     assert done.returncode == 0, done.stderr
     return folder / "home", quiz, done
 

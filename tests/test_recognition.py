@@ -12,6 +12,7 @@ from eagle_tui.answering.recognition import offering_conversion
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.reasons import NO_PROFILE, OTHER_MODEL
 from eagle_tui.models.reference import parse_reference
+from tests.release.second.stored import furnish_profile
 from tests.support.shell import eagle
 
 QUESTION = "What is the capital of Ukraine?"
@@ -51,11 +52,11 @@ def test_a_fine_tune_does_not(calibrated, smollm, tmp_path, ending, spread):
     assert confidence(path)["reason_code"] == "no_profile"
 
 
-def test_a_download_loses_it_when_it_is_damaged_or_replaced(calibrated, smollm, tiny_model, home):
+def test_a_download_loses_it_when_it_is_damaged_or_replaced(smollm, tiny_model, home):
+    furnish_profile(home, "quick")
     target = parse_reference("smollm2-135m:q8_0").target
     target.parent.mkdir()
     shutil.copy(smollm(), target)
-    eagle("calibrate", calibrated, "-m", "smollm2-135m", "--max-tokens", 30, "--quick")
     assert confidence("smollm2-135m")["status"] == "calibrated"
     before = target.stat()
     blank(target)
