@@ -82,15 +82,16 @@ class Question:
     @property
     def label(self) -> Kind:
         """The kind that calibration teaches the meter to see in it."""
-        is_numeric = all(map(as_number, self.pointed_answers))
         shapes: dict[Kind, object] = {
             "given": self.given,
             "documents": self.passage,
             "follow_ups": self.history,
             "choices": self.choices,
-            "sums": len(numbers_in(self.question)) > 1 and is_numeric,
         }
-        return self.kind or next((kind for kind, fits in shapes.items() if fits), "facts")
+        if kind := self.kind or next((kind for kind, fits in shapes.items() if fits), None):
+            return kind
+        is_sum = len(numbers_in(self.question)) > 1 and all(map(as_number, self.pointed_answers))
+        return "sums" if is_sum else "facts"
 
     @property
     def identity(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.questions.built_in import arithmetic, conversations, dates, reasoning, units, written
@@ -13,6 +14,11 @@ __all__ = ["built_in_questions", "hardest_questions", "unchecked_prompts"]
 
 def built_in_questions() -> list[Question]:
     """The same questions on every run, set by set. An id is `<set>-<number>`."""
+    return list(_made())
+
+
+@cache
+def _made() -> list[Question]:
     first_release: dict[str, tuple[Kind, list[Item]]] = {
         "facts": ("facts", written.answered("facts.tsv")),
         "capitals": ("facts", written.capitals()),
