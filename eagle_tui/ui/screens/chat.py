@@ -10,7 +10,6 @@ import click
 from textual import on, work
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import ActiveBinding, BindingType
-from textual.widgets import Footer
 
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.errors import EagleError
@@ -31,6 +30,7 @@ from eagle_tui.ui.screens.model_commands import ModelCommands
 from eagle_tui.ui.screens.record import RecordScreen
 from eagle_tui.ui.widgets.composer import Composer
 from eagle_tui.ui.widgets.dialogue import Dialogue
+from eagle_tui.ui.widgets.key_footer import KeyFooter
 
 
 class ChatScreen(ModelCommands):
@@ -89,7 +89,7 @@ class ChatScreen(ModelCommands):
     @work
     async def finish_starting(self) -> None:
         self.dialogue.remove_class("without-footer")
-        await self.mount(Footer())
+        await self.mount(KeyFooter())
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
-from textual.widgets import Footer, OptionList
+from textual.widgets import OptionList
 from textual.worker import WorkerCancelled
 
 from eagle_tui.errors import EagleError
@@ -22,6 +22,7 @@ from eagle_tui.history.store import History
 from eagle_tui.history.tree import Conversation, Opened
 from eagle_tui.text import printable
 from eagle_tui.ui.screens.dialogs import ListDialog, Prompt
+from eagle_tui.ui.widgets.key_footer import KeyFooter
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 _T = TypeVar("_T")
@@ -50,7 +51,7 @@ class HistoryScreen(ListDialog[Opened]):
         with Vertical(classes="panel") as panel:
             panel.border_title = self.heading
             yield from (self.box, self._message, self.options)
-        yield Footer()
+        yield KeyFooter()
 
     def on_mount(self) -> None:
         self._search()

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Input, OptionList, ProgressBar, Static
+from textual.widgets import Input, OptionList, ProgressBar, Static
 
 from eagle_tui.answering.recognition import stored_behaviour
 from eagle_tui.chat.settings import ChatSettings
@@ -25,6 +25,7 @@ from eagle_tui.system.jobs import EventStream
 from eagle_tui.text import format_size, printable
 from eagle_tui.ui.dropped_path import dropped_path
 from eagle_tui.ui.screens.dialogs import LIST_KEYS, LineInput
+from eagle_tui.ui.widgets.key_footer import KeyFooter
 from eagle_tui.ui.widgets.options import Options
 from eagle_tui.ui.widgets.plain_text import PlainText
 
@@ -66,7 +67,7 @@ class ModelScreen(Screen[ModelFile | None]):
             yield self._other
             yield self._message
             yield self._bar
-        yield Footer()
+        yield KeyFooter()
 
     def on_mount(self) -> None:
         self._set_busy(False)

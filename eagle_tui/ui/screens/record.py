@@ -6,13 +6,13 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.widgets import Footer
 
 from eagle_tui.errors import EagleError
 from eagle_tui.history.marks import Marked, comparison, question_lines
 from eagle_tui.system.files import write_new
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.screens.dialogs import Dialog, Prompt
+from eagle_tui.ui.widgets.key_footer import KeyFooter
 from eagle_tui.ui.widgets.plain_text import PlainText
 
 _READING = (
@@ -39,7 +39,7 @@ class RecordScreen(Dialog[None]):
                 "\n\n".join([comparison(self._marks), f"{keys} {_READING}", exportable])
             )
             yield self._outcome
-        yield Footer()
+        yield KeyFooter()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self._lines) if action == "export" else True
