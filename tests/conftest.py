@@ -36,8 +36,10 @@ SLOW_RELEASE_TESTS = {
     "tests/release/test_stored_runs.py::test_a_stopped_calibration_goes_on_where_it_was"
 }
 
-# A shell has its background jobs ignore Ctrl-C, and the commands under test would inherit that.
+# A background job ignores Ctrl-C, and nohup a hang-up. The commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if sys.platform != "win32":
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -26,8 +26,10 @@ def test_the_public_names_are_these():
         "Confidence",
         "EagleError",
         "EagleScore",
+        "Evidence",
         "Fact",
         "Model",
+        "Source",
         "Stream",
     ]
 

@@ -4,9 +4,8 @@ import os
 import sys
 
 import pytest
-from click.testing import CliRunner
 
-from eagle_tui.cli.main import eagle
+from tests.support.shell import eagle
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no such modes")
 
@@ -30,9 +29,8 @@ def test_a_run_and_its_report(tiny_model, tmp_path, home):
         folder.mkdir(0o755)
 
     def run(*arguments):
-        arguments = *arguments, "-m", tiny_model, "--max-tokens", 2
-        done = CliRunner().invoke(eagle, list(map(str, arguments)))
-        assert done.exit_code == 0, done.output
+        done = eagle(*arguments, "-m", tiny_model, "--max-tokens", 2)
+        assert done.returncode == 0, done.stderr
 
     run("eval", quiz, "--out", out)
     assert len(list(out.glob("signals/*"))) == 2

@@ -102,7 +102,7 @@ def test_ask_answers_from_the_library_and_names_the_source(smollm, library, note
     flags = ("-m", smollm(), "--temperature", 0, "--max-tokens", 40)
     result = json.loads(eagle("ask", QUESTION, "--json", *flags).stdout)
     assert ("1837" in result["answer"], "1837" in result["other"]["answer"]) == (True, False)
-    source = {"path": str(notes / "coast.md"), "location": "Lights", "text": f"# Lights\n{NOTE}"}
+    source = {"path": str(notes / "coast.md"), "location": "Lights", "text": f"Lights\n{NOTE}"}
     assert result["sources"] == [source | {"unchecked": False}]
     plain = eagle("ask", QUESTION, *flags)
     assert plain.stdout == f"{result['answer']}\n"
