@@ -79,12 +79,6 @@ def forks(request):
         yield
 
 
-@pytest.fixture
-def no_forks(monkeypatch):
-    """For a test in which the start of a process is the point."""
-    monkeypatch.delenv(forking.ADDRESS, raising=False)
-
-
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("EAGLE_HOME", str(tmp_path / "home"))

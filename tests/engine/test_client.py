@@ -48,6 +48,19 @@ def test_overlapping_jobs_each_get_their_own_reply(engine):
     assert ["Paris" in answer for answer in answers] == [True, False] * 2
 
 
+def test_two_threads_give_the_answer_of_one(smollm, monkeypatch):
+    monkeypatch.delenv("OMP_THREAD_LIMIT", raising=False)  # which holds other tests to one
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")  # since those keep the cores busy
+
+    def answer(threads):
+        with closing(Engine(smollm(), EngineSettings(window=1024, threads=threads))) as engine:
+            return judged(engine.run(FRANCE, Job())).best
+
+    one, two = answer(1), answer(2)
+    assert "Paris" in one.answer == two.answer
+    assert one.confidence.eagle.score == pytest.approx(two.confidence.eagle.score, abs=0.05)
+
+
 def test_a_killed_engine_is_explained_and_restarted(engine):
     killed = []
 
