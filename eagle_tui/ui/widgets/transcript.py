@@ -163,7 +163,8 @@ class Transcript(VerticalScroll, can_focus=False):
         """Once the new views have their places."""
 
         def scroll() -> None:
-            if not all(view.size.height for view in self._views.values()):
+            has_grown = self.virtual_size.height >= self._column.size.height
+            if not (has_grown and all(view.size.height for view in self._views.values())):
                 self.set_timer(0.02, scroll)
             elif view := self._views.get(turn):
                 self.release_anchor()
