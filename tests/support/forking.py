@@ -109,13 +109,14 @@ def forking():
         listener.listen()
         command = [sys.executable, "-m", __name__, str(listener.fileno())]
         root, passed = Path(__file__).parents[2], [listener.fileno()]
-        with subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, pass_fds=passed):
+        with subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, pass_fds=passed) as server:
             listener.close()  # so that a server that died refuses, and nobody waits for it
             with (
                 mock.patch.dict(os.environ, {ADDRESS: address, _START: _start_of(os.environ)}),
                 mock.patch("subprocess.Popen", _Popen),
             ):
                 yield
+            server.kill()  # it may still be importing
 
 
 def _import_all():
