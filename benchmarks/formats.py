@@ -1,6 +1,7 @@
 """How many documents lose or alter text, against a second reader; and how reading grows.
 
 uv run python benchmarks/formats.py compare FOLDER    # needs pdftotext, soffice, pandoc and mblaze
+uv run python benchmarks/formats.py quotes FOLDER     # of .eml files, or bodies in .txt files
 uv run python benchmarks/formats.py growth
 """
 
@@ -15,10 +16,12 @@ from pathlib import Path
 import click
 import psutil
 
+from eagle_tui.library.formats import mail
 from eagle_tui.library.limits import UnreadableError
-from eagle_tui.library.passages import passages_of
+from eagle_tui.library.passages import QUOTED, passages_of
 from eagle_tui.library.reading import DocumentReader
 from eagle_tui.system.jobs import Job
+from eagle_tui.text import printable
 
 _OFFICE = 'soffice --headless -env:UserInstallation="file://$2" --convert-to'
 _PANDOC = "pandoc -t plain --wrap=none"
@@ -82,6 +85,19 @@ def compare(folder: Path) -> None:
                 click.echo(f"{path.name}: {len(lost)} of {len(wanted)} {sorted(lost)[:9]} {said}")
     for suffix, count in sorted(counts.items()):
         click.echo(f"{suffix}: {', '.join(f'{int(n)} {what}' for what, n in count.items())}")
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+def quotes(folder: Path) -> None:
+    """The ends of each mail's new and quoted parts. A reader then tells which are errors."""
+    for path in sorted(folder.iterdir()):
+        header = b"Content-Type: text/plain; charset=utf-8\n\n" * (path.suffix == ".txt")
+        click.echo(path.name)
+        for section in mail.read(header + path.read_bytes(), ".eml").sections:
+            text = printable(" ".join(section.text.split()))
+            ends = text if len(text) < 300 else f"{text[:150]} … {text[-150:]}"
+            click.echo(f"  {'quoted' if section.heading.endswith(QUOTED) else 'new'}: {ends}")
 
 
 @main.command()

@@ -239,14 +239,26 @@ HEADING = "Trip (from Zoë <zoe@example.org>, 4 January 2027)"
         mail("It is 90.\n-----Original Message-----\nFrom: Al\nSent: Friday\nTo: Zoë\n\nIt is 70."),
         mail("<p>It is 90.<blockquote><p>It is 70.</blockquote>", "html"),
         mail("<p>It is 90.<p><b>From:</b> Al<br><b>Sent:</b> Friday<br>To: Z<p>It is 70.", "html"),
+        mail("It is 90.\n\nFrom: Al\nTo: Zoë,\n Bo\nCc:\nSent: Friday\n\nIt is 70."),
+        mail("It is 90.\n\n*From:* Al\n*Sent:* Friday\n*To:* Zoë\n\nIt is 70."),
+        mail("It is 90.\n\nObjet : Prix\nDe : Al\nDate : vendredi\n\nIt is 70."),
+        mail("It is 90.\n\n----- original message -----\nIt is 70."),
+        mail("It is 90.\n\nAm 1.1.2027 9:30 schrieb Al <\nal@example.org>:\n\nIt is 70."),
     ],
-    ids=["marks", "header", "blockquote", "header in HTML"],
 )
 def test_a_quoted_reply_is_told_from_the_new_text(message):
     new, quoted = texts(message.as_bytes(), ".eml")
     assert new == f"{HEADING} It is 90."
     assert quoted.startswith(f"{HEADING} › {QUOTED}")
     assert quoted.endswith("It is 70.")
+
+
+@pytest.mark.parametrize(
+    "fields", ["From: Leeds\nDate: 3 May\nTo: York", "Seat: 4\nDate: 3 May\nCar: B"]
+)
+def test_a_ticket_is_not_taken_for_a_quoted_reply(fields):
+    (text,) = texts(mail(f"Your ticket:\n\n{fields}\n\nIt is 70.").as_bytes(), ".eml")
+    assert QUOTED not in text
 
 
 def test_a_mailbox_keeps_its_messages_apart_and_names_their_attachments():

@@ -15,13 +15,28 @@ from eagle_tui.library.formats import MAILBOX_LINE, html, markdown
 from eagle_tui.library.passages import QUOTED, Document, sections_of
 from eagle_tui.system.files import NotTextError, decode
 
-# Lines that begin with ">", after any line that introduces them; or all that follows the header
-# of an earlier message, as Outlook and a forward have it.
+_FROM, _SUBJECT = "From|Von|De", "Subject|Betreff|Objet|Asunto"
+_SENT, _DATE = "Sent|Gesendet|Envoyé(?: le)?|Enviado(?: el)?", "Date|Datum|Fecha"
+_ORIGINAL = "Original Message|Ursprüngliche Nachricht|Message d'origine|Mensaje original"
+
+
+def _field(names: str, within_lines: int = 8) -> str:
+    return rf"(?=(?:.*+\n\s*+){{0,{within_lines}}}?\*?(?:{names})\s?:)"
+
+
+# All that follows one of these is quoted.
+_OPENINGS = (
+    rf"-{{2,}}+ ?(?i:{_ORIGINAL}) ?--",
+    # The header of an earlier message, as Outlook has it. A ticket also has "From" and "Date".
+    rf"(?:-{{3,}}+ ?\w[\w ]* ?-{{3,}} *\n\s*+)?{_field(f'{_FROM}|{_SUBJECT}', 0)}"
+    rf"{_field(_FROM)}(?:{_field(_SENT)}|{_field(_DATE)}{_field(_SUBJECT)})",
+    # "On 3 May 2026 at 9:30, al@example.org wrote:" in any language, if no ">" follows.
+    r"(?=.{0,40}\b20\d\d\b)(?=.{0,60}\d[:.]\d\d\b)(?=.{0,120}\n?.{0,60}@)"
+    r"(?>.{0,200}: *\n|.{0,200}\n.{0,100}: *\n)\s*+(?!>)",
+)
+# Or lines that begin with ">", after any line that introduces them.
 _QUOTE = re.compile(
-    r"^(?:.*: *\n\s*+)?(?:>.*+\n(?: *+\n(?=>))*+)++"
-    r"|^ *+(?:-{3,} ?\w[\w ]* ?-{3,} *\n\s*+)?\w+ ?: .*+\n\s*+"
-    r"(?:Sent|Date|Gesendet|Envoyé|Enviado(?: el)?) ?: "
-    r".*+\n\s*+\w+ ?: (?s:.*)",
+    rf"^(?:.*: *\n\s*+)?(?:>.*+\n(?: *+\n(?=>))*+)++|^ *+(?:{'|'.join(_OPENINGS)})(?s:.*)",
     re.MULTILINE,
 )
 _QUOTE_MARKS = re.compile(r"^>[> ]*+", re.MULTILINE)
