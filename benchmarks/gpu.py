@@ -72,7 +72,7 @@ def report_speed(path: Path, peers: Peers, rounds: int) -> None:
     def request(seed: int, letters: int, tokens: int) -> Request:
         """A letter is a token. A hot answer is not taken for a loop."""
         question = "".join(np.random.default_rng(seed).choice(list("abcdefgh"), letters))
-        settings = AnswerSettings(max_tokens=tokens, seed=seed, temperature=2, repeat_penalty=2)
+        settings = AnswerSettings(max_tokens=tokens, seed=seed, temperature=2)
         return Request((from_user(question),), settings, ScoreSettings())
 
     print(f"\n{HEADER}")

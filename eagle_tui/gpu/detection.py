@@ -12,6 +12,8 @@ _CUDA_BUILDS = {"13": "cu130", "12": "cu124"}
 # By PCI vendor, the likeliest to be fast first.
 _MAKERS = {"0x10de": "NVIDIA", "0x1002": "AMD", "0x8086": "Intel"}
 _DEVICES = Path("/sys/class/drm")
+# A card without a screen, or in a container, may be known to NVIDIA's driver alone.
+_NVIDIA_DEVICES = Path("/proc/driver/nvidia/gpus")
 
 
 class FoundGpu(NamedTuple):
@@ -40,7 +42,7 @@ def _makers() -> list[str]:
         system = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32")
         drivers = {"nvcuda.dll": "NVIDIA", "vulkan-1.dll": ""}
         return [maker for library, maker in drivers.items() if (system / library).exists()]
-    vendors = set()
+    vendors = {"0x10de" for _ in _NVIDIA_DEVICES.glob("*")}
     for path in _DEVICES.glob("renderD*/device/vendor"):
         with suppress(OSError):
             vendors.add(path.read_text().strip())
