@@ -87,6 +87,7 @@ def home(tmp_path, monkeypatch):
     for variable in ("OLLAMA_MODELS", "LLAMA_CACHE", "HF_HUB_CACHE"):
         monkeypatch.setenv(variable, str(tmp_path / variable))
     monkeypatch.setattr("eagle_tui.gpu.detection._DEVICES", tmp_path / "drm")
+    monkeypatch.setattr("eagle_tui.gpu.detection._NVIDIA_DEVICES", tmp_path / "nvidia")
     return tmp_path / "home"
 
 

@@ -74,6 +74,12 @@ def plug_in(tmp_path, *vendors):
 
 
 @linux_only
+def test_a_card_without_a_display_device_is_found(tmp_path):
+    (tmp_path / "nvidia/0000:01:00.0").mkdir(parents=True)
+    assert detection.find_gpu().description == "an NVIDIA GPU"
+
+
+@linux_only
 def test_the_build_suits_the_gpu(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_PATH", str(tmp_path))
     assert detection.find_gpu() is None
