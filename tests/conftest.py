@@ -30,7 +30,13 @@ from tests.support.tiny_models import write_tiny_model
 
 MODEL_CACHE = user_cache_path("eagle-tui-tests")
 # The shared calibration starts at once, beside long tests that do not wait for it.
-FIRST = ("tests/cli/test_calibrate.py", "tests/release/", "tests/engine/", "tests/ui/")
+FIRST = (
+    "tests/cli/test_calibrate.py",
+    "tests/release/",
+    "tests/engine/",
+    "tests/calibration/",
+    "tests/ui/",
+)
 # They are marked here, since their files never change.
 SLOW_RELEASE_TESTS = {
     "tests/release/test_stored_runs.py::test_a_stopped_calibration_goes_on_where_it_was"
