@@ -24,7 +24,7 @@ from eagle_tui.system.jobs import Job
 from gguf_bridge.host import default_threads
 from tests.support import forking
 from tests.support.hub import StandInHub
-from tests.support.quiz import QUIZ_TOKENS, write_quiz
+from tests.support.quiz import QUIZ_TOKENS, unpack_prompts_read, write_quiz
 from tests.support.shell import eagle
 from tests.support.tiny_models import write_tiny_model
 
@@ -123,6 +123,7 @@ def calibrated_once(smollm, tmp_path_factory, worker_id):
     quiz, output = folder / "quiz.csv", folder / "output.pickle"
     with FileLock(folder / "lock"), mock.patch.dict(os.environ, EAGLE_HOME=str(folder / "home")):
         if not output.exists():
+            unpack_prompts_read(folder / "home")
             os.environ.pop(forking.ADDRESS, None)  # so that its fit is another Python's
             done = eagle("calibrate", write_quiz(quiz), "-m", smollm(), "--max-tokens", QUIZ_TOKENS)
             output.write_bytes(pickle.dumps(done))

@@ -1,5 +1,8 @@
 """Questions on which even SmolLM2-135M can be calibrated quickly: plain ones, and hopeless ones."""
 
+import tarfile
+from pathlib import Path
+
 QUIZ_TOKENS = 30
 _CAPITALS = """
 France:Paris Italy:Rome Spain:Madrid Germany:Berlin Japan:Tokyo China:Beijing Russia:Moscow
@@ -21,6 +24,17 @@ def write_quiz(path):
         ]
     path.write_text("\n".join(rows))
     return path
+
+
+def unpack_prompts_read(home):
+    """The built-in prompts that a calibration reads first, which take longer than the quiz.
+
+    The archive is that run's folder, from `eagle calibrate` on the quiz with the tests' model. What
+    it lacks, or holds for another setup, is read afresh.
+    """
+    with tarfile.open(Path(__file__).parent / "fixtures/prompts_read.tar.xz") as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        archive.extractall(home)
 
 
 def quiz_run(home):
