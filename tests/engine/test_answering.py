@@ -148,6 +148,7 @@ def test_a_turn_without_an_answer_does_not_break_a_strict_template(open_runtime,
 
 def test_thinking_that_never_ends_is_no_answer_and_gets_no_meter(open_runtime, tiny_model):
     template = CHATML + "{% if add_generation_prompt %}<think>{% endif %}"
-    best = ask(open_runtime(tiny_model, chat_template=template), "Hi", thinking=True).best
-    assert (len(best.thinking), best.answer) == (24, "")
+    runtime = open_runtime(tiny_model, chat_template=template)
+    best = ask(runtime, "Hi", thinking=True, max_tokens=1).best  # with more, it is closed in time
+    assert (len(best.thinking), best.answer) == (1, "")
     assert best.confidence.reason_code == "no_answer"
