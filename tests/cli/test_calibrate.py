@@ -98,6 +98,7 @@ def test_stored_runs_give_the_same_profile_without_new_answers(calibrated, smoll
     assert "differs in: weights" in eagle("calibrate", run, "-m", smollm("q4_0")).stderr
 
 
+@pytest.mark.slow
 def test_runs_of_first_turns_only_have_some_questions_asked_again_in_a_chat(
     calibrated, smollm, home
 ):

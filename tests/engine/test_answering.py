@@ -25,7 +25,12 @@ def converse(runtime, scoring):
 
 @pytest.mark.parametrize(
     ("model", "prompt"),
-    [("real", "criteria"), ("real", "reasoning"), ("gemma2", "criteria"), ("lfm2", "criteria")],
+    [
+        ("real", "criteria"),
+        pytest.param("real", "reasoning", marks=pytest.mark.slow),
+        ("gemma2", "criteria"),
+        ("lfm2", "criteria"),
+    ],
 )
 def test_scoring_leaves_no_trace(open_runtime, smollm, tmp_path, model, prompt):
     path = smollm() if model == "real" else write_tiny_model(tmp_path / "m.gguf", model)
