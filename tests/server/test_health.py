@@ -45,8 +45,10 @@ async def test_a_dead_engine_is_reported_and_started_again(engine, health):
 async def test_an_engine_that_cannot_start_again_is_not_said_to_be_loading(engine, health):
     engine.path.unlink()
     await kill(engine)
-    await until(health, "loading")
-    await until(health, "stopped")
+    for _ in range(3):  # each call starts it again, in vain
+        assert await health.status() == "stopped"
+        await health._probe
+    assert not engine.death
 
 
 async def test_an_engine_that_does_not_reply_is_stuck(engine, health, monkeypatch):

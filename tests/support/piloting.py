@@ -39,7 +39,8 @@ class Driver:
     def screen(self):
         """What is visible, with the wrapping of lines undone."""
         strips = self.app.screen._compositor.render_strips()
-        return " ".join(" ".join(strip.text for strip in strips).replace("▌", " ").split())
+        words = " ".join(strip.text for strip in strips).replace("▌", " ").split()
+        return " ".join(words).replace(" │ │ ", " ")  # a panel's borders, between two lines
 
     async def until(self, condition):
         try:

@@ -1,9 +1,12 @@
+import asyncio
 import json
 import os
 import sys
+import time
 from contextlib import nullcontext
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from eagle_tui.confidence.meter import Meter
@@ -163,17 +166,26 @@ async def test_a_key_has_the_model_think_it_over_and_then_answer_now(tmp_path):
     async with running(model, size=(120, 30), window=4096, max_tokens=8) as chat:
         await chat.ask("Hi")
         settings = chat.session.model.settings
-        longer = replace(settings.answer, max_tokens=100_000, temperature=5.0)
+        longer = replace(settings.answer, max_tokens=1000, temperature=5.0)
         chat.session.model.use_settings(replace(settings, answer=longer))
-        await chat.press("alt+t")
-        await chat.sees("Alt+T answers now")
-        await chat.press("alt+t")
-        await chat.until(lambda: chat.session.live.answers[0])
-        await chat.press("escape")
+        # The tiny model would finish its thought before the screen shows it.
+        (engine := psutil.Process(chat.pid)).suspend()
+        try:
+            await chat.press("alt+t")
+            while not chat.session.live.is_thinking:
+                engine.resume()
+                time.sleep(0.002)
+                engine.suspend()
+                await asyncio.sleep(0.02)
+            await chat.sees("Alt+T answers now")
+            await chat.press("alt+t")
+            await asyncio.sleep(0.3)  # for the key to reach the engine's pipe
+        finally:
+            engine.resume()
         await chat.idle()
         first, second = (each.candidate for each in chat.turns[0].answers)
         assert (first.thinking, second.cut_thought) == (None, True)
-        assert len(second.thinking_tokens) < 2900
+        assert len(second.thinking_tokens) < 700
 
 
 async def test_automatic_rerolls_never_act_on_a_self_rating(tiny_model):
