@@ -55,9 +55,9 @@ def pytest_addoption(parser):
 
 
 def pytest_xdist_auto_num_workers(config):
-    """One more than the cores, since many tests wait. Only Linux limits their threads."""
+    """Twice the cores, since many tests wait. Only Linux limits their threads."""
     only_files = not any(Path(name).is_dir() for name in config.args)
-    return 0 if only_files or sys.platform != "linux" else min(default_threads() + 1, 8)
+    return 0 if only_files or sys.platform != "linux" else min(2 * default_threads(), 8)
 
 
 def pytest_configure(config):

@@ -62,6 +62,7 @@ def test_the_hardest_questions_are_new():
     assert not known & {each.prompt for each in hardest_questions()}
 
 
+@pytest.mark.slow
 def test_it_gives_frequencies_for_plain_facts_alone(smollm, tmp_path):
     done = eagle("calibrate", "--quick", "-m", smollm(), "--max-tokens", 60)
     assert "It is checked on facts.\n" in done.stdout, done.stderr

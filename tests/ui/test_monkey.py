@@ -69,6 +69,7 @@ def act(app, chance):
             resize(app, *chance.choice([chance.choice(SMALL), any_size]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("screen", SCREENS)
 async def test_no_screen_crashes(tiny_model, screen, seed):
