@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 Finish = Literal["stop", "stop_text", "length", "cancelled"]
 # The mean of the middle layers' outputs at one token.
 State = NDArray[np.float16]
+# Those who can give a second opinion on an answer, or an answer of their own.
+Outsider = Literal["reader", "calculator", "manual"]
+Author = Literal["model", Outsider]
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,16 @@ class Attachment:
 class Source:
     """A passage from the library. `location` is a page, a heading or a line.
 
-    An `unchecked` one could not be compared with its file, whose drive was away.
+    An `unchecked` one could not be compared with its file, whose drive was away. `date` is the
+    document's, as YYYY-MM-DD. One that `is_manual` is from a man page, and not from the library.
     """
 
     path: str
     location: str
     text: str
     unchecked: bool = False
+    date: str = field(default="", compare=False)
+    is_manual: bool = False
 
     @property
     def attachment(self) -> Attachment:
@@ -141,6 +147,14 @@ class Evidence:
     source: Source | None = None
 
 
+@dataclass(frozen=True)
+class Grounds:
+    """The figures by which a profile rates an answer, once an outsider has given an opinion."""
+
+    by: Outsider
+    signals: dict[str, float] = field(hash=False)
+
+
 class EarlierAnswer(NamedTuple):
     """What is known of an answer further up in the conversation.
 
@@ -187,6 +201,7 @@ RATING_PENDING = Unrated("pending", "The model has not rated it yet.")
 CANCELLED = Unrated("cancelled", "Stopped before the answer was scored.")
 NO_ANSWER = Unrated("no_answer", "The model gave no answer to score.")
 SCORING_OFF = Unrated("scoring_off", "Scoring is turned off.")
+NOT_THE_MODELS = Unrated("not_the_models", "The model did not write this answer.")
 RATING_SKIPPED = Unrated("no_self_rating", "The model was not asked to rate it.")
 
 
@@ -198,7 +213,7 @@ class Observation:
     `earlier` goes with the conversation's last answers, oldest first. A `steered` one was written
     on from an opening that the model was given, and a `structured` one was held to a grammar.
     After a `cut_thought`, the model had to answer before it had finished thinking.
-    `evidence` is None until the checks have run.
+    `evidence` is None until the checks have run. One by another `author` has no tokens.
     """
 
     answer: str
@@ -218,6 +233,8 @@ class Observation:
     structured: bool = False
     cut_thought: bool = False
     evidence: tuple[Evidence, ...] | None = None
+    grounds: Grounds | None = None
+    author: Author = "model"
 
     @property
     def is_measured(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from eagle_tui.answering.attaching import excerpted
-from eagle_tui.answering.pipeline import Ask, Fit, Pipeline, Search, Steps, Verify
+from eagle_tui.answering.pipeline import Pipeline
 from eagle_tui.answering.query import Query, Result
 from eagle_tui.answering.recall import Recall
 from eagle_tui.answering.recognition import (
@@ -14,6 +14,7 @@ from eagle_tui.answering.recognition import (
     store_behaviour,
     stored_behaviour,
 )
+from eagle_tui.answering.steps import Ask, Fetch, Fit, Search, Steps, Verify
 from eagle_tui.confidence.meter import Meter, find_meter, needs_behaviour
 from eagle_tui.confidence.profiles.files import own_profiles, setup_of
 from eagle_tui.confidence.profiles.protocol import Behaviour, Setup
@@ -112,7 +113,7 @@ class Assistant:
                 need = error
             if not isinstance(need, Ask):
                 take(index, need)
-            elif known := recorded(index, need):
+            elif need.is_attempt and (known := recorded(index, need)):
                 go_on(index, known)
             else:
                 waiting[index] = need
@@ -141,6 +142,13 @@ class Assistant:
                         need = steps.send(find_passages(messages, job))
                     case Verify(sources):
                         need = steps.send(outdated_passages(sources, job))
+                    case Fetch(work):
+                        try:
+                            fetched = work(job)
+                        except EagleError as error:
+                            need = steps.throw(error)
+                        else:
+                            need = steps.send(fetched)
                     case _:
                         return need
         except StopIteration as end:

@@ -2,7 +2,7 @@
 
 Samples of one setting vote, and the profile rates each in the light of the others. The settings'
 leaders then compete by their numbers. Of leaders that disagree, at most one is right, so they share
-their odds.
+their odds; unless a second opinion has already weighed each against the other.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from dataclasses import replace
 from eagle_tui.answering.query import Attempt
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.claims.declining import declines, says_document_lacks_it
+from eagle_tui.confidence.bands import UNLIKELY_BELOW
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.messages import RATING_PENDING
@@ -35,6 +36,8 @@ def choose(
         leaders[members[leader]] = members
 
     def strength(leader: int) -> tuple[bool, bool, float]:
+        if not _may_lead(judged[leader]):
+            return False, False, -1
         numbers = (judged[index].candidate.confidence.probability for index in leaders[leader])
         best = max((each for each in numbers if each is not None), default=_WITHOUT_A_NUMBER)
         return not judged[leader].is_outdated, _says_something(judged[leader]), best
@@ -43,7 +46,7 @@ def choose(
     shared = list(judged)
     for leader, members in leaders.items():
         current = (judged[other] for other in leaders if other != leader)
-        others = [each.candidate for each in current if not each.is_outdated]
+        others = [each.candidate for each in current if _counts_against(each, judged[leader])]
         for index in members if others else ():
             shared[index] = _sharing_odds(meter, judged[index], others)
     return tuple(shared), winner
@@ -52,6 +55,17 @@ def choose(
 def _can_be_judged(attempt: Attempt) -> bool:
     """An earlier release stored no measurements. Such an answer keeps the number that it had."""
     return attempt.candidate.is_measured or attempt.candidate.rating != RATING_PENDING
+
+
+def _may_lead(attempt: Attempt) -> bool:
+    """An outsider's answer leads only by a number that was measured, and is not a poor one."""
+    answer = attempt.candidate
+    return answer.author == "model" or (answer.confidence.probability or 0) >= UNLIKELY_BELOW
+
+
+def _counts_against(other: Attempt, attempt: Attempt) -> bool:
+    authors = {other.candidate.author, attempt.candidate.author}
+    return not other.is_outdated and (authors == {"model"} or other.sources != attempt.sources)
 
 
 def _says_something(attempt: Attempt) -> bool:
@@ -70,8 +84,8 @@ def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate
     candidates = list(together)
     for index, old in enumerate(before):
         # Where the profile cannot rate rerolls, they take no number from the careful first answer.
-        stands_alone = _is_rated(old) or (index == 0 and samples[0].sources and len(samples) > 1)
-        if stands_alone and not _is_rated(together[index]):
+        is_first = index == 0 and len(samples) > 1 and bool(samples[0].sources or old.grounds)
+        if (_is_rated(old) or is_first) and (old.grounds or not _is_rated(together[index])):
             (candidates[index],), _ = meter.judge(context, [old])
     if not _is_rated(candidates[leader]):
         alike = (

@@ -5,9 +5,10 @@ or for many in a batch.
 """
 
 import time
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, cast
 
 from eagle_tui.answering.attaching import Excerpted
 from eagle_tui.answering.choosing import choose
@@ -21,19 +22,23 @@ from eagle_tui.answering.query import (
     Provisional,
     Query,
     Result,
+    Seconded,
     Told,
 )
+from eagle_tui.answering.steps import Ask, Fit, Opinion, Search, Steps, Verify, Witness
 from eagle_tui.answering.trying_again import automatic_reroll, may_look_up, wants_look_up
+from eagle_tui.answering.wording import overruling
 from eagle_tui.checks import examined
 from eagle_tui.confidence.exchange import RECALLED_ANSWERS, Exchange
 from eagle_tui.confidence.fact_watch import FactWatch
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.result import unavailable, with_confidence
 from eagle_tui.engine.protocol import Delta, Planned, Rated, Request, Understood, Written
-from eagle_tui.errors import TooLongError
+from eagle_tui.errors import CancelledError, TooLongError
 from eagle_tui.library.retrieval import Finding
 from eagle_tui.library.wording import NOTHING_FOUND, outdated_notice
 from eagle_tui.messages import (
+    NOT_THE_MODELS,
     RATING_PENDING,
     EarlierAnswer,
     Message,
@@ -45,44 +50,11 @@ from eagle_tui.messages import (
 from eagle_tui.system.jobs import Job
 from gguf_bridge.options import SEED_LIMIT
 
+# The first of these that an answer concerns gives the second opinion.
+WITNESSES: tuple[Witness, ...] = ()
 _MOST_MEASURED = 3
 _NO_LIBRARY = "The library is empty. Add a folder to it with /library."
 _NO_ROOM = "The library's passages do not fit the window beside this question. Raise --window."
-
-
-@dataclass(frozen=True)
-class Fit:
-    """Gets an `Excerpted`, or None if all fits."""
-
-    request: Request
-    cuts_text: bool
-
-
-@dataclass(frozen=True)
-class Search:
-    """Gets a `Finding`, or None without a library."""
-
-    messages: tuple[Message, ...]
-
-
-@dataclass(frozen=True)
-class Verify:
-    """Gets those of the passages that their files no longer hold."""
-
-    sources: frozenset[Source]
-
-
-@dataclass(frozen=True)
-class Ask:
-    """Gets the engine's `Rated`, or has its error thrown in. `listen` takes the engine's events."""
-
-    request: Request
-    sources: tuple[Source, ...] = ()
-    listen: Callable[[Any], None] = lambda _event: None
-
-
-_Outcome = TypeVar("_Outcome")
-Steps = Generator[Fit | Search | Verify | Ask, Any, _Outcome]
 
 
 class Pipeline:
@@ -121,6 +93,8 @@ class Pipeline:
             yield from self._attempt("reroll", more, self._result.winner.sources)
         if self._is_provisional and self._attempts:
             self._repeat_text()
+        elif self._chosen > len(query.rivals) and query.request.count == 1:
+            self._job.emit(Delta(0, "", f"\n\n{overruling(self._result.winner)}"))
         return self._result
 
     @property
@@ -132,7 +106,7 @@ class Pipeline:
         """Earlier answers' passages serve again while their files hold them."""
         query, earlier = self._query, list(self._query.earlier or ())
         used = [each.sources for each in query.rivals] + [each.sources for each in earlier if each]
-        if passages := frozenset(query.sources).union(*used):
+        if passages := frozenset(s for s in set(query.sources).union(*used) if not s.is_manual):
             self._outdated = yield Verify(passages)
         if self._outdated:
             self._tell(outdated_notice(self._outdated))
@@ -202,12 +176,40 @@ class Pipeline:
         template = Attempt(blank, sources, settings.thinking, context)
         self._job.emit(Attempting(origin, request, sources))
         self._written_at, self._meter_s = time.perf_counter(), 0.0
-        rated: Rated = yield Ask(request, sources, self._listener(request, template))
+        rated: Rated = yield Ask(request, sources, self._listener(request, template), True)
         self._tell(_of_dropped(rated.dropped), is_about_dropped_turns=True)
+        template = replace(template, dropped=rated.dropped, timing=rated.timing)
+        new = yield from self._with_opinion(request, self._checked(template, rated.observations))
         meter_s = self._meter_s or time.perf_counter() - self._written_at
-        template = replace(template, dropped=rated.dropped, timing=rated.timing, meter_s=meter_s)
-        self._attempts, self._chosen = self._choose(template, rated.observations)
+        self._attempts, self._chosen = self._choose([replace(a, meter_s=meter_s) for a in new])
         self._job.emit(Chosen(self._result))
+
+    def _witness(self, attempt: Attempt) -> Witness | None:
+        answer, checks = attempt.candidate, self._query.policy.check
+        is_own = not (answer.given or answer.steered or answer.structured)
+        if not (is_own and answer.answer and self._request.scoring.enabled):
+            return None
+        return next((each for each in WITNESSES if each.concerns(attempt, checks=checks)), None)
+
+    def _with_opinion(self, request: Request, new: list[Attempt]) -> Steps[list[Attempt]]:
+        """An outsider's own answer joins only a single one, so that N samples stay N."""
+        first, opinion = new[0], cast(Opinion | None, None)
+        if not self._job.cancelled() and (witness := self._witness(first)):
+            with suppress(CancelledError):  # the answer is whole, and must not be lost
+                opinion = yield from witness.opinion(request, new)
+        if opinion is None:
+            return new
+        answers = list(opinion.answers)
+        if opinion.own and len(new) == 1 and not self._has_answer(opinion.own):
+            state = first.candidate.question_state
+            answers.append(replace(opinion.own, question_state=state, rating=NOT_THE_MODELS))
+            self._job.emit(Seconded())
+        pending = first.candidate.confidence
+        return [replace(first, candidate=with_confidence(each, pending)) for each in answers]
+
+    def _has_answer(self, own: Observation) -> bool:
+        known = (each.candidate for each in self._attempts)
+        return any((each.author, each.answer) == (own.author, own.answer) for each in known)
 
     def _prepared(self, context: tuple[Message, ...], **changes: Any) -> Request:
         """With whatever more the meter needs of the engine."""
@@ -222,9 +224,7 @@ class Pipeline:
             reroll_temperature=request.reroll_temperature or meter.reroll_temperature,
         )
 
-    def _choose(
-        self, template: Attempt, observations: Sequence[Observation]
-    ) -> tuple[tuple[Attempt, ...], int]:
+    def _checked(self, template: Attempt, observations: Sequence[Observation]) -> list[Attempt]:
         new = []
         for each in observations:
             read = replace(each, earlier=self._with_known(each.earlier))
@@ -233,6 +233,9 @@ class Pipeline:
             )
             candidate = with_confidence(checked, template.candidate.confidence)
             new.append(replace(template, candidate=candidate))
+        return new
+
+    def _choose(self, new: Sequence[Attempt]) -> tuple[tuple[Attempt, ...], int]:
         return choose(self._meter, [*self._attempts, *new], ties_to_latest=self._ties_to_latest)
 
     def _with_known(self, read: Sequence[EarlierAnswer]) -> tuple[EarlierAnswer, ...]:
@@ -268,8 +271,11 @@ class Pipeline:
                     emit(FactsSoFar(facts))
             elif isinstance(event, Written):
                 self._written_at = time.perf_counter()
-                if not self._meter.needs_self_rating:
-                    attempts, chosen = self._choose(template, event.observations)
+                if self._meter.needs_self_rating:
+                    return
+                new = self._checked(template, event.observations)
+                if not self._witness(new[0]):
+                    attempts, chosen = self._choose(new)
                     if (best := attempts[chosen].candidate).confidence.probability is not None:
                         self._meter_s = time.perf_counter() - self._written_at
                         emit(Judged(best))

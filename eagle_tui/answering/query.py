@@ -45,7 +45,7 @@ class Attempt:
     @property
     def setting(self) -> object:
         """Attempts that share it are samples of one another."""
-        return self.sources, self.may_think
+        return self.sources, self.may_think, self.candidate.author
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,9 @@ class Result:
 
     @property
     def other(self) -> Attempt | None:
-        """The answer without the library, or with it, that lost."""
-        return next((each for each in self.attempts if each.setting != self.winner.setting), None)
+        """The answer that lost: the model's or an outsider's, with the library or without it."""
+        lost = [each for each in self.attempts if each.setting != self.winner.setting]
+        return min(lost, key=lambda each: each.sources != self.winner.sources, default=None)
 
     @property
     def timing(self) -> Timing:
@@ -143,6 +144,11 @@ class Judged:
     """A probability that did not have to wait for the self-rating."""
 
     best: Candidate
+
+
+@dataclass(frozen=True)
+class Seconded:
+    """An outsider has added an answer of its own to the attempt's."""
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,14 @@ def fit_single_facts(singles: Sequence[Asked]) -> ValidatedKind | None:
     ]
     folds = np.array([place % _FOLDS for place in places])
     signals, correct = [fact.signals for fact in facts], np.array([fact.correct for fact in facts])
-    if len(facts) < FEWEST_OF_A_KIND or not _can_be_held_out(correct, folds):
+    return validated_across(signals, correct, folds)
+
+
+def validated_across(
+    signals: Sequence[Signals], correct: Labels, folds: Vector
+) -> ValidatedKind | None:
+    """On all of their signals. None if they are too few."""
+    if len(signals) < FEWEST_OF_A_KIND or not _can_be_held_out(correct, folds):
         return None
     return _validated(signals, correct, _held_out(signals, correct, folds))
 

@@ -16,6 +16,7 @@ from eagle_tui.answering.query import (
     Provisional,
     Query,
     Result,
+    Seconded,
 )
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.exchange import RECALLED_ANSWERS
@@ -98,6 +99,12 @@ class Round:
                 self.judged, self.facts = best, best.confidence.facts
             case FactsSoFar(facts):
                 self.facts = facts
+            case Seconded():
+                first = self._new[0]
+                blank = Candidate("", None, "cancelled", confidence=first.candidate.confidence)
+                own = ChatAnswer(blank, first.model, first.settings, first.dropped)
+                own.sources, own.weights = first.sources, first.weights
+                self._new.append(own)
             case Chosen(result):
                 return self.settle(result)
         return []
@@ -109,7 +116,7 @@ class Round:
 
     def so_far(self, why: Unrated = _INTERRUPTED) -> list[ChatAnswer]:
         """The text without a score, in case no result comes."""
-        for new, answer, thinking in zip(self._new, self.answers, self.thoughts, strict=True):
+        for new, answer, thinking in zip(self._new, self.answers, self.thoughts, strict=False):
             text = replace(new.candidate, answer=answer, thinking=thinking or None, rating=why)
             new.candidate = with_confidence(text, unavailable(why))
         return self._kept()
@@ -231,7 +238,8 @@ def has_text(answer: ChatAnswer) -> bool:
 def is_whole(answer: ChatAnswer) -> bool:
     """And all the model's own, so that its agreeing with others means something."""
     candidate = answer.candidate
-    return bool(candidate.answer) and candidate.finish != "cancelled" and not _is_steered(answer)
+    is_own = candidate.author == "model" and not _is_steered(answer)
+    return bool(candidate.answer) and candidate.finish != "cancelled" and is_own
 
 
 def grouped(turn: Turn) -> list[list[ChatAnswer]]:

@@ -22,6 +22,9 @@ class Check(Protocol):
     ) -> Iterable[Evidence]:
         """`context` is what the model read, and `sources` are those of it from the library."""
 
+    def line(self, answer: str, found: Sequence[Evidence]) -> str:
+        """All that it `found`, for the one quiet line under the answer; or nothing."""
+
 
 CHECKS: tuple[Check, ...] = (Calculator(), Support())
 
@@ -39,3 +42,11 @@ def examined(
     checks = (check for check in CHECKS if everything or check.is_weighed)
     found = (each for check in checks for each in check.examine(answer.answer, context, sources))
     return replace(answer, evidence=tuple(found))
+
+
+def evidence_lines(answer: Observation) -> list[str]:
+    found = (
+        (check, [each for each in answer.evidence or () if each.check == check.name])
+        for check in CHECKS
+    )
+    return [line for check, own in found if own and (line := check.line(answer.answer, own))]

@@ -75,6 +75,10 @@ class WrittenSum(NamedTuple):
 class Calculator:
     name, is_weighed = "calculator", True
 
+    def line(self, answer: str, found: Sequence[Evidence]) -> str:
+        is_right = all(each.verdict == "confirmed" for each in found)
+        return "✓ Its sums were recomputed." if is_right else ""
+
     def examine(
         self, answer: str, context: Sequence[Message], sources: Sequence[Source]
     ) -> Iterator[Evidence]:

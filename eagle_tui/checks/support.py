@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from eagle_tui.claims.spans import find_spans
 from eagle_tui.claims.words import words_in
@@ -28,6 +29,10 @@ class Support:
             )
             line = next(lines, None)
             yield Evidence(self.name, *span[:2], "confirmed" if line else "not_found", source=line)
+
+    def line(self, answer: str, found: Sequence[Evidence]) -> str:
+        source = next((each.source for each in found if each.source), None)
+        return f"“{source.text}” · {PurePath(source.path).name}" if source else ""
 
 
 def as_whole_words(text: str) -> re.Pattern[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from eagle_tui.calibration.examples import NoProfileError, require_enough
+from eagle_tui.calibration.grounded import with_grounded_records
 from eagle_tui.calibration.plan import MOST_QUESTIONS, Calibrated, Calibration, CalibrationProgress
 from eagle_tui.calibration.verdict import verdict
 from eagle_tui.cli import options
@@ -22,11 +23,12 @@ from eagle_tui.cli.long_runs import (
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.confidence.bands import NAMES, Validation
 from eagle_tui.confidence.meter import find_meter
+from eagle_tui.confidence.profiles.by_kind import KindProfile
 from eagle_tui.confidence.profiles.files import find_profile, install_profile, read_profile
 from eagle_tui.confidence.profiles.protocol import Profile
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.runs.experiment import Experiment
-from eagle_tui.runs.folder import is_run
+from eagle_tui.runs.folder import RunFolder, is_run
 
 
 @click.command()
@@ -39,6 +41,11 @@ from eagle_tui.runs.folder import is_run
 )
 @click.option(
     "--quick", is_flag=True, help="Ask about 100 questions, for frequencies on plain facts only."
+)
+@click.option(
+    "--checks",
+    is_flag=True,
+    help="Only add these runs' checked answers to the profile in use.",
 )
 @click.option("--show", is_flag=True, help="Print the verdict of the profile in use, and its path.")
 @click.option("--install", metavar="PROFILE", type=Path, help="Use a profile made elsewhere.")
@@ -59,6 +66,8 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
         raise UsageError("Give only one of: questions to ask, --show, --install.")
     if given["install"]:
         result = _install(given["install"], given)
+    elif given["checks"]:
+        result = _with_checks(sources, given)
     else:
         result = _in_use(given) if given["show"] else _calibrate(sources or (BUILT_IN,), given)
     profile = result.profile
@@ -109,6 +118,19 @@ def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
             if find_profile(experiment.profile_setup):
                 raise EagleError(f"{error} The earlier profile stays in use.") from error
             raise
+
+
+def _with_checks(sources: tuple[str, ...], given: options.Given) -> Calibrated:
+    if not sources or not all(is_run(Path(name)) for name in sources):
+        raise UsageError("--checks takes the folders of runs. Make one with `eagle eval --check`.")
+    profile, runs = _in_use(given).profile, [RunFolder(Path(name)) for name in sources]
+    if not isinstance(profile, KindProfile):
+        raise EagleError("The profile in use is too old to add to. Run `eagle calibrate` first.")
+    model = experiment_for([], given).model
+    if other := next((run for run in runs if run.setup.weights != model.weights), None):
+        raise EagleError(f"{other.path} was answered by {other.setup.model}. Name that with -m.")
+    profile = with_grounded_records(profile, runs)
+    return Calibrated(profile, install_profile(profile))
 
 
 def _in_use(given: options.Given) -> Calibrated:

@@ -9,6 +9,7 @@ import click
 
 from eagle_tui.answering.assistant import Assistant
 from eagle_tui.answering.query import Query, Result, Told
+from eagle_tui.answering.wording import lines_under
 from eagle_tui.chat.saved_question import SavedQuestion
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import (
@@ -23,7 +24,6 @@ from eagle_tui.confidence.result import Candidate
 from eagle_tui.confidence.wording import headline
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.library.wording import describe_sources
 from eagle_tui.messages import Trace
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile, require_default_model
@@ -110,8 +110,8 @@ def chosen_model(given: options.Given) -> ModelFile:
 
 
 def _of_look_up(result: Result) -> Iterator[str]:
-    if sources := result.winner.sources:
-        yield describe_sources(sources)
+    sources = result.winner.sources
+    yield from lines_under(result.best, sources, [])
     if result.other:
         other, lead = result.other.candidate, "Without it" if sources else "From your library"
         yield f"{lead}, the answer was: {other.answer}\n{headline(other.confidence)}"
@@ -120,6 +120,7 @@ def _of_look_up(result: Result) -> Iterator[str]:
 def _candidate_fields(candidate: Candidate, result: Result) -> dict[str, object]:
     return {
         "answer": candidate.answer,
+        "author": candidate.author,
         "thinking": candidate.thinking,
         "finish": candidate.finish,
         "seed": candidate.seed,

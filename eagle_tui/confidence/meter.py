@@ -103,6 +103,8 @@ class Meter:
     ) -> tuple[tuple[Candidate, ...], int]:
         """The answers to the last of `messages`, each with its confidence; and the winner."""
         exchange = Exchange(messages)
+        if len(observations) == 1 and (grounded := self._on_grounds(exchange, observations[0])):
+            return (grounded,), 0
         candidates, winner = self._judge(exchange, observations)
         own = candidates[winner].confidence
         if own.probability is None and (shipped := self._second(own)):
@@ -117,6 +119,17 @@ class Meter:
         """With its facts, which may go by the probability of the whole."""
         whole = replace(candidate.confidence, probability=probability)
         return with_confidence(candidate, self._with_facts(Exchange(messages), candidate, whole))
+
+    def _on_grounds(self, exchange: Exchange, answer: Observation) -> Candidate | None:
+        """Such a record has weighed the evidence itself, so no contradiction caps its number."""
+        verdicts = (each.on_grounds(exchange, answer) for each in self.profiles)
+        verdict = next(filter(None, verdicts), None)
+        if answer.author != "model":
+            return with_confidence(answer, verdict or reasons.UNCHECKED_AUTHOR)
+        if verdict is None or self._standing(exchange, answer)[0] != _WHOLE:
+            return None
+        facts = self.facts(exchange, answer, verdict)
+        return with_confidence(answer, replace(verdict, eagle=self._eagle(answer), facts=facts))
 
     def _second(self, own: Confidence) -> "Meter | None":
         """The shipped meter, unless the user's own validation spoke against a number here."""

@@ -10,7 +10,9 @@ _WHEN_CONTRADICTED = UNLIKELY_BELOW - 0.001
 
 
 def recomputed_sums(exchange: Exchange, answer: Observation) -> list[Evidence]:
-    return [each for each in _evidence(exchange, answer) if each.check == Calculator.name]
+    """Those that the answer writes out. The calculator's own working has a source."""
+    evidence = _evidence(exchange, answer)
+    return [each for each in evidence if each.check == Calculator.name and not each.source]
 
 
 def is_contradicted(exchange: Exchange, answer: Observation) -> bool:

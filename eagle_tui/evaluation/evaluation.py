@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from eagle_tui.answering.assistant import Assistant
+from eagle_tui.answering.query import Policy
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.profiles.protocol import question_hash
 from eagle_tui.errors import EagleError
@@ -108,7 +109,7 @@ class Evaluation:
         self, out: Path, questions: list[Question], assistant: Assistant, job: Job
     ) -> Iterator[tuple[RunFolder, list[Record]]]:
         experiment = self.experiment
-        unaided = replace(experiment, policy=replace(experiment.policy, look_up="never"))
+        unaided = replace(experiment, policy=Policy())
         answered = self._answered("answered", unaided, out / "unaided", questions, assistant, job)
         with (
             open_run(out, structs.replace(experiment.setup(), looks_up=True)) as run,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from msgspec import structs
 
 from eagle_tui.answering.assistant import Assistant
-from eagle_tui.answering.pipeline import Ask
 from eagle_tui.answering.query import Query, Result
+from eagle_tui.answering.steps import Ask
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Rated, Timing
 from eagle_tui.errors import EagleError
@@ -48,7 +48,8 @@ def answer_with_library(
     def take(index: int, result: Result | EagleError) -> None:
         if isinstance(result, EagleError):
             raise EagleError(f"Question {posed[index].id}: {result}")
-        if index in asked and (new := result.attempts[-1]).sources:
+        new = next((each for each in result.attempts if each.sources), None)
+        if index in asked and new:
             if (key := posed[index].id) in seconds:
                 looked_up.replace_records([each for each in looked_up.records if each.id != key])
             alone = replace(result, attempts=(new,), chosen=0)

@@ -14,7 +14,7 @@ from eagle_tui.confidence.result import Candidate, Confidence
 from eagle_tui.errors import EagleError
 from eagle_tui.history.measurements import encode
 from eagle_tui.history.tree import ChatAnswer, Conversation, FactMark, Mark, ScoredSentence, Turn
-from eagle_tui.messages import Attachment, Evidence, Finish, Source
+from eagle_tui.messages import Attachment, Author, Evidence, Finish, Grounds, Source
 from eagle_tui.settings.kinds import stored_answer_settings
 from eagle_tui.text import printable
 
@@ -41,6 +41,8 @@ class AnswerDetails:
     sources: tuple[Source, ...] = ()
     checks: tuple[Evidence, ...] | None = None
     weights: str = ""
+    grounds: Grounds | None = None
+    author: Author = "model"
 
 
 _QUESTION = msgspec.json.Decoder(QuestionDetails)
@@ -64,6 +66,8 @@ def details_of(answer: ChatAnswer) -> AnswerDetails:
         answer.sources,
         candidate.evidence,
         answer.weights,
+        candidate.grounds,
+        candidate.author,
     )
 
 
@@ -156,6 +160,8 @@ def read_conversation(connection: sqlite3.Connection, conversation_id: str) -> C
                 d.seed,
                 temperature,
                 evidence=d.checks,
+                grounds=d.grounds,
+                author=d.author,
                 confidence=d.confidence,
             ),
             d.model,

@@ -140,7 +140,8 @@ class RunFolder:
             file.write(_json_line(line))
 
     def _observation(self, record: Record, index: int, sample: Sample) -> Observation:
-        code = sample.reason_code
+        code, said = sample.reason_code, (sample.answer, record.author)
+        grounds = next((g.grounds for g in record.grounded if (g.answer, g.author) == said), None)
         bare = Observation(
             sample.answer,
             sample.thinking,
@@ -151,6 +152,8 @@ class RunFolder:
             looped=code == "repeating",
             cut_thought=code == "cut_thought",
             rating=Unrated(code, "It was not scored.") if sample.answer and code else NO_ANSWER,
+            grounds=grounds,
+            author=record.author,
         )
         if sample.scores["likelihood"] is None:
             return bare

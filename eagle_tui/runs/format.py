@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct, ValidationError
 
 from eagle_tui.confidence.kinds import Kind
-from eagle_tui.messages import Evidence, Fact, Finish, Source
+from eagle_tui.messages import Author, Evidence, Fact, Finish, Grounds, Source
 from eagle_tui.questions.labelling import Label
 from eagle_tui.settings.score_prompt import SCORE_MAXIMA, ScorePrompt
 from eagle_tui.system.digest import digest
@@ -75,6 +75,15 @@ class Sample(Struct, frozen=True):
             raise ValidationError(f"The `scores` lack one of {', '.join(SCORE_NAMES)}")
 
 
+class GroundedAnswer(Struct, frozen=True):
+    """One on which there was a second opinion, or that opinion's own. It need not have won."""
+
+    answer: str
+    author: Author
+    grounds: Grounds
+    correct: bool
+
+
 class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
     """A question with the sample that was picked. Only a best-of run lists its `candidates`.
 
@@ -98,6 +107,8 @@ class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
     checks: tuple[Evidence, ...] | None = None
     notices: tuple[str, ...] = ()
     attempts: _Count | None = None
+    author: Author = "model"
+    grounded: tuple[GroundedAnswer, ...] = ()
     signals: Annotated[str, Meta(pattern=r"\Asignals/[\w-]+\.npz\Z")]
 
     def __post_init__(self) -> None:

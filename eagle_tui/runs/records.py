@@ -16,7 +16,7 @@ from eagle_tui.questions.labelling import Label, labels_of
 from eagle_tui.questions.question import Question
 from eagle_tui.runs.experiment import Experiment
 from eagle_tui.runs.folder import RunFolder, is_stored
-from eagle_tui.runs.format import SCORE_NAMES, Record, Sample
+from eagle_tui.runs.format import SCORE_NAMES, GroundedAnswer, Record, Sample
 from eagle_tui.system.digest import digest
 
 
@@ -27,8 +27,24 @@ def record_of(question: Question, result: Result, run: RunFolder) -> Record:
         question = dataclasses.replace(question, passage=files[0].text)
     question = dataclasses.replace(question, sources=sources)
     record = make_record(question, result.candidates, result.chosen_candidate, run)
-    checks = result.checks_of(result.best)
-    return replace(record, checks=checks, notices=result.notices, attempts=len(result.attempts))
+    grounded = tuple(
+        GroundedAnswer(each.answer, each.author, each.grounds, _is_right(question, each.answer))
+        for attempt in result.attempts
+        if (each := attempt.candidate).grounds and _is_a_claim(each)
+    )
+    return replace(
+        record,
+        checks=result.checks_of(result.best),
+        notices=result.notices,
+        attempts=len(result.attempts),
+        grounded=grounded,
+    )
+
+
+def _is_a_claim(candidate: Candidate) -> bool:
+    """The meter rates no others."""
+    is_whole = candidate.finish == "stop" and not candidate.thinking
+    return is_whole and candidate.confidence.reason_code not in ("declined", "not_in_document")
 
 
 def make_record(
@@ -60,6 +76,7 @@ def make_record(
         given=bool(question.given),
         kind=question.kind,
         recognised_kind=candidates[chosen].confidence.kind,
+        author=candidates[chosen].author,
         facts=candidates[chosen].confidence.facts,
         sources=question.sources,
         labels=_labels(question, candidates[chosen].answer) if question.attributes else None,
@@ -106,12 +123,15 @@ def rejudged(
     posed = dataclasses.replace(question_of(record), attributes=question.attributes)
     messages, checks = posed.messages, experiment.policy.check
     checked = [examined(each, messages, posed.sources, everything=checks) for each in answers]
+    if record.grounded and not record.candidates:  # a second opinion cannot be had again here
+        checked = [dataclasses.replace(checked[0], evidence=record.checks or checked[0].evidence)]
     candidates, chosen = meter.judge(messages, checked)
     return replace(
         make_record(posed, candidates, chosen, run),
         checks=candidates[chosen].evidence if checks else (),
         notices=record.notices,
         attempts=record.attempts,
+        grounded=tuple(replace(g, correct=_is_right(posed, g.answer)) for g in record.grounded),
         signals=record.signals,
     )
 
@@ -129,8 +149,9 @@ def _is_right(question: Question, answer: str) -> bool:
 def _scores(candidate: Candidate) -> dict[str, float | None]:
     eagle, rating = candidate.confidence.eagle, candidate.rating
     scores: dict[str, float | None] = dict.fromkeys(SCORE_NAMES)
-    if is_stored(candidate):
+    if is_stored(candidate) or candidate.author != "model":
         scores["meter"] = candidate.confidence.probability
+    if is_stored(candidate):
         # The geometric mean of its tokens' chances.
         scores["likelihood"] = float(np.exp(np.mean([t.logprob for t in candidate.all_tokens])))
     if eagle and isinstance(rating, SelfRating):

@@ -1,6 +1,7 @@
 """The pipeline's steps, fed with observations in place of a model."""
 
-from eagle_tui.answering.pipeline import Ask, Pipeline, Search, Verify
+from eagle_tui.answering.pipeline import Pipeline
+from eagle_tui.answering.steps import Ask, Fetch, Search, Verify
 from eagle_tui.engine.protocol import Planned, Rated, Timing
 from eagle_tui.system.jobs import Job
 
@@ -18,6 +19,8 @@ def play(query, meter, *rounds, finding=None, job=None, dropped=0, outdated=()):
             assert not left
             return end.value, requests
         reply = {Search: finding, Verify: set(outdated)}.get(type(need))
+        if isinstance(need, Fetch):
+            reply = need.work(job or Job())
         if isinstance(need, Ask):
             requests.append(need.request)
             need.listen(Planned(dropped, 1))

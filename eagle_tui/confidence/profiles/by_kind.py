@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import UNSET, UnsetType
 
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence import reasons
@@ -17,9 +18,11 @@ from eagle_tui.confidence.kinds import (
     Kind,
     KindTeller,
     kind_in_words,
+    speaks_of_doses,
     tell_kind,
 )
 from eagle_tui.confidence.linear import Predictor, Signals, logit, sigmoid
+from eagle_tui.confidence.profiles.grounded import KIND_OF, GroundedRecords, probability_of
 from eagle_tui.confidence.profiles.protocol import (
     REROLL_TEMPERATURE_SLACK,
     Behaviour,
@@ -91,6 +94,7 @@ class KindProfile:
     each fact within an answer. Of the temperatures that were tried for rerolls, `rerolls` has the
     one that gave the most right answers. `behaviour` finds the model in another file. The
     log-odds of facts were `lowered_by` so much after validation, whose questions were easy.
+    `grounded` is left out of a file that has none, which so keeps its id.
     """
 
     version: int
@@ -109,6 +113,7 @@ class KindProfile:
     lowered_by: float = 0.0
     after_thinking: dict[Kind, ValidatedKind] = field(default_factory=dict)
     self_rated_facts: SelfRatedFacts | None = None
+    grounded: GroundedRecords | UnsetType = UNSET
 
     needs_self_rating = False
 
@@ -160,6 +165,7 @@ class KindProfile:
         records += [(f"{kind}_after_thinking", each) for kind, each in self.after_thinking.items()]
         if self.self_rated_facts:
             records.append(("self_rated_facts", self.self_rated_facts.checked))
+        records += self.grounded.records.items() if self.grounded else ()
         return {name: record for name, record in records if record}
 
     @property
@@ -191,6 +197,8 @@ class KindProfile:
         if self.self_rated_facts:
             rows["facts, with the self-rating"] = self.self_rated_facts.checked
         rows["single facts within an answer"] = self.single_facts
+        for name, record in sorted(self.grounded.records.items()) if self.grounded else ():
+            rows[name.replace("_by_", " by the ")] = record
         rerolls = self.rerolls
         rerolled = [kind_in_words(k, rerolls.thought) for k in rerolls.kinds] if rerolls else []
         return [
@@ -251,6 +259,19 @@ class KindProfile:
         rows = zip(rivals, parts, probabilities, strict=True)
         return [replace(refusal or verdict(*row), kind=kind) for row in rows], winner
 
+    def on_grounds(self, exchange: Exchange, answer: Observation) -> Confidence | None:
+        if not (answer.grounds and (record := self._grounded_record(answer))):
+            return None
+        if speaks_of_doses(exchange.asked) or speaks_of_doses(answer.answer):
+            return reasons.not_validated("doses")
+        verdict = reasons.UNSUPPORTED_BAND
+        if (probability := probability_of(record, answer)) is not None:
+            verdict = calibrated(probability, self.id, answer.answer)
+        return replace(verdict, kind=KIND_OF[answer.grounds.by])
+
+    def _grounded_record(self, answer: Observation) -> ValidatedKind | None:
+        return self.grounded.record_for(answer) if self.grounded else None
+
     def facts(
         self, exchange: Exchange, answer: Observation, whole: Confidence | None
     ) -> tuple[Fact, ...]:
@@ -288,6 +309,9 @@ class KindProfile:
             for name, each in self.kinds_for(thought).items()
         }
         record, shifts = self.passed(kind, thought), {}
+        if candidate.grounds and (grounded := self._grounded_record(candidate)):
+            shifts = _shifts(kind, grounded, candidate.grounds.signals)
+            return replace(why, shifts=shifts, check=grounded.check, kinds=kinds)
         if candidate.confidence.probability is not None and (
             found := self._record_for(kind, exchange, candidate, is_alone=is_alone)
         ):

@@ -121,6 +121,9 @@ class Profile(Protocol):
     ) -> tuple[list[Confidence], int | None]:
         """The verdict on each whole answer, and the winner if the profile can tell."""
 
+    def on_grounds(self, exchange: Exchange, answer: Observation, /) -> Confidence | None:
+        """The verdict on a single whole answer, if there is a record for its grounds."""
+
     def facts(
         self, exchange: Exchange, answer: Observation, whole: Confidence | None
     ) -> tuple[Fact, ...]: ...

@@ -211,6 +211,9 @@ class FirstProfile:
         pairs = zip(rivals, probabilities, strict=True)
         return [self._verdict(exchange, rival, float(share)) for rival, share in pairs], winner
 
+    def on_grounds(self, _exchange: Exchange, _answer: Observation) -> None:
+        return None
+
     def facts(
         self, exchange: Exchange, answer: Observation, whole: Confidence | None
     ) -> tuple[Fact, ...]:

@@ -8,7 +8,6 @@ from eagle_tui.confidence.bands import UNLIKELY_BELOW, band_of
 from eagle_tui.confidence.result import Confidence
 from eagle_tui.confidence.wording import doubt_count, doubts, headline, remark, self_rating
 from eagle_tui.history.tree import ChatAnswer, Turn
-from eagle_tui.library.wording import describe_sources
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name, slash_name
 
@@ -34,9 +33,6 @@ class MeterLine(Static):
         parts.append(printable(remark(confidence)))
         if marks and (listed := doubts(confidence, _MOST_NAMED)):
             parts.append(printable(listed + self._hint("facts", "shows more")))
-        if answer.sources:
-            listed = describe_sources(answer.sources)
-            parts.append(printable(f"\n{listed}{self._hint('sources', 'shows the passage')}"))
         is_unlikely = confidence.probability is not None and confidence.probability < UNLIKELY_BELOW
         if can_think and is_unlikely and not any(each.candidate.thinking for each in turn.answers):
             parts.append(f"\n{self._way_to('think')} has the model think it over.")

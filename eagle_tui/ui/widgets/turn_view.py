@@ -8,6 +8,7 @@ from textual.containers import VerticalGroup
 from textual.message import Message
 from textual.widgets import Static
 
+from eagle_tui.answering.wording import lines_under
 from eagle_tui.chat.round import Round
 from eagle_tui.history.tree import Turn
 from eagle_tui.ui.actions import key_name
@@ -73,6 +74,7 @@ class TurnView(VerticalGroup):
         self._fold = _Link("fold_thinking", "aside")
         self._thinking = AnswerText(classes="thinking")
         self._answer = AnswerText()
+        self._evidence = PlainText(classes="aside")
         self._meter = MeterLine(markup=False)
         links = (f"[@click=screen.{action}]{label}[/]" for action, label in _LINKS.items())
         self._links = Static(" · ".join(links), classes="links")
@@ -82,7 +84,7 @@ class TurnView(VerticalGroup):
         yield self._context_note
         yield PlainText(question_text(self.turn), classes="question")
         yield from (self._version, self._candidates, self._fold, self._thinking, self._answer)
-        yield from (self._meter, self._links)
+        yield from (self._evidence, self._meter, self._links)
 
     def on_mount(self) -> None:
         self._ready = True
@@ -120,6 +122,7 @@ class TurnView(VerticalGroup):
         self._candidates.display = rerolling or (standing.selected and len(turn.answers) > 1)
         if self._candidates.display:
             self._candidates.show(turn, live if rerolling else None)
+        self._evidence.show(self._evidence_text() if not live else "")
         if answer and (rerolling or not live):
             thinking = answer.candidate.thinking or ""
             self._show_fold(thinking, f"Thought for {len(thinking.split()):,} words")
@@ -146,6 +149,14 @@ class TurnView(VerticalGroup):
         self._thinking.grow_to(thinking if is_open else "")
         self._answer.grow_to(live.answers[0])
         self._answer.mark([fact for fact in live.facts if fact.doubtful and self._standing.marks])
+
+    def _evidence_text(self) -> str:
+        if (answer := self.turn.shown) is None:
+            return ""
+        others = [each.candidate for each in self.turn.answers if each is not answer]
+        key = key_name(self, "sources")
+        hint = f" · {key} opens it" if key else ""
+        return "\n".join(lines_under(answer.candidate, answer.sources, others, hint))
 
     def _show_fold(self, thinking: str, summary: str) -> None:
         arrow = "▾" if self._standing.thinking_open else "▸"
