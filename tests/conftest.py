@@ -17,7 +17,9 @@ from platformdirs import user_cache_path
 
 from eagle_tui.engine.protocol import LoadRequest
 from eagle_tui.engine.worker.runtime import Runtime
-from eagle_tui.models.pull import ensure_model
+from eagle_tui.helpers.client import helpers
+from eagle_tui.models.helper_files import helpers_folder
+from eagle_tui.models.pull import ensure_helpers, ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.settings.schema import EngineSettings
 from eagle_tui.system.jobs import Job
@@ -116,6 +118,26 @@ def smollm():
 
 
 @pytest.fixture(scope="session")
+def helpers_once():
+    """The folder of the real helpers."""
+    with (
+        FileLock(MODEL_CACHE / "helpers.lock"),
+        mock.patch.dict(os.environ, EAGLE_HOME=str(MODEL_CACHE)),
+    ):
+        ensure_helpers(Job())
+        return helpers_folder()
+
+
+@pytest.fixture
+def with_helpers(helpers_once, home):
+    """This test's home holds the real helpers. Returns the handle on them."""
+    helpers_folder().mkdir(parents=True)
+    for folder in helpers_once.iterdir():  # links, so that tests share what has been loaded
+        (helpers_folder() / folder.name).symlink_to(folder)
+    return helpers()
+
+
+@pytest.fixture(scope="session")
 def calibrated_once(smollm, tmp_path_factory, worker_id):
     """The home, the question file and the output of one real calibration, for all workers."""
     own = tmp_path_factory.getbasetemp()
@@ -135,7 +157,7 @@ def calibrated_once(smollm, tmp_path_factory, worker_id):
 @pytest.fixture
 def calibrated(calibrated_once, home):
     """This test's home holds that calibration. Returns its question file."""
-    shutil.copytree(calibrated_once[0], home)
+    shutil.copytree(calibrated_once[0], home, dirs_exist_ok=True)
     return calibrated_once[1]
 
 

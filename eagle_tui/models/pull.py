@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eagle_tui.errors import ChildDiedError, EagleError
+from eagle_tui.models.helper_files import HELPERS_NAME, missing_helpers
 from eagle_tui.models.reference import Reference
 from eagle_tui.models.store import ModelFile, on_disk
 from eagle_tui.system.child import Child
@@ -34,11 +35,21 @@ def ensure_model(reference: Reference, job: Job, *, offline: bool) -> ModelFile:
             f"{reference.name} is not on disk, and --offline forbids a download. "
             f"When you are online, run: eagle models pull {reference.name}"
         )
+    return ModelFile(reference, _fetch(reference, job))
+
+
+def ensure_helpers(job: Job) -> None:
+    """Download those that are not on disk."""
+    if missing_helpers():
+        _fetch(HELPERS_NAME, job)
+
+
+def _fetch(wanted: Reference | str, job: Job) -> Path:
     child = Child("eagle_tui.models.worker", "The download")
     try:
-        fetched: Path = child.wait(child.begin(reference), job)
+        fetched: Path = child.wait(child.begin(wanted), job)
     except ChildDiedError as error:
         raise EagleError(f"{error} Try again; it resumes where it stopped.") from error
     finally:
         child.close()
-    return ModelFile(reference, fetched)
+    return fetched

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from eagle_tui.errors import EagleError
 from eagle_tui.models.download import NotOfferedError, describe, download, list_files, require_space
+from eagle_tui.models.helper_files import helpers_folder, missing_helpers
 from eagle_tui.models.pull import DownloadProgress
 from eagle_tui.models.reference import Converted, HubFile, first_parts, models_folder
 from eagle_tui.system.child import serve
@@ -20,26 +21,60 @@ from gguf_bridge.shards import shard_paths
 _SMALL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
 
-def _fetch(reference: Converted | HubFile, job: Job) -> Path:
+def _fetch(wanted: Converted | HubFile | str, job: Job) -> Path:
+    if isinstance(wanted, str):
+        with _storing("the helpers", lock=wanted):
+            return _fetch_helpers(job)
+    if isinstance(wanted, Converted):
+        with _storing(wanted.name, lock=wanted.entry.repo):
+            return _fetch_ready(wanted, job) or _build(wanted, job)
+    with _storing(wanted.name, lock=wanted.repo):
+        return _fetch_gguf(wanted, job)
+
+
+@contextmanager
+def _storing(name: str, lock: str) -> Iterator[None]:
     try:
         locks = models_folder() / "locks"
         locks.mkdir(parents=True, exist_ok=True)
-        repo = reference.entry.repo if isinstance(reference, Converted) else reference.repo
-        with FileLock(locks / repo.replace("/", "--"), blocking=False):
-            if isinstance(reference, Converted):
-                return _fetch_ready(reference, job) or _build(reference, job)
-            return _fetch_gguf(reference, job)
+        with FileLock(locks / lock.replace("/", "--"), blocking=False):
+            yield
     except Timeout as error:
         raise EagleError(
-            f"Another Eagle is downloading {reference.name}. Try again when it has finished."
+            f"Another Eagle is downloading {name}. Try again when it has finished."
         ) from error
     except OSError as error:
         if cure := explain_exit(0, str(error)):
             raise EagleError(cure) from error
         raise EagleError(
-            f"Cannot store {reference.name} in {models_folder()}: {error.strerror or error}. "
+            f"Cannot store {name} in {models_folder()}: {error.strerror or error}. "
             "Free some disk space, or set EAGLE_HOME to another folder."
         ) from error
+
+
+def _fetch_helpers(job: Job) -> Path:
+    require_llama_cpp()
+    from gguf_bridge.encoder_convert import convert_encoder
+
+    missing = missing_helpers()
+    files = [
+        describe(helper.repo, name, helper.unfinished, helper.revision, checksum)
+        for helper in missing
+        for name, checksum in helper.checksums.items()
+    ]
+    # A converted copy is half as large as its checkpoint.
+    require_space(models_folder(), sum(file.size * 3 // 2 - file.bytes_on_disk for file in files))
+    download(files, job.emit)
+    total = sum(helper.download_size for helper in missing)
+    for index, helper in enumerate(missing):
+        done = sum(each.download_size for each in missing[:index])
+        job.emit(DownloadProgress("Converting", done, total))
+        draft = helper.unfinished / "draft"
+        draft.mkdir(exist_ok=True)
+        convert_encoder(helper.unfinished, draft, helper.quantization)
+        draft.replace(helper.folder)
+        shutil.rmtree(helper.unfinished)
+    return helpers_folder()
 
 
 def _fetch_gguf(reference: HubFile, job: Job) -> Path:

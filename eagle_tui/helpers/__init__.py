@@ -1,0 +1,1 @@
+"""The small encoders that search and check: an embedder, a reranker and a second reader."""
