@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,12 @@ def shared_length(first: list[int], second: list[int]) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
+def distinct_tokens(runs: list[list[int]]) -> int:
+    """Counting once what they begin with in common."""
+    pairs = pairwise([[], *sorted(runs)])
+    return sum(len(run) - shared_length(before, run) for before, run in pairs)
+
+
 class Context:
     """Use from one thread. While `cancelled()` is true, decoding stops."""
 
@@ -66,12 +73,14 @@ class Context:
         threads: int | None = None,
         callback: object = None,
         flash_attention: bool = True,
+        window: int | None = None,
     ) -> None:
         """A `callback` of the caller's own takes the tap's place."""
-        self.model = model
+        self.model, self.flash_attention = model, flash_attention
+        self.window = window or model.window
         self.cancelled: Callable[[], bool] = lambda: False
         self.sequences: list[Sequence] = []
-        self._max_sequences = max_sequences
+        self.max_sequences = self.spare_id = max_sequences
         self._tap = LayerTap(model.layer_count, model.width)
         self._abort_callback = llama.ggml_abort_callback(lambda _data: self.cancelled())
         self._no_abort_callback = llama.ggml_abort_callback()
@@ -82,10 +91,10 @@ class Context:
         self.max_outputs = max(_FEWEST_OUTPUTS, 3 * max_sequences)
 
         params = llama.llama_context_default_params()
-        params.n_ctx = model.window
+        params.n_ctx = self.window
         params.n_batch = params.n_ubatch = batch_size
         params.n_outputs_max = self.max_outputs
-        params.n_seq_max = max_sequences
+        params.n_seq_max = max_sequences + model.rewinds_anywhere  # a spare, for transfer.py
         params.n_threads = params.n_threads_batch = self.threads
         params.kv_unified = True  # a fork then shares its source's cells, and costs nothing
         params.cb_eval = self._tap.callback if callback is None else callback
@@ -95,11 +104,12 @@ class Context:
         self.pointer = llama.llama_init_from_model(model.pointer, params)
         if not self.pointer:
             raise model.load_failure()
+        self.last_decoder = self.pointer  # the llama.cpp context that holds the newest logits
         self._logits_row = ctypes.c_float * model.vocabulary.size
-        self._memory = llama.llama_get_memory(self.pointer)
+        self.memory = llama.llama_get_memory(self.pointer)
         self._batch = llama.llama_batch_init(batch_size, 0, 1)
         self.batch_size: int = llama.llama_n_batch(self.pointer)
-        if not self._memory:
+        if not self.memory:
             self.close()
             raise BridgeError(f"{model.file.path} cannot generate text. Choose an instruct model.")
 
@@ -107,16 +117,19 @@ class Context:
         llama.llama_batch_free(self._batch)
         llama.llama_free(self.pointer)
 
+    def rest(self) -> None:
+        """There is no work for now, so give back any memory that only work needs."""
+
     @property
     def free_sequences(self) -> int:
-        return self._max_sequences - len(self.sequences)
+        return self.max_sequences - len(self.sequences)
 
     def fork(self, source: Sequence | None = None) -> Sequence:
         """A copy of `source`, or an empty sequence."""
-        free = set(range(self._max_sequences)) - {sequence.id for sequence in self.sequences}
+        free = set(range(self.max_sequences)) - {sequence.id for sequence in self.sequences}
         sequence = Sequence(min(free))
         if source is not None and source.tokens:
-            llama.llama_memory_seq_cp(self._memory, source.id, sequence.id, -1, -1)
+            llama.llama_memory_seq_cp(self.memory, source.id, sequence.id, -1, -1)
             sequence.tokens = list(source.tokens)
         self.sequences.append(sequence)
         return sequence
@@ -131,7 +144,7 @@ class Context:
         length = self._reusable(source, tokens) if source else 0
         sequence = self.fork(source if length else None)
         if length < len(sequence.tokens):
-            if not llama.llama_memory_seq_rm(self._memory, sequence.id, length, -1):
+            if not llama.llama_memory_seq_rm(self.memory, sequence.id, length, -1):
                 self.drop(sequence)
                 return self.fork()
             del sequence.tokens[length:]
@@ -142,11 +155,15 @@ class Context:
         return max((self._reusable(sequence, tokens) for sequence in self.sequences), default=0)
 
     def drop(self, sequence: Sequence) -> None:
-        llama.llama_memory_seq_rm(self._memory, sequence.id, -1, -1)
+        llama.llama_memory_seq_rm(self.memory, sequence.id, -1, -1)
         self.sequences.remove(sequence)
 
-    def decode(self, entries: list[BatchToken]) -> list[Output]:
-        """Add the tokens to their sequences, in one batch. Returns the outputs that are wanted."""
+    def decode(self, entries: list[BatchToken], upcoming: int = 0) -> list[Output]:
+        """Add the tokens to their sequences, in one batch. Returns the outputs that are wanted.
+
+        `upcoming` is how many more tokens these sequences are about to read.
+        """
+        self.last_decoder = self.pointer
         rows = [row for row, entry in enumerate(entries) if entry.wanted]
         if not 0 < len(entries) <= self.batch_size or len(rows) > self.max_outputs:
             raise ValueError(
@@ -163,7 +180,7 @@ class Context:
 
     def logits(self, row: int) -> NDArray[np.float32]:
         """A view of a row of llama.cpp's own logits, which the next decode overwrites."""
-        pointer = llama.llama_get_logits_ith(self.pointer, row)
+        pointer = llama.llama_get_logits_ith(self.last_decoder, row)
         # Not np.ctypeslib.as_array, which takes 0.2 ms: 2% of a small model's token.
         values = self._logits_row.from_address(ctypes.addressof(pointer.contents))
         return np.frombuffer(memoryview(values), np.float32)
@@ -175,7 +192,7 @@ class Context:
         if not self.model.can_rewind:
             return 0
         # A sliding-window cache recycles old cells, which an earlier position would need again.
-        oldest = llama.llama_memory_seq_pos_min(self._memory, sequence.id)
+        oldest = llama.llama_memory_seq_pos_min(self.memory, sequence.id)
         return length if oldest <= max(0, length - self.model.sliding_window) else 0
 
     def _run(self, entries: list[BatchToken]) -> None:
@@ -203,11 +220,11 @@ class Context:
 
     def _decode_failure(self, status: int) -> Exception:
         if status == _NO_ROOM:
-            return CacheFullError("The model's window is full. Raise --window.")
+            return CacheFullError()
         # llama.cpp takes a failed batch out of an attention cache. A recurrent state is left
         # half written, perhaps another sequence's, as states are moved inside the graph.
         if not self.model.can_rewind:
-            llama.llama_memory_clear(self._memory, True)
+            llama.llama_memory_clear(self.memory, True)
             for sequence in self.sequences:
                 sequence.tokens.clear()
         if status == _ABORTED:

@@ -16,6 +16,9 @@ class HeadError(BridgeError):
 class CacheFullError(BridgeError):
     """The attention cache has no room for the batch. The cache is unchanged."""
 
+    def __init__(self, message: str = "The model's window is full. Raise --window.") -> None:
+        super().__init__(message)
+
 
 class DecodeCancelledError(BridgeError):
     """The caller's cancel flag stopped a decode."""

@@ -18,6 +18,10 @@ def is_intel_mac() -> bool:
     return sys.platform == "darwin" and platform.machine() != "arm64"
 
 
+def is_x86() -> bool:
+    return platform.machine().lower() in ("x86_64", "amd64")
+
+
 def python_command(module: str) -> tuple[list[str], dict[str, str]]:
     """The command and the environment that run `module`, importing nothing from the user's folder.
 
@@ -66,6 +70,11 @@ def free_memory(root: Path = _ROOT) -> float:
             usage = dict(line.split() for line in _read(group / "memory.stat").splitlines())
             amounts.append(int(limit) - int(usage.get("anon", 0)))
     return min(amounts)
+
+
+def idle_memory() -> float:
+    """The bytes that can be had without swapping anything out."""
+    return min(psutil.virtual_memory().available, free_memory())
 
 
 def total_memory() -> int:

@@ -20,7 +20,9 @@ _CHOOSE_CHAT_MODEL = "Choose a chat or instruct model."
 
 
 class Weights:
-    def __init__(self, file: GGUFFile, placement: Placement, gpus: Sequence[Gpu] = ()) -> None:
+    def __init__(
+        self, file: GGUFFile, placement: Placement, gpus: Sequence[Gpu] = (), repack: bool = True
+    ) -> None:
         self.file = file
         self.window, self.gpu_layers = placement.window, placement.gpu_layers
         gpus = gpus if self.gpu_layers else ()
@@ -28,7 +30,7 @@ class Weights:
         self.gpu_names = ", ".join(gpu.description for gpu in gpus)
 
         params = llama.llama_model_default_params()
-        params.n_gpu_layers = self.gpu_layers
+        params.n_gpu_layers, params.use_extra_bufts = self.gpu_layers, repack
         # Ends in null. Without a list, llama.cpp would use a GPU for prompts even with no layers.
         self._devices = (ctypes.c_void_p * (len(gpus) + 1))(*(gpu.pointer for gpu in gpus))
         params.devices = ctypes.addressof(self._devices)

@@ -47,7 +47,7 @@ def estimate(
         count = max(n for n in range(len(layers) + 1) if sum(layers[:n]) <= room) if gpus else 0
         if gpus and gpu_layers is not None:
             count = min(gpu_layers, len(layers))
-        needed = file.weight_bytes + placement.window * _cache_bytes_per_token(file)
+        needed = file.weight_bytes + placement.window * cache_bytes_per_token(file)
         if not any(gpu.shares_memory for gpu in gpus):
             needed -= sum(layers[:count])
         if needed <= host_free:
@@ -69,11 +69,11 @@ def _layer_bytes(file: GGUFFile, window: int) -> list[float]:
         if kind == "blk" and number.isdecimal():
             blocks[int(number)] += tensor.size
     head = file.tensors.get("output.weight") or file.tensors.get("token_embd.weight")
-    cache = window * _cache_bytes_per_token(file) / max(1, len(blocks))
+    cache = window * cache_bytes_per_token(file) / max(1, len(blocks))
     return [head.size if head else 0, *(blocks[n] + cache for n in sorted(blocks, reverse=True))]
 
 
-def _cache_bytes_per_token(file: GGUFFile) -> float:
+def cache_bytes_per_token(file: GGUFFile) -> float:
     """Keys and values at 16 bits. The fixed states of recurrent layers are not counted."""
     heads = file.number("attention.head_count")
     if not heads:

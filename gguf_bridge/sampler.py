@@ -65,7 +65,7 @@ class Sampler:
     def sample(self, row: int) -> int:
         """Draw a token from a row of the last decode's logits, which stay as they are."""
         if self._matcher is None:
-            return int(llama.llama_sampler_sample(self._chain, self._context.pointer, row))
+            return int(llama.llama_sampler_sample(self._chain, self._context.last_decoder, row))
         allowed = self._matcher.allowed_tokens()
         candidates = np.zeros(len(allowed), _TOKEN_DATA)
         candidates["id"], candidates["logit"] = allowed, self._context.logits(row)[allowed]

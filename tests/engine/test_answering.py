@@ -77,7 +77,7 @@ def test_sampling_controls_act(runtime):
 
 def test_candidates_share_each_decode_and_the_most_confident_is_chosen(runtime, monkeypatch):
     decode, widths = runtime.context.decode, []
-    monkeypatch.setattr(runtime.context, "decode", lambda b: (widths.append(len(b)), decode(b))[1])
+    monkeypatch.setattr(runtime.context, "decode", lambda b, _: widths.append(len(b)) or decode(b))
     reply = ask(runtime, LONG_STORY, count=5, max_tokens=12)
     assert widths[1:12] == [5] * 11
     assert [(c.seed, c.finish) for c in reply.candidates] == [(s, "length") for s in range(1, 6)]

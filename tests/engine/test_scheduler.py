@@ -41,7 +41,7 @@ def assert_measured_alike(first, second):
 
 def decodes_of(runtime, monkeypatch):
     batches, decode = [], runtime.context.decode
-    monkeypatch.setattr(runtime.context, "decode", lambda b: (batches.append(b), decode(b))[1])
+    monkeypatch.setattr(runtime.context, "decode", lambda b, _: batches.append(b) or decode(b))
     return batches
 
 

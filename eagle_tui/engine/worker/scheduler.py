@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 from eagle_tui.engine.protocol import Rated
@@ -17,7 +16,7 @@ from eagle_tui.engine.worker.stretches import Steps, Stretch
 from eagle_tui.errors import CancelledError
 from eagle_tui.system.child import outcome_of
 from eagle_tui.system.jobs import Job
-from gguf_bridge.context import BatchToken, shared_length
+from gguf_bridge.context import BatchToken, distinct_tokens, shared_length
 from gguf_bridge.errors import CacheFullError, DecodeCancelledError
 
 _USABLE_WINDOW = 0.8  # the rest is for scoring turns, and answers that run long
@@ -75,6 +74,8 @@ class Scheduler:
         if batch := self._fill(background):
             self._decode(batch, background)
         self._advance(background)
+        if not self.busy:
+            self._context.rest()
 
     def _plan(self, task: Task) -> bool:
         outcome = self._work.get(task) or outcome_of(task.plan)
@@ -103,7 +104,7 @@ class Scheduler:
         if len(kept) + sum(work.sequences for work in works) > self._width:
             return False
         usual = sum(self._answer_lengths) / len(self._answer_lengths)
-        expected = _distinct_tokens([*(p.tokens for p in kept), *(work.prompt for work in works)])
+        expected = distinct_tokens([*(p.tokens for p in kept), *(work.prompt for work in works)])
         for task, work in zip(tasks, works, strict=True):
             longest = max((len(stretch.tokens) for stretch in task.stretches), default=0)
             expected += work.sequences * round(max(usual, longest - len(work.prompt)))
@@ -197,8 +198,9 @@ class Scheduler:
         if background and len(entries) > 4 * _ROWS_AT_A_TIME:  # the odd ones can wait a step
             del entries[len(entries) - len(entries) % _ROWS_AT_A_TIME :]
         self._context.cancelled = self._interruption({t.job for t, _ in batch.values()}, background)
+        upcoming = sum(len(each.tokens) - places.stop for each, (_, places) in batch.items())
         try:
-            outputs = self._context.decode(entries)
+            outputs = self._context.decode(entries, upcoming)
         except DecodeCancelledError:
             return
         except CacheFullError:
@@ -221,9 +223,3 @@ class Scheduler:
         elif background or len(self._running[False]) > 1:
             flags = []
         return lambda: any(flag() for flag in flags)
-
-
-def _distinct_tokens(prompts: list[list[int]]) -> int:
-    """Counting once what they begin with in common."""
-    pairs = pairwise([[], *sorted(prompts)])
-    return sum(len(prompt) - shared_length(before, prompt) for before, prompt in pairs)

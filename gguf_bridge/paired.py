@@ -1,0 +1,133 @@
+"""A context that writes, with a second one beside it that reads.
+
+llama.cpp repacks some weights as it loads them, which suits writing, and so passes over its tiled
+kernels, which suit reading. Likewise, flash attention suits long batches and not single tokens.
+"""
+
+from contextlib import suppress
+
+from gguf_bridge import host
+from gguf_bridge.context import BatchToken, Context, Output, Sequence, distinct_tokens
+from gguf_bridge.errors import CacheFullError, OutOfMemoryError
+from gguf_bridge.model import Weights
+from gguf_bridge.native import llama
+from gguf_bridge.placement import cache_bytes_per_token
+from gguf_bridge.transfer import catch_up
+
+_FEWEST_TOKENS = 24
+# Under this many, flash attention goes token by token, which is slow far into a sequence.
+_FEWEST_TOKENS_AT_DEPTH = 64
+# A second cache of this size is kept between requests. llama.cpp pads a cache to the step.
+_SMALL_CACHE, _CACHE_STEP = 512, 256
+# How many tokens are copied in the time that reading one there saves, on one thread.
+_COPIES_PER_TOKEN_READ = 24
+_MEMORY_LEFT_FREE = 500e6
+
+
+class PairedContext(Context):
+    """Holds every sequence whole. The second cache has a twin of some: a beginning of it."""
+
+    def __init__(
+        self,
+        model: Weights,
+        reading_model: Weights,
+        max_sequences: int,
+        threads: int | None = None,
+        flash_attention: bool = False,
+    ) -> None:
+        self._reading_model = reading_model
+        self._reader: Context | None = None
+        self._twins: dict[Sequence, Sequence] = {}
+        super().__init__(model, max_sequences, threads, flash_attention=flash_attention)
+
+    def close(self) -> None:
+        self._close_reader()
+        super().close()
+        if self._reading_model is not self.model:
+            self._reading_model.close()
+
+    def rest(self) -> None:
+        if self._reader and self._reader.window > _SMALL_CACHE:
+            self._close_reader()
+
+    def branch(self, tokens: list[int]) -> Sequence:
+        sequence = super().branch(tokens)
+        if self._reader:
+            self._twins[sequence] = self._reader.branch(sequence.tokens)
+        return sequence
+
+    def drop(self, sequence: Sequence) -> None:
+        super().drop(sequence)
+        self._drop_twin(sequence)
+
+    def decode(self, entries: list[BatchToken], upcoming: int = 0) -> list[Output]:
+        sequences = list(dict.fromkeys(entry.sequence for entry in entries))
+        if self._pays(sequences, len(entries), upcoming):
+            held = distinct_tokens([sequence.tokens for sequence in sequences])
+            later = upcoming * (upcoming >= _FEWEST_TOKENS_AT_DEPTH)
+            if outcome := self._read(entries, sequences, held + len(entries) + later):
+                reader, outputs = outcome
+                self._copy_back(reader, sequences)
+                self.last_decoder = reader.pointer
+                return outputs
+        return super().decode(entries)
+
+    def _pays(self, sequences: list[Sequence], count: int, upcoming: int) -> bool:
+        is_deep = any(len(sequence.tokens) + count > _SMALL_CACHE for sequence in sequences)
+        if count < (_FEWEST_TOKENS_AT_DEPTH if is_deep else _FEWEST_TOKENS):
+            return False
+        if distinct_tokens([each.tokens for each in self.sequences]) + count > self.window:
+            return False  # this context will say at once that it is full
+        twins = [twin.tokens for twin in self._twins.values()]
+        missing = distinct_tokens(twins + [s.tokens for s in sequences]) - distinct_tokens(twins)
+        return missing * self.threads <= (count + upcoming) * _COPIES_PER_TOKEN_READ
+
+    def _read(
+        self, entries: list[BatchToken], sequences: list[Sequence], cells: int
+    ) -> tuple[Context, list[Output]] | None:
+        """In the second cache as it is, or else in a new one. None if there is no room."""
+        cells = min(self.window, max(_SMALL_CACHE, cells + -cells % _CACHE_STEP))
+        if self._reader and self._reader.window >= cells:
+            with suppress(CacheFullError):
+                return self._reader, self._decode_twins(self._reader, entries, sequences)
+        self._close_reader()
+        size = cells * cache_bytes_per_token(self.model.file)
+        if host.idle_memory() >= size + _MEMORY_LEFT_FREE:
+            with suppress(CacheFullError, OutOfMemoryError):
+                most = self.max_sequences + 1
+                self._reader = Context(self._reading_model, most, self.threads, window=cells)
+                return self._reader, self._decode_twins(self._reader, entries, sequences)
+        return None
+
+    def _decode_twins(
+        self, reader: Context, entries: list[BatchToken], sequences: list[Sequence]
+    ) -> list[Output]:
+        for sequence in sequences:
+            twin = reader.branch(sequence.tokens)
+            self._drop_twin(sequence)
+            self._twins[sequence] = twin
+            catch_up(reader, twin, self, sequence)
+        reader.cancelled = self.cancelled
+        return reader.decode([e._replace(sequence=self._twins[e.sequence]) for e in entries])
+
+    def _copy_back(self, reader: Context, sequences: list[Sequence]) -> None:
+        """All of the batch, or none of it."""
+        lengths = [len(sequence.tokens) for sequence in sequences]
+        try:
+            for sequence in sequences:
+                catch_up(self, sequence, reader, self._twins[sequence])
+        except CacheFullError:
+            for sequence, length in zip(sequences, lengths, strict=True):
+                llama.llama_memory_seq_rm(self.memory, sequence.id, length, -1)
+                del sequence.tokens[length:]
+                self._drop_twin(sequence)
+            raise
+
+    def _drop_twin(self, sequence: Sequence) -> None:
+        if self._reader and sequence in self._twins:
+            self._reader.drop(self._twins.pop(sequence))
+
+    def _close_reader(self) -> None:
+        if self._reader:
+            self._reader.close()
+        self._reader, self._twins, self.last_decoder = None, {}, self.pointer
