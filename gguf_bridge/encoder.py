@@ -14,7 +14,6 @@ from gguf_bridge.native import llama, take_errors
 
 ENCODER_FILE, TOKENIZER_FILE = "encoder.gguf", "tokenizer.json"
 WORDS_FILE, TYPES_FILE, HEAD_FILE = "words.npy", "types.npy", "head.npz"
-_PADDED_TO = 16
 
 
 class Encoder:
@@ -39,10 +38,9 @@ class Encoder:
         weights.devices = ctypes.addressof(self._no_devices)
         params = llama.llama_context_default_params()
         params.n_ctx = params.n_batch = params.n_ubatch = max_tokens
-        params.n_seq_max, params.kv_unified = 2, True
         params.n_threads = params.n_threads_batch = default_threads()
         params.embeddings, params.pooling_type = True, llama.LLAMA_POOLING_TYPE_NONE
-        params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_ENABLED  # up to twice as fast
         take_errors()
         model = llama.llama_model_load_from_file(os.fsencode(folder / ENCODER_FILE), weights)
         self._context = model and llama.llama_init_from_model(model, params)
@@ -54,22 +52,17 @@ class Encoder:
         return self._tokenizer.encode(text, pair)
 
     def states(self, tokens: Encoding) -> NDArray[np.float32]:
-        count, batch = len(tokens), self._batch
-        batch.n_tokens = count + -count % _PADDED_TO
-        rows = np.ctypeslib.as_array(batch.embd, (batch.n_tokens, self._words.shape[1]))
-        rows[:count] = self._words[tokens.ids] + self._types[tokens.type_ids]
-        rows[count:] = 0
-        for index in range(batch.n_tokens):
-            is_padding = index >= count
-            batch.pos[index] = index - count * is_padding
-            batch.seq_id[index][0] = is_padding
+        batch = self._batch
+        batch.n_tokens = len(tokens)
+        rows = np.ctypeslib.as_array(batch.embd, (len(tokens), self._words.shape[1]))
+        rows[:] = self._words[tokens.ids] + self._types[tokens.type_ids]
+        for index in range(len(tokens)):
+            batch.pos[index], batch.seq_id[index][0] = index, 0
             batch.n_seq_id[index] = batch.logits[index] = 1
         take_errors()
         if llama.llama_encode(self._context, batch) != 0:
             raise BridgeError(f"llama.cpp could not run a helper model ({_cause()}).")
-        return np.ctypeslib.as_array(llama.llama_get_embeddings(self._context), rows.shape)[
-            :count
-        ].copy()
+        return np.ctypeslib.as_array(llama.llama_get_embeddings(self._context), rows.shape).copy()
 
     def linear(self, layer: str, states: NDArray[np.float32]) -> NDArray[np.float32]:
         """Apply a layer of the head, by its name in the checkpoint."""

@@ -19,7 +19,7 @@ from gguf_bridge.encoder import ENCODER_FILE, HEAD_FILE, TOKENIZER_FILE, TYPES_F
 _Tensors = dict[str, NDArray[np.float32]]
 
 
-def convert_encoder(source: Path, target: Path, quantization: str) -> None:
+def convert_encoder(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
     tensors = {
         name.removeprefix(f"{config['model_type']}."): tensor
@@ -32,7 +32,7 @@ def convert_encoder(source: Path, target: Path, quantization: str) -> None:
     head = [name for name in tensors if not name.startswith(("embeddings.", "encoder."))]
     np.savez(target / HEAD_FILE, **{name: tensors.pop(name) for name in head})
     (target / TOKENIZER_FILE).write_text(_tokenizer(source, config).to_str(), "utf-8")
-    _write_gguf(target / ENCODER_FILE, config, tensors, quantization)
+    _write_gguf(target / ENCODER_FILE, config, tensors)
 
 
 def _tokenizer(source: Path, config: dict[str, Any]) -> Tokenizer:
@@ -47,7 +47,7 @@ def _tokenizer(source: Path, config: dict[str, Any]) -> Tokenizer:
     return tokenizer
 
 
-def _write_gguf(path: Path, config: dict[str, Any], tensors: _Tensors, quantization: str) -> None:
+def _write_gguf(path: Path, config: dict[str, Any], tensors: _Tensors) -> None:
     positions = tensors.pop("embeddings.position_embeddings.weight")
     if config["model_type"] == "roberta":  # it counts from after the padding token's id
         positions = positions[config["pad_token_id"] + 1 :]
@@ -66,9 +66,9 @@ def _write_gguf(path: Path, config: dict[str, Any], tensors: _Tensors, quantizat
     writer.add_tensor("position_embd.weight", positions)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
     for name, tensor in tensors.items():
-        kind = gguf.GGMLQuantizationType[quantization.upper() if tensor.ndim == 2 else "F32"]
         gguf_name = names.get_name(name, try_suffixes=(".weight", ".bias")) or name
-        writer.add_tensor(gguf_name, gguf.quantize(tensor, kind), raw_dtype=kind)
+        # Q8_0 is no faster, and can put the second reader far off.
+        writer.add_tensor(gguf_name, tensor.astype(np.float16) if tensor.ndim == 2 else tensor)
     try:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()

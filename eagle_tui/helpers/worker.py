@@ -46,7 +46,7 @@ def _load(folder: Path, max_tokens: int) -> "Encoder":
         return Encoder(folder, max_tokens)
     except BridgeError as error:
         raise EagleError(
-            f"{error} Run `eagle models rm helpers`, and then `eagle models pull helpers`."
+            f"{error} Run `eagle models remove helpers`, and then `eagle models pull helpers`."
         ) from error
 
 

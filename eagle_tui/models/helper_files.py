@@ -19,7 +19,6 @@ class Helper:
     repo: str
     revision: str
     download_size: int
-    quantization: str
     checksums: dict[str, str] = field(compare=False)
 
     @property
@@ -37,7 +36,6 @@ EMBEDDER = Helper(
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     91_335_235,
-    "f16",
     {
         "config.json": "72b987fd805cfa2b58c4c8c952b274a11bfd5a00",
         "tokenizer.json": "cb202bfe2e3c98645018a6d12f182a434c9d3e02",
@@ -49,7 +47,6 @@ RERANKER = Helper(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     91_582_788,
-    "f16",
     {
         "config.json": "88bc4f74b33a2073abc9a66cb532b889448ac3ed",
         "tokenizer.json": "688882a79f44442ddc1f60d70334a7ff5df0fb47",
@@ -61,7 +58,6 @@ READER = Helper(
     "deepset/roberta-base-squad2",
     "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
     497_610_153,
-    "f16",
     {
         "config.json": "a1f66a8df792b74eb796ed468eb1fcb1d739d558",
         "vocab.json": "0a39732b2d8be8e493cab3da68b68cc3e28221de",

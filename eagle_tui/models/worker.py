@@ -71,7 +71,7 @@ def _fetch_helpers(job: Job) -> Path:
         job.emit(DownloadProgress("Converting", done, total))
         draft = helper.unfinished / "draft"
         draft.mkdir(exist_ok=True)
-        convert_encoder(helper.unfinished, draft, helper.quantization)
+        convert_encoder(helper.unfinished, draft)
         draft.replace(helper.folder)
         shutil.rmtree(helper.unfinished)
     return helpers_folder()
