@@ -137,12 +137,15 @@ class Fact:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a check found, outside the model, of the characters `start` to `end` of an answer."""
+    """What a check found, outside the model, of the characters `start` to `end` of an answer.
+
+    Without a `verdict`, it only points to the line that they seem to rest on.
+    """
 
     check: str
     start: int
     end: int
-    verdict: Literal["confirmed", "contradicted", "not_found"]
+    verdict: Literal["confirmed", "contradicted", "not_found"] | None
     correction: str | None = None
     source: Source | None = None
 

@@ -111,7 +111,8 @@ class Result:
         return self.timing.prompt_tokens + len(self.best.all_tokens)
 
     def checks_of(self, candidate: Candidate) -> tuple[Evidence, ...]:
-        return (candidate.evidence or ()) if self.is_checked else ()
+        found = (candidate.evidence or ()) if self.is_checked else ()
+        return tuple(each for each in found if each.verdict)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from eagle_tui.checks.support import Support
 from eagle_tui.confidence.result import Candidate, Confidence
 from eagle_tui.history.measurements import with_measurements
 from eagle_tui.messages import Attachment, Fact, Message, Source, from_assistant, from_user
@@ -85,8 +86,17 @@ class ChatAnswer:
 
     @property
     def doubted(self) -> list[Fact]:
-        """The user's own verdict on a fact goes before the meter's."""
-        marks = ((fact, self.mark_of(fact)) for fact in self.candidate.confidence.facts)
+        """The user's own verdict on a fact goes before the meter's and the source's."""
+        text, evidence = self.candidate.answer, self.candidate.evidence or ()
+        confirmed = [each for each in evidence if each.verdict == "confirmed"]
+        failed = [
+            Fact(each.start, each.end, text[each.start : each.end], doubtful=True)
+            for each in evidence
+            if each.verdict in ("contradicted", "not_found")
+            and not any(c.start < each.end and each.start < c.end for c in confirmed)
+            and each.check == Support.name
+        ]
+        marks = ((fact, self.mark_of(fact)) for fact in (*self.candidate.confidence.facts, *failed))
         return [fact for fact, right in marks if (fact.doubtful if right is None else not right)]
 
     def mark_of(self, fact: Fact) -> bool | None:

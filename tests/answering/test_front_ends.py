@@ -23,7 +23,9 @@ EVIDENCE = ("--look-up", "unsure", "--check")
 
 def seen(text, probability, sources, checks):
     """Batches round otherwise than single answers, so the number may move a little."""
-    verdicts = [(each["check"], each["start"], each["verdict"]) for each in checks]
+    verdicts = [
+        (each["check"], each["start"], each["verdict"]) for each in checks if each["verdict"]
+    ]
     return text, pytest.approx(probability, abs=0.03), [each["text"] for each in sources], verdicts
 
 

@@ -26,7 +26,7 @@ class SourcesScreen(Dialog[None]):
         self._verdicts = {
             printable(candidate.answer[each.start : each.end]): each.verdict
             for each in checked.evidence or ()
-            if each.check == Support.name
+            if each.check == Support.name and each.verdict
         }
         self._words = [word[0] for word in new_words(question, candidate.answer)[:_MOST_WORDS]]
 
