@@ -79,7 +79,10 @@ def test_candidates_share_each_decode_and_the_most_confident_is_chosen(runtime, 
     decode, widths = runtime.context.decode, []
     monkeypatch.setattr(runtime.context, "decode", lambda b, _: widths.append(len(b)) or decode(b))
     reply = ask(runtime, LONG_STORY, count=5, max_tokens=12)
-    assert widths[1:12] == [5] * 11
+    texts = [[each.answer[: token.end] for token in each.tokens] for each in reply.candidates]
+    different = [len(set(beginnings)) for beginnings in zip(*texts, strict=True)]
+    assert widths[1:12] == different[:11]  # what they have written alike is read once
+    assert different[0] < different[10]
     assert [(c.seed, c.finish) for c in reply.candidates] == [(s, "length") for s in range(1, 6)]
     scores = [candidate.confidence.eagle.score for candidate in reply.candidates]
     assert len(set(scores)) == len({candidate.answer for candidate in reply.candidates}) > 1
@@ -89,13 +92,24 @@ def test_candidates_share_each_decode_and_the_most_confident_is_chosen(runtime, 
 def test_candidates_too_long_to_share_the_window_are_still_whole(open_runtime, tiny_model):
     def answers(window):
         runtime = open_runtime(tiny_model, window=window)
-        reply = ask(runtime, "Hi", system="", count=5, max_tokens=250, temperature=0)
+        reply = ask(runtime, "Hi", system="", count=5, max_tokens=250, temperature=2, top_k=0)
+        assert len({candidate.answer for candidate in reply.candidates}) == 5
         assert all(candidate.confidence.eagle for candidate in reply.candidates)
         return [candidate.answer for candidate in reply.candidates]
 
     tight = answers(512)
     assert [len(answer) for answer in tight] == [250] * 5
-    assert tight == answers(2048)
+    assert [answer[:20] for answer in tight] == [answer[:20] for answer in answers(2048)]
+
+
+@pytest.mark.parametrize("architecture", ["llama", "lfm2"])
+def test_samples_that_begin_alike_are_those_of_each_seed(open_runtime, tmp_path, architecture):
+    runtime = open_runtime(write_tiny_model(tmp_path / "m.gguf", architecture))
+    sampling = {"temperature": 1, "top_k": 2, "max_tokens": 8}
+    together = [each.answer for each in ask(runtime, "Hi", count=5, **sampling).candidates]
+    alone = [ask(runtime, "Hi", seed=seed, **sampling).best.answer for seed in range(1, 6)]
+    assert together == alone
+    assert len({answer[0] for answer in together}) < len(set(together))
 
 
 def test_a_full_window_drops_the_oldest_turns_seldom_and_says_so(open_runtime, smollm):

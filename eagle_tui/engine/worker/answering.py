@@ -13,6 +13,7 @@ from eagle_tui.engine.worker.reading import Reader
 from eagle_tui.engine.worker.reply_text import ReplyText
 from eagle_tui.engine.worker.scheduler import Work
 from eagle_tui.engine.worker.scorer import Scorer
+from eagle_tui.engine.worker.sharing import Sharing
 from eagle_tui.engine.worker.stretches import Steps, Stretch
 from eagle_tui.engine.worker.window import Plan
 from eagle_tui.messages import (
@@ -159,7 +160,9 @@ def _write(
     for writer, stretch in zip(writers, stretches, strict=True):
         stretch.done = True
         writer.continue_from(stretch)
-        if output:
-            stretch.take(output)
+    sharing = Sharing(stretches)
+    if output:
+        sharing.take(stretches, output)
     yield stretches
+    sharing.end()
     return [writer.end() for writer in writers]
