@@ -56,9 +56,7 @@ class Round:
         if settings.seed is not None:  # or each reroll would bring the same answers again
             seed = settings.seed + len(turn.answers) - len(self._joined)
             settings = replace(settings, seed=seed % SEED_LIMIT)
-        # Another model or system prompt may leave room for turns that this one had to drop.
-        parent = turn.parent
-        dropped = parent.dropped if parent and _is_alike(parent, model, settings) else 0
+        dropped = dropped_before(turn.parent, model, settings)
         messages = (*conversation.messages_up_to(turn)[:-1], request.question)
         request = replace(
             request, messages=messages, settings=settings, dropped=dropped, may_drop=True
@@ -183,6 +181,11 @@ class Round:
             self.activity = "Thinking"
         else:
             self.activity = "Answering from your library" if self._sources else "Answering"
+
+
+def dropped_before(parent: ChatAnswer | None, model: ModelFile, settings: AnswerSettings) -> int:
+    """Another model or system prompt may leave room for turns that the parent's had to drop."""
+    return parent.dropped if parent and _is_alike(parent, model, settings) else 0
 
 
 def _is_alike(answer: ChatAnswer, model: ModelFile, settings: AnswerSettings) -> bool:

@@ -5,7 +5,8 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, takewhile
+from pathlib import Path
 from typing import Any
 
 from eagle_tui.answering.query import Attempting, Chosen, Origin, Result, Told
@@ -21,6 +22,7 @@ from eagle_tui.chat.events import (
     StatusChanged,
 )
 from eagle_tui.chat.model import ChatModel
+from eagle_tui.chat.reading_ahead import Beginning, ReadingAhead, finished_lines
 from eagle_tui.chat.round import Round, has_text
 from eagle_tui.chat.settings import REROLL_COUNT, ChatSettings
 from eagle_tui.engine.protocol import Planned, Request
@@ -48,7 +50,7 @@ class ChatSession:
         self.changed: list[Conversation] = []  # since all was last on the disk
         self.live: Round | None = None
         self.window_used = 0
-        self._host = host
+        self._host, self._reading_ahead = host, ReadingAhead(host)
         self._stream: EventStream[Any] | None = None
         self._unsaved_text = self._closed = False
         self._reported_problem = ""
@@ -61,13 +63,42 @@ class ChatSession:
     def stopping(self) -> bool:
         return self._stream is not None and self._stream.cancelled
 
+    @property
+    def _cache_folder(self) -> Path | None:
+        return None if self.private else cache_folder_of(self.conversation.id)
+
     def open(self, conversation: Conversation, found: int | None, *, private: bool) -> Turn | None:
         """Show the branch with the message `found`, and return that message's turn."""
         self.conversation, self.private, self.window_used = conversation, private, 0
+        self._reading_ahead.stop()
         if turn := conversation.reveal(found) if found else None:
             path = conversation.path()
             self._save(rows.choice_writes(*path, *(each.shown for each in path if each.shown)))
         return turn
+
+    def expect(
+        self,
+        draft: str,
+        attachments: tuple[Attachment, ...] = (),
+        mentioned: tuple[Path, ...] = (),
+        edited: Turn | None = None,
+    ) -> None:
+        """Such a question is being typed. This is cheap enough to call for every key."""
+        assistant, settings = self.model.assistant, self.model.settings
+        if assistant is None or self.busy or not (draft or attachments):
+            return self._reading_ahead.stop()
+        before = takewhile(lambda turn: turn is not edited, self.conversation.path())
+        beginning = Beginning(
+            assistant,
+            settings.answer,
+            settings.scoring,
+            self._cache_folder,
+            tuple((turn, turn.shown) for turn in before if turn.shown),
+            attachments,
+            mentioned,
+            finished_lines(draft),
+        )
+        return self._reading_ahead.want(beginning)
 
     def ask(
         self, question: str, attachments: tuple[Attachment, ...] = (), edited: Turn | None = None
@@ -115,6 +146,7 @@ class ChatSession:
         return await EventStream(find).outcome()
 
     def stop(self) -> None:
+        self._reading_ahead.stop()
         if self._stream:
             self._stream.cancel()
 
@@ -181,7 +213,7 @@ class ChatSession:
         assistant, settings = self.model.assistant, self.model.settings
         answer = replace(settings.answer, thinking=True) if origin == "thought" else settings.answer
         samples = REROLL_COUNT if origin == "reroll" else 1
-        folder = None if self.private else cache_folder_of(self.conversation.id)
+        self._reading_ahead.give_way()
         try:
             if assistant is None:
                 raise EagleError("There is no model. Choose one first.")
@@ -190,7 +222,7 @@ class ChatSession:
                 answer,
                 settings.scoring,
                 samples,
-                cache_folder=folder,
+                cache_folder=self._cache_folder,
                 prefill=opening,
             )
             live = Round(

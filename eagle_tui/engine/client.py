@@ -75,6 +75,10 @@ class Engine:
         """Emits a `BatchItem` for each. A cancel loses those under way, and raises."""
         self._call(protocol.Batch(tuple(requests)), job)
 
+    def read_ahead(self, first: Request, second: Request, job: Job) -> None:
+        """Put what their prompts begin with into the cache, until another request comes."""
+        self._call(protocol.ReadAhead(first, second), job)
+
     def probability_true(self, subject: Request, job: Job) -> float | None:
         return cast(float | None, self._call(protocol.TruthRequest(subject), job))
 

@@ -164,6 +164,13 @@ class FitRequest(Struct, frozen=True):
     requests: tuple[Request, ...]
 
 
+class ReadAhead(Struct, frozen=True):
+    """Read what the prompts of both begin with, until any request for an answer comes."""
+
+    first: Request
+    second: Request
+
+
 class TruthRequest(Struct, frozen=True):
     """P(True) of a given answer."""
 

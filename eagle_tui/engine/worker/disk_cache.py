@@ -38,11 +38,14 @@ class DiskCache:
         self._unsaved: tuple[Path, Sequence] | None = None
         cache.before_drop = self._before_drop
 
+    def is_current(self, folder: Path | None) -> bool:
+        return self._unsaved is not None and self._unsaved[0] == folder
+
     def restore(self, folder: Path | None, tokens: list[int]) -> None:
         """Before `tokens` are read: load the conversation's file, if it spares enough of them."""
         if folder is None:
             return
-        if self._unsaved and self._unsaved[0] == folder:
+        if self.is_current(folder):
             self._unsaved = None  # the conversation goes on
         self.save()
         with suppress(OSError):

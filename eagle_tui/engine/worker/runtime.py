@@ -13,6 +13,7 @@ from eagle_tui.engine.worker.answering import Answering
 from eagle_tui.engine.worker.baselines import answer_attention, probability_true
 from eagle_tui.engine.worker.cache import Cache, sequences_needed
 from eagle_tui.engine.worker.disk_cache import DiskCache
+from eagle_tui.engine.worker.reading_ahead import reading_ahead
 from eagle_tui.engine.worker.scheduler import Scheduler, Task, Work
 from eagle_tui.engine.worker.scorer import Scorer
 from eagle_tui.engine.worker.structured import Schemas, explaining_failure
@@ -42,6 +43,7 @@ class Runtime:
         file = GGUFFile(request.path)
         self._attention: AttentionReader | None = None
         self._hurry = Event()  # of the requests since the last `EndThought`
+        self._overtaken = Event()  # of the last `ReadAhead`
         loaded = load(
             file,
             settings.window,
@@ -85,12 +87,19 @@ class Runtime:
     def take(self, call: Call) -> None:
         """Do it now if it is quick, and else give it to the scheduler."""
         job = call.job
+        if isinstance(call.request, Request | protocol.ReadAhead):
+            self._overtaken.set()
         match call.request:
             case Request(schema=str(schema)):
                 self._compiling[self._schemas.compile(schema)] = call
             case Request() as request:
                 plan = partial(self._answering, request, job, self.disk)
                 self.scheduler.add(Task(plan, job, call.finish))
+            case protocol.ReadAhead(first, second):
+                self._overtaken = overtaken = Event()
+                job = Job(cancelled=lambda: overtaken.is_set() or call.job.cancelled())
+                plan = partial(self._reading_ahead, first, second)
+                self.scheduler.add(Task(plan, job, call.finish, is_a_guess=True))
             case protocol.Batch(requests):
                 self._take_batch(requests, call)
             case protocol.TruthRequest(subject):
@@ -157,6 +166,10 @@ class Runtime:
         return Answering(
             request, plan, job, self.context, self._scorer, disk, grammar, hurry
         ).work()
+
+    def _reading_ahead(self, *both: Request) -> Work:
+        prompts = [self._plan(request).prompt for request in both]
+        return reading_ahead(prompts, self.disk, both[0].cache_folder)
 
     def _truth(self, subject: Request) -> Work:
         plan = self._plan(subject)

@@ -37,11 +37,15 @@ class Work(NamedTuple):
 
 @dataclass(eq=False)
 class Task(Owner):
-    """`finish` gets what the work returns, or the EagleError that it or `plan` raises."""
+    """`finish` gets what the work returns, or the EagleError that it or `plan` raises.
+
+    One that `is_a_guess` may never be needed, so the cache loses nothing on its account.
+    """
 
     plan: Callable[[], Work]
     job: Job
     finish: Callable[[object], None]
+    is_a_guess: bool = False
     stretches: list[Stretch] = field(default_factory=list)
 
 
@@ -178,7 +182,8 @@ class Scheduler:
             return False
         if not self._cache.attach(stretch, task):
             return False
-        self._cache.drop_leftovers(also_foreground=self._running[False] == [task])
+        is_alone = self._running[False] == [task]
+        self._cache.drop_leftovers(also_foreground=is_alone and not task.is_a_guess)
         return True
 
     def _decode(self, batch: dict[Stretch, tuple[Task, range]], background: bool) -> None:
@@ -220,6 +225,6 @@ class Scheduler:
         flags = list({job.cancelled for job in jobs})
         if self._context.model.can_rewind:
             flags += [self._call_is_waiting] * background
-        elif background or len(self._running[False]) > 1:
+        elif background or len(self._running[False]) > 1 or self._running[False][0].is_a_guess:
             flags = []
         return lambda: any(flag() for flag in flags)

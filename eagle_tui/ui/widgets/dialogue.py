@@ -107,6 +107,13 @@ class Dialogue(Vertical):
         self.drafts.keep(None if self.session.private else self.unsent)
 
     @on(Composer.Changed)
+    @on(DraftLine.Changed)
+    def _expect_draft(self) -> None:
+        text, line = self.composer.text, self.draft
+        if not (self.busy or self.composer.on_its_way or text.startswith("/")):
+            self.session.expect(text, line.attachments, tuple(mentioned_files(text)), line.edited)
+
+    @on(Composer.Changed)
     @on(Composer.SelectionChanged)
     def _offer_completions(self) -> None:
         labels = [each.label for each in self.composer.completions[:_MOST_OFFERED]]
@@ -260,6 +267,7 @@ class Dialogue(Vertical):
                 self.transcript.follow_path()
             case events.Idle():
                 self._ask_next()
+                self._expect_draft()
         self.keep_draft()
         self._outbox.redraw()
         self._calibration.redraw()
