@@ -16,7 +16,10 @@ from eagle_tui.engine.probe import probe_build
 from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import EagleError
 from eagle_tui.gpu.detection import find_gpu
+from eagle_tui.helpers.client import helpers
+from eagle_tui.helpers.offer import PULL_COMMAND, PURPOSE
 from eagle_tui.messages import from_user
+from eagle_tui.models.helper_files import helpers_size
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import default_model, on_disk
 from eagle_tui.settings.file import SettingsFile
@@ -37,6 +40,7 @@ def doctor(context: click.Context, model: str | None) -> None:
     if not _report_build():
         _line("Offline", "not ready: llama.cpp must be repaired first")
         raise click.exceptions.Exit(EXIT_FAILURE)
+    do_helpers_work = _report_helpers()
     try:
         _report_settings()
         flags = [] if model is None else ["--model", model]
@@ -45,7 +49,7 @@ def doctor(context: click.Context, model: str | None) -> None:
         _line("Problem", str(error))
         _line("Offline", "not ready: that problem must be mended first")
         healthy = False
-    if not healthy:
+    if not (healthy and do_helpers_work):
         raise click.exceptions.Exit(EXIT_FAILURE)
 
 
@@ -91,6 +95,23 @@ def _report_build() -> bool:
         found = find_gpu()
         advice = f"There is {found.description}: run `eagle gpu`" if found else "None was found"
         _line("GPU", f"none that this build can use. {advice}.")
+    return True
+
+
+def _report_helpers() -> bool:
+    """Being without them is not a fault."""
+    if (models := helpers()) is None:
+        _line("Helpers", f"not on disk. They {PURPOSE}: run `{PULL_COMMAND}`")
+        return True
+    try:
+        with closing(models):
+            models.embed(["Hi"], Job())
+            models.rerank("Hi", ["Hi"], Job())
+            models.read("Hi", "Hi", Job())
+    except EagleError as error:
+        _line("Helpers", f"failed. {error}")
+        return False
+    _line("Helpers", f"all three run ({format_size(helpers_size())})")
     return True
 
 

@@ -10,8 +10,10 @@ import click
 from rich import progress as bars
 from rich.console import Console
 
+from eagle_tui.cli.helpers import offer_helpers
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, say, show
 from eagle_tui.errors import CancelledError
+from eagle_tui.helpers import lack_notice
 from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library
 from eagle_tui.library.wording import (
@@ -38,6 +40,8 @@ def library() -> None:
 def add(paths: tuple[Path, ...], with_secrets: bool) -> None:
     """Add folders or files, and index them."""
     _indexing(lambda job: Library().add(list(paths), job, with_secrets=with_secrets))
+    if offer_helpers("first_add"):
+        _indexing(Library().update)
 
 
 @library.command()
@@ -67,6 +71,8 @@ def list_places(as_json: bool) -> None:
 def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Print the passages that fit the text best."""
     matches = Library().search(" ".join(words), limit, Job(lambda notice: say(notice.text)))
+    if lack := lack_notice():
+        say(lack)
     sources = [match.source for match in matches]
     if as_json:
         show(json.dumps(list(map(asdict, sources))))

@@ -4,14 +4,32 @@ import json
 from dataclasses import replace
 
 import click
+from click.shell_completion import CompletionItem
 
+from eagle_tui.cli.helpers import offer_helpers, pull_helpers
 from eagle_tui.cli.options import complete_model
 from eagle_tui.cli.terminal import fetch_with_progress, say, show
 from eagle_tui.errors import EagleError, UsageError
+from eagle_tui.helpers.offer import PULL_COMMAND, PURPOSE, download_size
 from eagle_tui.models import store
+from eagle_tui.models.helper_files import (
+    helpers_folder,
+    helpers_size,
+    missing_helpers,
+    remove_helpers,
+)
 from eagle_tui.models.listing import list_models
-from eagle_tui.models.reference import Converted, parse_reference
+from eagle_tui.models.reference import HELPERS_NAME, Converted, names_helpers, parse_reference
 from eagle_tui.text import format_size
+
+
+def _complete(
+    context: click.Context, parameter: click.Parameter, start: str
+) -> list[CompletionItem]:
+    items = complete_model(context, parameter, start)
+    if HELPERS_NAME.startswith(start):
+        return [*(item for item in items if item.type != "file"), CompletionItem(HELPERS_NAME)]
+    return items
 
 
 @click.group(invoke_without_command=True)
@@ -23,9 +41,9 @@ def models(context: click.Context) -> None:
 
 
 @models.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
+@click.option("--json", "as_json", is_flag=True, help="Print the chat models as a JSON array.")
 def list_command(as_json: bool) -> None:
-    """Show the models on disk, other programs' too, and the catalogue."""
+    """Show the models on disk, other programs' too, the catalogue, and the helpers."""
     rows = list_models()
     if as_json:
         items = [
@@ -46,29 +64,51 @@ def list_command(as_json: bool) -> None:
     width = max(len(row.name) for row in rows)
     for row in rows:
         show(f"{row.name:{width}}  {format_size(row.size):>7}  {row.status}")
+    size, status = format_size(helpers_size()), "on disk"
+    if missing_helpers():
+        size, status = download_size(), "download"
+    show(f"{HELPERS_NAME:{width}}  {size:>7}  {status} · they {PURPOSE}")
 
 
 @models.command()
-@click.argument("model", shell_complete=complete_model)
+@click.argument("model", shell_complete=_complete)
 @click.option(
     "--convert",
     is_flag=True,
     help="Make it from the original weights, in place of the publisher's file or the one on disk.",
 )
 def pull(model: str, convert: bool) -> None:
-    """Download MODEL, or go on with an interrupted download, and print its path."""
+    """Download MODEL, or go on with an interrupted download, and print its path.
+
+    `helpers` names the three small models that search your files and check answers.
+    """
+    if names_helpers(model):
+        if convert:
+            raise UsageError("The helpers are always converted. Omit --convert.")
+        pull_helpers()
+        show(str(helpers_folder()))
+        say("If you have a library, `eagle library update` or the chat now indexes its meaning.")
+        return
     reference = parse_reference(model)
     if convert:
         if not isinstance(reference, Converted):
             raise UsageError("Eagle converts only the catalogue's SmolLM models. Omit --convert.")
         reference = replace(reference, anew=True)
+    is_first = not store.installed_models()
     show(str(fetch_with_progress(reference, offline=False).path))
+    if is_first:
+        offer_helpers("first_model")
 
 
 @models.command()
-@click.argument("model", shell_complete=complete_model)
+@click.argument("model", shell_complete=_complete)
 def path(model: str) -> None:
     """Print the path of MODEL's file. Never downloads."""
+    if names_helpers(model):
+        if missing_helpers():
+            raise EagleError(f"The helpers are not on disk. Run: {PULL_COMMAND}")
+        show(str(helpers_folder()))
+        return
     reference = parse_reference(model)
     found = reference.find()
     if found is None:
@@ -79,8 +119,11 @@ def path(model: str) -> None:
 
 
 @models.command()
-@click.argument("model", shell_complete=complete_model)
+@click.argument("model", shell_complete=_complete)
 def remove(model: str) -> None:
-    """Delete a model that Eagle downloaded."""
+    """Delete a model that Eagle downloaded, or the helpers."""
+    if names_helpers(model):
+        say(f"Removed the helpers, freeing {format_size(remove_helpers())}.")
+        return
     reference = parse_reference(model)
     say(f"Removed {reference.name}, freeing {format_size(store.remove(reference))}.")

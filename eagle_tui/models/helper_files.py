@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
-from eagle_tui.models.reference import models_folder
+from eagle_tui.models.reference import HELPERS_NAME, models_folder
 
-HELPERS_NAME = "helpers"
 _FORMAT_VERSION = 1
 
 

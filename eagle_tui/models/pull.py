@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eagle_tui.errors import ChildDiedError, EagleError
-from eagle_tui.models.helper_files import HELPERS_NAME, missing_helpers
-from eagle_tui.models.reference import Reference
+from eagle_tui.models.helper_files import missing_helpers
+from eagle_tui.models.reference import HELPERS_NAME, Reference
 from eagle_tui.models.store import ModelFile, on_disk
 from eagle_tui.system.child import Child
 from eagle_tui.system.jobs import Job

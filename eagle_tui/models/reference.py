@@ -21,6 +21,7 @@ _HUB_NAME = re.compile(
     r"|/((blob|resolve)/main/)?(?P<filename>(\w[\w .+-]*/)*\w[\w .+-]*\.gguf)(\?.*)?)?/?",
     re.ASCII,
 )
+HELPERS_NAME = "helpers"
 _USUAL_QUANTIZATION = "q4_k_m"
 
 
@@ -150,6 +151,10 @@ def catalogue_reference(entry: Entry, quantization: str = "") -> Converted | Hub
     return Converted(entry, quantization)
 
 
+def names_helpers(text: str) -> bool:
+    return text.strip().lower() == HELPERS_NAME
+
+
 def parse_reference(text: str) -> Reference:
     """A file that exists, else a catalogue name, else another program's, else a hub reference."""
     text = text.strip()
@@ -166,6 +171,8 @@ def parse_reference(text: str) -> Reference:
             return catalogue_reference(entry, quantization)
     if foreign := _find_foreign(text):
         return foreign
+    if names_helpers(text):
+        raise UsageError("The helpers cannot chat. `eagle models list` shows the models that can.")
     if hub_file := _parse_hub_file(text):
         return hub_file
     if os.path.isdir(path):

@@ -65,15 +65,16 @@ def _fetch_helpers(job: Job) -> Path:
     # A converted copy is half as large as its checkpoint.
     require_space(models_folder(), sum(file.size * 3 // 2 - file.bytes_on_disk for file in files))
     download(files, job.emit)
-    total = sum(helper.download_size for helper in missing)
-    for index, helper in enumerate(missing):
-        done = sum(each.download_size for each in missing[:index])
-        job.emit(DownloadProgress("Converting", done, total))
+    done, total = 0, sum(helper.download_size for helper in missing)
+    job.emit(DownloadProgress("Converting", done, total))
+    for helper in missing:
         draft = helper.unfinished / "draft"
         draft.mkdir(exist_ok=True)
         convert_encoder(helper.unfinished, draft)
         draft.replace(helper.folder)
         shutil.rmtree(helper.unfinished)
+        done += helper.download_size
+        job.emit(DownloadProgress("Converting", done, total))
     return helpers_folder()
 
 

@@ -17,6 +17,8 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from eagle_tui.errors import EagleError
+from eagle_tui.helpers import lack_notice
+from eagle_tui.helpers.offer import is_due, offer
 from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library, Place
 from eagle_tui.library.wording import (
@@ -25,6 +27,7 @@ from eagle_tui.library.wording import (
     describe_place,
     describe_update,
 )
+from eagle_tui.models.helper_files import missing_helpers
 from eagle_tui.system.jobs import EventStream, Job
 from eagle_tui.text import printable
 from eagle_tui.ui.dropped_path import dropped_path
@@ -40,6 +43,7 @@ _COMMANDS = {
     "search": "Search",
     "update": "Update",
     "remove": "Remove",
+    "helpers": "Download the helpers",
 }
 _WITH_SECRETS = "--with-secrets"
 _USAGE = "/library takes add PATH, search TEXT, update, remove PATH or list."
@@ -63,7 +67,12 @@ class LibraryScreen(Dialog[None]):
         self._carry_out(*self._words.split(maxsplit=1))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self._carry_out(list(_COMMANDS)[event.option_index])
+        if (command := list(_COMMANDS)[event.option_index]) != "helpers":
+            self._carry_out(command)
+        elif self.is_active:  # the chat does that in the background
+            chat = self.app.screen_stack[0]
+            chat.call_later(chat.run_action, "helpers")
+            self.dismiss(None)
 
     @work
     async def _carry_out(self, command: str = "list", typed: str = "") -> None:
@@ -75,7 +84,9 @@ class LibraryScreen(Dialog[None]):
             self._report.show(str(error))
         with suppress(EagleError):  # it has just been shown
             await self._list()
-        labels = list(_COMMANDS.values())
+        labels = [
+            label for name, label in _COMMANDS.items() if name != "helpers" or missing_helpers()
+        ]
         self._options.set_options(map(Content, labels if self._places else labels[:1]))
         self._options.disabled, self._options.highlighted = False, 0
         self._options.focus()
@@ -97,12 +108,16 @@ class LibraryScreen(Dialog[None]):
             case "add", words:
                 paths = _paths(words.replace(_WITH_SECRETS, "").strip() or words)
                 adding = partial(library.add, paths, with_secrets=_WITH_SECRETS in words.split())
-                return await self._index(adding)
+                report = await self._index(adding)
+                await self._list()
+                if self._places and is_due("first_add"):
+                    return f"{offer()} To get them, choose “{_COMMANDS['helpers']}”.\n\n{report}"
+                return report
             case "search", text:
                 stream = EventStream(partial(library.search, text, _MOST_RESULTS))
                 notices = [notice.text async for notice in stream]
                 found = describe_passages([match.source for match in stream.result()])
-                return "\n\n".join([*notices, found or NOTHING_FOUND])
+                return "\n\n".join(filter(None, [*notices, lack_notice(), found or NOTHING_FOUND]))
             case "remove", path:
                 await self._in_thread(lambda _job: library.remove(Path(dropped_path(path))))
                 return printable(f"Removed {path} from the library. Its files are untouched.")

@@ -7,8 +7,10 @@ from textual import on, work
 
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.errors import EagleError
+from eagle_tui.helpers.offer import is_due
 from eagle_tui.models import store
-from eagle_tui.models.reference import Reference, parse_reference
+from eagle_tui.models.helper_files import missing_helpers
+from eagle_tui.models.reference import Reference, names_helpers, parse_reference
 from eagle_tui.settings.file import SettingsFile
 from eagle_tui.settings.kinds import typed_setting
 from eagle_tui.text import printable
@@ -18,6 +20,7 @@ from eagle_tui.ui.screens.models import ModelScreen
 from eagle_tui.ui.screens.settings import SettingsScreen
 from eagle_tui.ui.screens.turn_commands import TurnCommands
 from eagle_tui.ui.widgets.dialogue import Dialogue
+from eagle_tui.ui.widgets.offer_lines import GpuLine, HelpersLine
 
 _BUSY_SECONDS = 0.2
 
@@ -86,7 +89,24 @@ class ModelCommands(TurnCommands):
             if must_load and model.assistant:
                 self._use_model(model.assistant.model)
 
+    def action_helpers(self) -> None:
+        if not missing_helpers():
+            self.notify("The helpers are on disk.")
+        elif self._settings.offline:
+            self._complain("The helpers are not on disk, and --offline forbids a download.")
+        else:
+            self._helpers_line().start_or_stop()
+
+    def _helpers_line(self) -> HelpersLine:
+        """Most chats never need one."""
+        if not self.query(HelpersLine):
+            self.dialogue.mount(HelpersLine(self.session), after=self.query_one(GpuLine))
+        return self.query_one(HelpersLine)
+
     def action_models(self, typed: str = "") -> None:
+        if names_helpers(typed):
+            self.action_helpers()
+            return
         try:
             wanted = parse_reference(typed) if typed else None
             if model := wanted and store.on_disk(wanted):
@@ -101,8 +121,12 @@ class ModelCommands(TurnCommands):
         self.app.push_screen(screen, self._use_chosen)
 
     def _use_chosen(self, model: store.ModelFile | None) -> None:
-        if model is not None:
-            self._use_model(model, calibrates=not self.session.private)
+        if model is None:
+            return
+        may_offer = not (self._settings.offline or self.session.private)
+        if self.session.model.assistant is None and may_offer and is_due("first_model"):
+            self._helpers_line().offer()
+        self._use_model(model, calibrates=not self.session.private)
 
     def _use_model(self, model: store.ModelFile, *, calibrates: bool = False) -> None:
         self.session.model.use(model, calibrates=calibrates)

@@ -2,7 +2,14 @@
 
 from typing import ClassVar
 
+from textual import work
+
 from eagle_tui.chat.session import ChatSession
+from eagle_tui.errors import CancelledError, EagleError
+from eagle_tui.helpers.offer import download_size
+from eagle_tui.models.pull import ensure_helpers
+from eagle_tui.system.jobs import EventStream
+from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.widgets.plain_text import PlainText
 
@@ -52,3 +59,36 @@ class GpuLine(_OfferLine):
             self.show(f"You have {offer.gpu.description} · {key} downloads a build that can use it")
         else:
             self.show("")
+
+
+class HelpersLine(_OfferLine):
+    """It downloads them too, while the chat goes on."""
+
+    ACTION = "helpers"
+    COMMAND = "/model helpers"
+    _download: EventStream[None] | None = None
+
+    def offer(self) -> None:
+        size = download_size()
+        self.show(f"To search your files by meaning, {self.COMMAND} downloads {size}")
+
+    @work
+    async def start_or_stop(self) -> None:
+        if self._download:
+            self._download.cancel()
+            return
+        self._download = download = EventStream(ensure_helpers)
+        self.show(f"Fetching the helpers · {self.COMMAND} stops")
+        async for progress in download:
+            self.show(f"{progress.stage} the helpers: {progress.amount} · {self.COMMAND} stops")
+        self._download = None
+        try:
+            download.result()
+        except CancelledError:
+            self.show(f"The helpers' download is stopped · {self.COMMAND} resumes")
+        except EagleError as error:
+            self.notify(printable(str(error)), severity="error", markup=False, timeout=20)
+            self.show(f"The helpers' download failed · {self.COMMAND} tries again")
+        else:
+            self.show("")
+            self.notify("The helpers are ready. Eagle now searches your files by meaning too.")
