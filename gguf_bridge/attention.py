@@ -1,5 +1,7 @@
 """The attention that a text's last token pays to the tokens before it."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ from gguf_bridge.context import BatchToken, Context
 from gguf_bridge.errors import BridgeError
 from gguf_bridge.model import Weights
 from gguf_bridge.native import ggml_base, llama
+from gguf_bridge.options import Tuning
 
 
 class AttentionReader:
@@ -14,11 +17,11 @@ class AttentionReader:
     cache cell, which is the token's position only while the cache holds one sequence.
     """
 
-    def __init__(self, model: Weights, threads: int | None) -> None:
+    def __init__(self, model: Weights, tuning: Tuning) -> None:
         self._head_count: int = llama.llama_model_n_head(model.pointer)
         self._layers: list[NDArray[np.float32]] | None = None
         self._callback = llama.ggml_backend_sched_eval_callback(self._on_node)
-        self.context = Context(model, 2, threads, self._callback, flash_attention=False)
+        self.context = Context(model, 2, replace(tuning, flash_attention=False), self._callback)
 
     def read(self, tokens: list[int]) -> NDArray[np.float32]:
         """A row for each head of each layer that attends, and a column for each token."""

@@ -10,13 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gguf_bridge.errors import BridgeError, CacheFullError, DecodeCancelledError, DecodeFailedError
-from gguf_bridge.host import default_threads
 from gguf_bridge.model import Weights
 from gguf_bridge.native import llama, take_errors
+from gguf_bridge.options import Tuning
 from gguf_bridge.tap import LayerTap
 
-# The CPU notices a cancel between graph nodes, whose time grows with the batch.
-_CPU_BATCH, _GPU_BATCH = 256, 512
 # The abort callback costs a Python call for each node, and so small a batch is over soon anyway.
 _UNINTERRUPTED_TOKENS = 8
 _NO_ROOM, _ABORTED = 1, 2
@@ -70,13 +68,12 @@ class Context:
         self,
         model: Weights,
         max_sequences: int,
-        threads: int | None = None,
+        tuning: Tuning,
         callback: object = None,
-        flash_attention: bool = True,
         window: int | None = None,
     ) -> None:
         """A `callback` of the caller's own takes the tap's place."""
-        self.model, self.flash_attention = model, flash_attention
+        self.model, self.tuning = model, tuning
         self.window = window or model.window
         self.cancelled: Callable[[], bool] = lambda: False
         self.sequences: list[Sequence] = []
@@ -85,20 +82,18 @@ class Context:
         self._abort_callback = llama.ggml_abort_callback(lambda _data: self.cancelled())
         self._no_abort_callback = llama.ggml_abort_callback()
 
-        self.threads = threads or default_threads()
-        batch_size = _GPU_BATCH if model.gpu_layers else _CPU_BATCH
         # Each costs a row of logits in the compute buffer, up to 1 MB.
         self.max_outputs = max(_FEWEST_OUTPUTS, 3 * max_sequences)
 
         params = llama.llama_context_default_params()
         params.n_ctx = self.window
-        params.n_batch = params.n_ubatch = batch_size
+        params.n_batch = params.n_ubatch = tuning.batch_size
         params.n_outputs_max = self.max_outputs
         params.n_seq_max = max_sequences + model.rewinds_anywhere  # a spare, for transfer.py
-        params.n_threads = params.n_threads_batch = self.threads
+        params.n_threads, params.n_threads_batch = tuning.writing_threads, tuning.reading_threads
         params.kv_unified = True  # a fork then shares its source's cells, and costs nothing
         params.cb_eval = self._tap.callback if callback is None else callback
-        if not flash_attention:
+        if not tuning.flash_attention:
             params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         take_errors()
         self.pointer = llama.llama_init_from_model(model.pointer, params)
@@ -107,7 +102,7 @@ class Context:
         self.last_decoder = self.pointer  # the llama.cpp context that holds the newest logits
         self._logits_row = ctypes.c_float * model.vocabulary.size
         self.memory = llama.llama_get_memory(self.pointer)
-        self._batch = llama.llama_batch_init(batch_size, 0, 1)
+        self._batch = llama.llama_batch_init(tuning.batch_size, 0, 1)
         self.batch_size: int = llama.llama_n_batch(self.pointer)
         if not self.memory:
             self.close()

@@ -5,6 +5,7 @@ import os
 import platform
 import subprocess
 import sys
+import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -44,6 +45,20 @@ def default_threads() -> int:
         command = ["/usr/sbin/sysctl", "-n", "hw.perflevel0.physicalcpu"]
         cores = int(subprocess.run(command, capture_output=True).stdout or cores)
     return cores
+
+
+def logical_cores() -> int:
+    cores = os.cpu_count() or 1
+    if sys.platform == "linux":
+        cores = len(os.sched_getaffinity(0))
+    return cores
+
+
+def others_cpu_seconds() -> float:
+    """A clock that runs while other programs use any core."""
+    times = psutil.cpu_times()
+    busy = times.user + times.system + getattr(times, "nice", 0) + getattr(times, "steal", 0)
+    return float(busy) - time.process_time()
 
 
 def linux_cores(allowed: set[int], root: Path) -> int:

@@ -3,24 +3,25 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gguf_bridge import host
-from gguf_bridge.context import BatchToken, Context
+from gguf_bridge.context import Context
 from gguf_bridge.devices import Gpu, gpus
 from gguf_bridge.errors import OutOfMemoryError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.model import Weights, check_is_chat_model
 from gguf_bridge.native import listening
-from gguf_bridge.paired import PairedContext
-from gguf_bridge.placement import Placement, cache_bytes_per_token, estimate, offloadable_layers
+from gguf_bridge.options import Tuning
+from gguf_bridge.paired import PairedContext, can_pair
+from gguf_bridge.placement import Placement, estimate, offloadable_layers
 from gguf_bridge.sandbox import renderer
-from gguf_bridge.transfer import can_transpose
 
 # llama.cpp's other warnings at a load are routine, or tell of something that it has put right.
 _HARMS_ANSWERS = re.compile(r"bad special token|may be degraded|might be suboptimal")
 # Q2_K and Q4_K: the types that llama.cpp repacks on x86, and also has tiled kernels for.
 _TILED_UNLESS_REPACKED = (10, 12)
+_GPU_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ def load(
     sequences: Callable[[Weights], int],
     threads: int | None,
     on_attempt: Callable[[int], None],
+    measured: Tuning | None = None,
 ) -> LoadResult:
     """`on_attempt` gets the GPU layers of each try, since some drivers abort rather than fail."""
     renderer.start()
@@ -50,7 +52,7 @@ def load(
         on_attempt(placement.gpu_layers)
         try:
             with listening(logged.append):
-                context = _open(file, placement, devices, sequences, threads)
+                context = _open(file, placement, devices, sequences, threads, measured)
             break
         except OutOfMemoryError:
             if (smaller := placement.smaller()) is None:
@@ -94,42 +96,35 @@ def _open(
     devices: list[Gpu],
     sequences: Callable[[Weights], int],
     threads: int | None,
+    measured: Tuning | None,
 ) -> Context:
     with ExitStack() as on_failure:
         logged: list[str] = []
         with listening(logged.append):
             model = Weights(file, placement, devices)
         on_failure.callback(model.close)
-        if _reading_apart_pays(model, logged) and _has_usual_cache(model, threads):
-            reading_model = Weights(file, placement, repack=False)
-            on_failure.callback(reading_model.close)
-            context: Context = PairedContext(model, reading_model, sequences(model), threads)
+        tuning = measured if measured and not model.gpu_layers else _usual_tuning(model, logged)
+        if threads:
+            tuning = replace(tuning, writing_threads=threads, reading_threads=threads)
+        if (tuning.reads_unrepacked or not tuning.flash_attention) and can_pair(model):
+            reading_model = model
+            if tuning.reads_unrepacked:
+                reading_model = Weights(file, placement, repack=False)
+                on_failure.callback(reading_model.close)
+            context: Context = PairedContext(model, reading_model, sequences(model), tuning)
         else:
-            context = Context(model, sequences(model), threads)
+            alone = replace(tuning, flash_attention=True, reads_unrepacked=False)
+            context = Context(model, sequences(model), alone)
         on_failure.pop_all()
     return context
 
 
-def _reading_apart_pays(model: Weights, logged: list[str]) -> bool:
-    """The file stays in memory beside the repacked weights, and there may be two whole caches."""
-    file, buffers = model.file, " ".join(line for line in logged if "model buffer size" in line)
-    tiled = sum(t.size for t in file.tensors.values() if t.type in _TILED_UNLESS_REPACKED)
-    needed = file.weight_bytes + 2 * model.window * cache_bytes_per_token(file)
-    return (
-        host.is_x86()
-        and not model.gpu_layers
-        and model.rewinds_anywhere
-        and "CPU_REPACK" in buffers
-        and "AMX" not in buffers
-        and tiled >= file.weight_bytes / 3
-        and host.idle_memory() >= needed
-    )
-
-
-def _has_usual_cache(model: Weights, threads: int | None) -> bool:
-    context = Context(model, 1, threads, window=1)
-    try:
-        context.decode([BatchToken(sequence := context.fork(), 0)])
-        return can_transpose(context, sequence)
-    finally:
-        context.close()
+def _usual_tuning(model: Weights, logged: list[str]) -> Tuning:
+    threads, file = host.default_threads(), model.file
+    if model.gpu_layers:
+        return Tuning(threads, threads, _GPU_BATCH)
+    buffers = " ".join(line for line in logged if "model buffer size" in line)
+    is_repacked = host.is_x86() and "CPU_REPACK" in buffers and "AMX" not in buffers
+    tiled = sum(each.size for each in file.tensors.values() if each.type in _TILED_UNLESS_REPACKED)
+    pays = is_repacked and tiled >= file.weight_bytes / 3
+    return Tuning(threads, threads, flash_attention=not pays, reads_unrepacked=pays)

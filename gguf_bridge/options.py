@@ -26,3 +26,22 @@ class Penalties:
 
     frequency: float = 0.0
     presence: float = 0.0
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How llama.cpp is run. None of it changes what a model computes, but for rounding.
+
+    `flash_attention` is for writing. Long batches are always read with it.
+    """
+
+    writing_threads: int
+    reading_threads: int
+    batch_size: int = 256  # the CPU notices a cancel between graph nodes, which grow with it
+    flash_attention: bool = True
+    reads_unrepacked: bool = False
+
+    def __post_init__(self) -> None:
+        counts = self.writing_threads, self.reading_threads
+        if not (1 <= min(counts) <= max(counts) <= 512 and 64 <= self.batch_size <= 512):
+            raise ValueError("llama.cpp cannot be run so")

@@ -4,15 +4,17 @@ llama.cpp repacks some weights as it loads them, which suits writing, and so pas
 kernels, which suit reading. Likewise, flash attention suits long batches and not single tokens.
 """
 
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 
 from gguf_bridge import host
 from gguf_bridge.context import BatchToken, Context, Output, Sequence, distinct_tokens
 from gguf_bridge.errors import CacheFullError, OutOfMemoryError
 from gguf_bridge.model import Weights
 from gguf_bridge.native import llama
+from gguf_bridge.options import Tuning
 from gguf_bridge.placement import cache_bytes_per_token
-from gguf_bridge.transfer import catch_up
+from gguf_bridge.transfer import can_transpose, catch_up
 
 _FEWEST_TOKENS = 24
 # Under this many, flash attention goes token by token, which is slow far into a sequence.
@@ -24,27 +26,37 @@ _COPIES_PER_TOKEN_READ = 24
 _MEMORY_LEFT_FREE = 500e6
 
 
+def has_room_to_pair(model: Weights) -> bool:
+    """For both caches whole, and for the file beside the repacked weights."""
+    caches = 2 * model.window * cache_bytes_per_token(model.file)
+    return host.idle_memory() >= model.file.weight_bytes + caches
+
+
+def can_pair(model: Weights) -> bool:
+    if model.gpu_layers or not (model.rewinds_anywhere and has_room_to_pair(model)):
+        return False
+    threads = host.default_threads()
+    with closing(Context(model, 1, Tuning(threads, threads), window=1)) as context:
+        context.decode([BatchToken(sequence := context.fork(), 0)])
+        return can_transpose(context, sequence)
+
+
 class PairedContext(Context):
     """Holds every sequence whole. The second cache has a twin of some: a beginning of it."""
 
     def __init__(
-        self,
-        model: Weights,
-        reading_model: Weights,
-        max_sequences: int,
-        threads: int | None = None,
-        flash_attention: bool = False,
+        self, model: Weights, reading_model: Weights, max_sequences: int, tuning: Tuning
     ) -> None:
-        self._reading_model = reading_model
+        self.reading_model = reading_model
         self._reader: Context | None = None
         self._twins: dict[Sequence, Sequence] = {}
-        super().__init__(model, max_sequences, threads, flash_attention=flash_attention)
+        super().__init__(model, max_sequences, tuning)
 
     def close(self) -> None:
         self._close_reader()
         super().close()
-        if self._reading_model is not self.model:
-            self._reading_model.close()
+        if self.reading_model is not self.model:
+            self.reading_model.close()
 
     def rest(self) -> None:
         if self._reader and self._reader.window > _SMALL_CACHE:
@@ -80,7 +92,7 @@ class PairedContext(Context):
             return False  # this context will say at once that it is full
         twins = [twin.tokens for twin in self._twins.values()]
         missing = distinct_tokens(twins + [s.tokens for s in sequences]) - distinct_tokens(twins)
-        return missing * self.threads <= (count + upcoming) * _COPIES_PER_TOKEN_READ
+        return missing * self.tuning.reading_threads <= (count + upcoming) * _COPIES_PER_TOKEN_READ
 
     def _read(
         self, entries: list[BatchToken], sequences: list[Sequence], cells: int
@@ -94,8 +106,8 @@ class PairedContext(Context):
         size = cells * cache_bytes_per_token(self.model.file)
         if host.idle_memory() >= size + _MEMORY_LEFT_FREE:
             with suppress(CacheFullError, OutOfMemoryError):
-                most = self.max_sequences + 1
-                self._reader = Context(self._reading_model, most, self.threads, window=cells)
+                most, tuning = self.max_sequences + 1, replace(self.tuning, flash_attention=True)
+                self._reader = Context(self.reading_model, most, tuning, window=cells)
                 return self._reader, self._decode_twins(self._reader, entries, sequences)
         return None
 

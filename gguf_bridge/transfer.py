@@ -25,7 +25,7 @@ def catch_up(target: Context, behind: Sequence, source: Context, ahead: Sequence
     for start in range(len(behind.tokens), len(ahead.tokens), _TOKENS_AT_A_TIME):
         tokens = ahead.tokens[start : start + _TOKENS_AT_A_TIME]
         state = _export(source, ahead, start, start + len(tokens))
-        if source.flash_attention != target.flash_attention:
+        if source.tuning.flash_attention != target.tuning.flash_attention:
             _transpose_values(state)
         # Setting a state replaces a whole sequence, whereas copying one adds to it.
         data = state.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))

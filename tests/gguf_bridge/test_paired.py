@@ -10,6 +10,7 @@ from gguf_bridge.context import BatchToken, Context
 from gguf_bridge.errors import CacheFullError, DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.model import Weights
+from gguf_bridge.options import Tuning
 from gguf_bridge.paired import PairedContext
 from gguf_bridge.placement import Placement
 from tests.support.asking import read
@@ -20,7 +21,10 @@ TOKENS = np.random.default_rng(0).integers(270, 330, 1024).tolist()
 @pytest.fixture(params=[False, True], ids=["plain attention", "flash attention"])
 def contexts(request, tiny_model):
     model = Weights(GGUFFile(tiny_model), Placement(1024))
-    both = PairedContext(model, model, 4, 1, request.param), Context(model, 4, 1)
+    both = (
+        PairedContext(model, model, 4, Tuning(1, 1, 256, request.param)),
+        Context(model, 4, Tuning(1, 1)),
+    )
     yield both
     for context in both:
         context.close()

@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from queue import Empty
 
 from eagle_tui.engine.probe import ProbeRequest, describe_build
 from eagle_tui.system.child import outcome_of, receive_calls
@@ -24,8 +25,13 @@ def main() -> None:
     while True:
         if runtime.scheduler.busy and calls.empty():
             runtime.scheduler.step()
+            continue
+        try:
+            call = calls.get(timeout=runtime.tuner.patience)
+        except Empty:
+            runtime.tuner.measure(runtime.context, lambda: not calls.empty())
         else:
-            runtime.take(calls.get())
+            runtime.take(call)
 
 
 if __name__ == "__main__":

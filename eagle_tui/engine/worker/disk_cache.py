@@ -33,7 +33,7 @@ class DiskCache:
         model = cache.context.model
         stats = [(str(path), path.stat()) for path in model.file.paths]
         parts = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
-        layout = [] if cache.context.flash_attention else ["values by channel"]
+        layout = [] if cache.context.tuning.flash_attention else ["values by channel"]
         self._key = digest([_FORMAT_VERSION, REQUIREMENT, model.backend, parts, *layout])[:16]
         self._unsaved: tuple[Path, Sequence] | None = None
         cache.before_drop = self._before_drop

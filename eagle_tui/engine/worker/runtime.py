@@ -17,6 +17,7 @@ from eagle_tui.engine.worker.reading_ahead import reading_ahead
 from eagle_tui.engine.worker.scheduler import Scheduler, Task, Work
 from eagle_tui.engine.worker.scorer import Scorer
 from eagle_tui.engine.worker.structured import Schemas, explaining_failure
+from eagle_tui.engine.worker.tuner import Tuner
 from eagle_tui.engine.worker.window import Plan, plan_window
 from eagle_tui.errors import CancelledError, EagleError, TooLongError, UsageError
 from eagle_tui.settings.schema import DEFAULT_WINDOW
@@ -28,6 +29,7 @@ from gguf_bridge.errors import DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.loading import load
 from gguf_bridge.model import Weights
+from gguf_bridge.paired import has_room_to_pair
 from gguf_bridge.placement import offloadable_layers
 from gguf_bridge.template import ChatTemplate, guess_template
 
@@ -44,6 +46,7 @@ class Runtime:
         self._attention: AttentionReader | None = None
         self._hurry = Event()  # of the requests since the last `EndThought`
         self._overtaken = Event()  # of the last `ReadAhead`
+        self.tuner = Tuner(file)
         loaded = load(
             file,
             settings.window,
@@ -51,8 +54,11 @@ class Runtime:
             partial(sequences_needed, settings.max_candidates),
             settings.threads,
             lambda layers: job.emit(protocol.Offloading(layers)),
+            self.tuner.stored,
         )
         self.context, self.model, warnings = loaded.context, loaded.context.model, loaded.notices
+        if settings.threads or self.model.gpu_layers or not has_room_to_pair(self.model):
+            self.tuner.patience = None
         self.template = _chat_template(self.model, settings.chat_template, warnings.append)
         if 0 < (trained := int(file.number("context_length"))) < settings.window != DEFAULT_WINDOW:
             warnings.append(f"This model's window is limited to {trained:,} tokens.")
@@ -69,7 +75,7 @@ class Runtime:
             self.model.window,
             self._scorer.head_check,
             tuple(warnings),
-            self.context.threads,
+            self.context.tuning.reading_threads,
             self.model.gpu_layers,
             offloadable_layers(file),
             self.model.gpu_names,
@@ -184,7 +190,7 @@ class Runtime:
         return None
 
     def _attend(self, request: protocol.AttentionRequest, job: Job) -> protocol.Attention | None:
-        self._attention = self._attention or AttentionReader(self.model, self._settings.threads)
+        self._attention = self._attention or AttentionReader(self.model, self.context.tuning)
         self._attention.context.cancelled = job.cancelled
         try:
             return answer_attention(self._attention, self.template, request)
