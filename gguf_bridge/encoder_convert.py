@@ -21,7 +21,7 @@ _Tensors = dict[str, NDArray[np.float32]]
 
 def convert_encoder(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
-    tensors = {
+    tensors: dict[str, Any] = {
         name.removeprefix(f"{config['model_type']}."): tensor
         for name, tensor in load_file(source / "model.safetensors").items()
     }

@@ -10,7 +10,7 @@ from eagle_tui.cli.helpers import offer_helpers, pull_helpers
 from eagle_tui.cli.options import complete_model
 from eagle_tui.cli.terminal import fetch_with_progress, say, show
 from eagle_tui.errors import EagleError, UsageError
-from eagle_tui.helpers.offer import PULL_COMMAND, PURPOSE, download_size
+from eagle_tui.helpers.offer import PULL_COMMAND, download_size
 from eagle_tui.models import store
 from eagle_tui.models.helper_files import (
     helpers_folder,
@@ -67,7 +67,7 @@ def list_command(as_json: bool) -> None:
     size, status = format_size(helpers_size()), "on disk"
     if missing_helpers():
         size, status = download_size(), "download"
-    show(f"{HELPERS_NAME:{width}}  {size:>7}  {status} · they {PURPOSE}")
+    show(f"{HELPERS_NAME:{width}}  {size:>7}  {status} · for your files, not for chat")
 
 
 @models.command()

@@ -71,7 +71,7 @@ class LibraryScreen(Dialog[None]):
             self._carry_out(command)
         elif self.is_active:  # the chat does that in the background
             chat = self.app.screen_stack[0]
-            chat.call_later(chat.run_action, "helpers")
+            chat.call_later(chat.run_action, "helpers(False)")
             self.dismiss(None)
 
     @work

@@ -89,13 +89,13 @@ class ModelCommands(TurnCommands):
             if must_load and model.assistant:
                 self._use_model(model.assistant.model)
 
-    def action_helpers(self) -> None:
+    def action_helpers(self, may_stop: bool = True) -> None:
         if not missing_helpers():
             self.notify("The helpers are on disk.")
         elif self._settings.offline:
             self._complain("The helpers are not on disk, and --offline forbids a download.")
         else:
-            self._helpers_line().start_or_stop()
+            self._helpers_line().fetch(may_stop=may_stop)
 
     def _helpers_line(self) -> HelpersLine:
         """Most chats never need one."""

@@ -73,9 +73,10 @@ class HelpersLine(_OfferLine):
         self.show(f"To search your files by meaning, {self.COMMAND} downloads {size}")
 
     @work
-    async def start_or_stop(self) -> None:
+    async def fetch(self, *, may_stop: bool) -> None:
         if self._download:
-            self._download.cancel()
+            if may_stop:
+                self._download.cancel()
             return
         self._download = download = EventStream(ensure_helpers)
         self.show(f"Fetching the helpers · {self.COMMAND} stops")
