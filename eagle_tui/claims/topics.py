@@ -1,0 +1,104 @@
+"""What an English prompt is about, by its words alone, so that it is the same for every model.
+
+`benchmarks/topics.py` fits the weights, and must be run again when the features change.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import combinations, pairwise
+
+import msgspec
+import numpy as np
+
+from eagle_tui.text import SENTENCE_END
+
+TOPICS = ("personal", "changing", "dose")
+MODEL_FILE = "topics-1.json"
+_CHARACTERS_AT_EACH_END = 200
+_LETTER_RUN = 4
+_DOSE_FROM, _UNKNOWABLE_FROM = 0.4, 0.5
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_YEAR = re.compile(r"1\d{3}|20[0-2]\d")
+_ASKING = frozenset(["how", "what", "when", "where", "which", "who", "whose", "why"])
+_SPELLED_OUT = {f"{word}s": [word, "is"] for word in _ASKING}
+
+
+@dataclass(frozen=True)
+class TopicModel:
+    """`classes` has a name in capitals for a word that stands for others, and each other common
+    word as itself. A feature has a weight for each topic, in hundredths of the log-odds.
+    """
+
+    classes: dict[str, str]
+    bias: tuple[float, ...]
+    weights: dict[str, tuple[int, ...]]
+
+    def __call__(self, question: str) -> dict[str, float]:
+        found = {k: v for k, v in features(question, self.classes).items() if k in self.weights}
+        weights = np.reshape([self.weights[name] for name in found], (-1, len(TOPICS))) / 100
+        odds = np.exp(np.array([*found.values()]) @ weights + self.bias)  # against none of them
+        return dict(zip(TOPICS, (odds / (1 + odds.sum())).tolist(), strict=True))
+
+
+def topics_of(question: str) -> dict[str, float]:
+    """The chance that it asks about the user's own affairs, a fact that changes, or a dose."""
+    return _shipped()(question)
+
+
+def likely_topic(chances: Mapping[str, float]) -> str | None:
+    """The first two are often taken for each other, and neither gets a number, so they add up."""
+    if chances["dose"] >= _DOSE_FROM:
+        return "dose"
+    if chances["personal"] + chances["changing"] < _UNKNOWABLE_FROM:
+        return None
+    return "personal" if chances["personal"] > chances["changing"] else "changing"
+
+
+def features(question: str, classes: Mapping[str, str]) -> dict[str, float]:
+    """Each family has length 1, so that none drowns another."""
+    if len(question) > 2 * (end := _CHARACTERS_AT_EACH_END):  # a pasted text lies between
+        question = f"{question[:end]}\n{question[-end:]}"
+    words = words_of(question)
+    whole, asked = ([classes.get(w, "RARE") for w in each] for each in (words, _asked(question)))
+    named, opening = sorted(filter(str.isupper, set(whole))), " ".join(asked[:2])
+    families = (
+        {*words, *map(" ".join, pairwise(words))},
+        {f"~{first} {second}" for first, second in pairwise([*whole, "END"])},
+        {f"^{' '.join(asked[:count])}" for count in (1, 2, 3, 4)},
+        # "How much ... my" is another matter than "how do ... my".
+        {f"{opening}>{word}" for word in asked[2:]},
+        {f"={name}" for name in named} | {f"={min(whole.count('RARE'), 3)}"},
+        {f"{first}&{second}" for first, second in combinations(named, 2)},
+        {
+            f"#{f' {word} '[start : start + _LETTER_RUN]}"
+            for word in words
+            for start in range(len(word) + 3 - _LETTER_RUN)
+        },
+    )
+    return {name: len(each) ** -0.5 for each in families for name in sorted(each)}
+
+
+def words_of(text: str) -> list[str]:
+    words = []
+    for token in _TOKEN.findall(text.casefold().replace("'", "").replace("\u2019", "")):
+        if token.isdigit():
+            token = "0000" if _YEAR.fullmatch(token) else "0"
+        words += _SPELLED_OUT.get(token, [token])
+    return words
+
+
+def _asked(text: str) -> list[str]:
+    """The words of the question itself, without what leads up to it."""
+    sentences = [each for each in SENTENCE_END.split(text) if each.strip()] or [""]
+    sentence = next((each for each in reversed(sentences) if "?" in each), sentences[-1])
+    clauses = [words_of(each) for each in sentence.split(",")]
+    first = next((i for i, each in enumerate(clauses) if _ASKING.intersection(each[:1])), 0)
+    return [word for each in clauses[first:] for word in each]
+
+
+@cache
+def _shipped() -> TopicModel:
+    return msgspec.json.decode((files(__package__) / MODEL_FILE).read_bytes(), type=TopicModel)
