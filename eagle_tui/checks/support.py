@@ -1,38 +1,56 @@
-"""Whether the names, dates and numbers of an answer stand in what it was written from."""
+"""A text against its source: the line that each sentence rests on, and whether its facts stand.
+
+It goes by the words alone, so a sentence gets a line but no verdict.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import PurePath
 
-from eagle_tui.claims.spans import find_spans
-from eagle_tui.claims.words import words_in
+from eagle_tui.checks.support_index import Index
+from eagle_tui.checks.support_lines import lines_of, readable
+from eagle_tui.checks.support_mentions import mentions_in
+from eagle_tui.checks.support_sentence import Sentence
 from eagle_tui.messages import Evidence, Message, Source
+
+_LONGEST_QUOTE, _LONGEST_SHORT_ANSWER, _MOST_NAMED = 110, 250, 3
+_index_of = lru_cache(1)(Index)  # every sample of an answer is checked against the same files
 
 
 class Support:
-    """It goes by the words alone, so a passage that confirms a name may not be about it."""
-
     name, is_weighed = "support", False
 
     def examine(
         self, answer: str, context: Sequence[Message], sources: Sequence[Source]
-    ) -> Iterator[Evidence]:
+    ) -> list[Evidence]:
+        """A file from an earlier turn counts only if most of the answer rests on it."""
         question = context[-1]
-        if not (sources := sources or [Source(f.name, "", f.text) for f in question.files]):
-            return
-        for span in find_spans(answer, words_in(question.typed)):
-            pattern = as_whole_words(span.text)
-            lines = (
-                Source(source.path, source.location, _line_at(source.text, match))
-                for source in sources
-                if (match := pattern.search(source.text))
-            )
-            line = next(lines, None)
-            yield Evidence(self.name, *span[:2], "confirmed" if line else "not_found", source=line)
+        files = next((each.files for each in reversed(context) if each.files), ())
+        documents = tuple(sources or (Source(file.name, "", file.text) for file in files))
+        if not documents or any(each.is_manual for each in documents):
+            return []
+        index, found = _index_of(documents), list[Evidence]()
+        lines = list(lines_of(answer))
+        for line in lines:
+            sentence = Sentence(answer[line.start : line.end], question.typed, index)
+            found += sentence.evidence(self.name, line.start)
+        is_about = sources or question.files or 2 * sum(not e.verdict for e in found) > len(lines)
+        return found if is_about else []
 
     def line(self, answer: str, found: Sequence[Evidence]) -> str:
-        source = next((each.source for each in found if each.source), None)
-        return f"“{source.text}” · {PurePath(source.path).name}" if source else ""
+        facts = [each for each in found if each.verdict]
+        parts = list(_failures(answer, facts))
+        is_short = len(answer) <= _LONGEST_SHORT_ANSWER and len(list(lines_of(answer))) <= 2
+        if is_short and (quoted := _very_line(answer, found)):
+            return " · ".join([quoted, *parts])
+        names = {PurePath(each.source.path).name for each in found if each.source}
+        where = names.pop() if len(names) == 1 else "the sources" if names else "the source"
+        if facts:
+            count = sum(each.verdict == "confirmed" for each in facts)
+            parts.insert(0, f"{count} of {len(facts)} names, numbers and dates found in {where}")
+        return " · ".join(parts)
 
 
 def as_whole_words(text: str) -> re.Pattern[str]:
@@ -41,6 +59,36 @@ def as_whole_words(text: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?<!\d[.,]){words}(?!\w|[.,]\d)", re.IGNORECASE)
 
 
-def _line_at(text: str, match: re.Match[str], most: int = 200) -> str:
-    before = text[max(match.start() - most, 0) : match.start()].rpartition("\n")[2]
-    return (before + match[0] + text[match.end() : match.end() + most].partition("\n")[0]).strip()
+def quote(source: Source, fact: str = "", most: int = _LONGEST_QUOTE) -> str:
+    """The line with its file's name, cut at words to about `most` characters around the fact."""
+    text, keys = source.text, {key for each in mentions_in(fact) for key in each.readings}
+    middle = next((each.start for each in mentions_in(text) if each.keys & keys), 0)
+    start = max(min(middle - most // 2, len(text) - most), 0)
+    start = text.rfind(" ", max(start - 15, 0), start) + 1 or start
+    end = max(text.find(" ", start + most, start + most + 15), start + most)
+    end = len(text) if len(text) - end < 15 else end
+    cut = "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+    return f"“{cut}” · {PurePath(source.path).name}"
+
+
+def _very_line(answer: str, found: Sequence[Evidence]) -> str:
+    """The one that says otherwise; or else the one that most of the answer points to."""
+    counts = Counter(each.source for each in found)
+
+    def rank(each: Evidence) -> tuple[bool, bool, int]:
+        return each.verdict == "contradicted", bool(each.verdict), counts[each.source]
+
+    best = max((each for each in found if each.source), key=rank, default=None)
+    if not (best and best.source):
+        return ""
+    return quote(best.source, best.correction or answer[best.start : best.end])
+
+
+def _failures(answer: str, facts: Sequence[Evidence]) -> Iterator[str]:
+    said = [(each, readable(answer[each.start : each.end])) for each in facts]
+    wrong = [f"{each.correction}, not {text}" for each, text in said if each.correction]
+    missing = [text for each, text in said if each.verdict == "not_found"]
+    for label, texts in (("✗ it says", wrong), ("? not found:", missing)):
+        if named := list(dict.fromkeys(texts)):
+            more = f" and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
+            yield f"{label} {'; '.join(named[:_MOST_NAMED])}{more}"

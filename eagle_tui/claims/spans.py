@@ -62,6 +62,7 @@ third today try unfortunately unknown use visit walk yet
 """
 _OPENERS = FILLER | frozenset(_OPENER_TEXT.split())
 _LOOK_BACK = 8
+_RUN = re.compile(rf"(?<![\w.])(?:{_CAPITALISED})(?:(?<!['\u2019]s)\s(?:{_CAPITALISED}))*")
 
 
 class Span(NamedTuple):
@@ -87,6 +88,21 @@ def find_spans(text: str, said_by_user: set[str]) -> list[Span]:
             spans.append(span)
             named |= words
     return spans
+
+
+def capitalised_runs(sentence: str) -> Iterator[tuple[int, int, bool]]:
+    """Where each lies, and whether its capitals are surely a name's: not in a label or heading."""
+    prose = _LAYOUT.sub(_blanked, sentence)
+    for match in _RUN.finditer(sentence):
+        start, end = match.start(), match.end() - 2 * match[0].endswith(("'s", "\u2019s"))
+        first = re.split("[\\s'\u2019]", match[0])[0]
+        opens = _OPENS_SENTENCE.search(prose[max(start - _LOOK_BACK, 0) : start])
+        if first[0].isupper() and first != "I" and not (opens and first.casefold() in _OPENERS):
+            is_alone = len(match[0].split()) == 1 and end == match.end() and not first.isupper()
+            is_plain = opens and is_alone and not _ENDS_PHRASE.match(prose, end)
+            yield start, end, prose[start] != "\0" and not is_plain
+        elif rest := re.compile(r"\s").search(sentence, start, end):
+            yield rest.end(), end, prose[start] != "\0"
 
 
 def without_code(text: str) -> str:

@@ -180,7 +180,7 @@ def test_each_check_gives_its_evidence():
         "4",
     )
     assert found["support", "Lima"].source == replace(NOTE, text="The capital is Lima.")
-    assert found["support", "500"].verdict == "not_found"
+    assert found["support", "500"].verdict == "contradicted"
     assert result.best.confidence.probability < 0.35
 
 
