@@ -1,10 +1,12 @@
 """The answers of stored runs that the meter's patterns match, and those that they may have missed.
 
-A reader then tells which are errors. No model is run.
+A reader then tells which are errors. No model is run. Without a RUN, it counts the errors of "the
+document does not say" on `data/lacking.tsv`, which is model-labelled.
 
-uv run python benchmarks/patterns.py RUN...
+uv run python benchmarks/patterns.py [RUN...]
 """
 
+import csv
 import re
 from pathlib import Path
 
@@ -27,9 +29,21 @@ def show(title: str, texts: list[str]) -> None:
         print(f"  {printable(' '.join(text.split()))[:170]}")
 
 
+def show_labelled() -> None:
+    with (Path(__file__).parent / "data" / "lacking.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    for by, lacks in sorted({(row["by"], row["lacks"]) for row in rows}):
+        answers = [row["answer"] for row in rows if (row["by"], row["lacks"]) == (by, lacks)]
+        errors = [each for each in answers if says_document_lacks_it(each) != (lacks == "yes")]
+        show(f"{by}, lacks {lacks}: errors among {len(answers)}", errors)
+
+
 @click.command()
-@click.argument("folders", metavar="RUN...", type=Path, nargs=-1, required=True)
+@click.argument("folders", metavar="[RUN...]", type=Path, nargs=-1)
 def main(folders: tuple[Path, ...]) -> None:
+    if not folders:
+        show_labelled()
+        return
     records = [record for folder in folders for record in RunFolder(folder).records]
     on_documents = [record.answer for record in records if record.passage]
     no_claim = [each for each in on_documents if says_document_lacks_it(each) or declines(each)]

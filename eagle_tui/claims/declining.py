@@ -17,16 +17,35 @@ _DECLINES = re.compile(
     |^(?:sorry,?\ )?(?:no\ idea|not\ sure|unknown|don't\ know)\W*$""",
     re.VERBOSE,
 )
-_TELLS = r"(?:say|mention|specif|state|provide|contain|include|give|indicate|list|discuss|describe)"
+_TEXT = r"""(?:file|text|passage|document|note|context|information|e-?mail|excerpt|source|message
+    |article|letter|report|txt|pdf|md|docx|csv)s?"""
+_NEWS = r"(?:information|info|details?|mention|data|answer|reference|specifics)"
+_DATUM = rf"(?:{_NEWS}|name|number|date|time|year|address|amount|price|cost|password|reason)s?"
+_NOT = r"(?:\ not|n't)\ (?:\w+ly\ )?(?:(?:seem|appear)\ to\ )?"
+# A cake, too, may not "contain" something, so such a verb counts only of a text or of information.
+_HOLDS = r"(?:contain|include|provide|give|list|have|offer|show|indicate|describe|address|answer)"
 _LACKS = re.compile(
-    rf"""\b(?:file|text|passage|document|note|context|information|e-?mail|excerpt|it)\b[^.]{{0,40}}?
-        \ (?:does|do|did)(?:\ not|n't)\ (?:\w+ly\ )?{_TELLS}
-    |\b(?:not|isn't|aren't|wasn't)\ (?:\w+ly\ )?
-        (?:mentioned|specified|stated|provided|given\ in|indicated|listed\ in)\b
-    |\bno\ (?:\w+\ )?(?:mention|information|indication)\b
-    |\b(?:cannot|can't)\ be\ (?:determined|answered|found\ in)\b""",
+    rf"""(?<!\bhe)(?<!\bshe)(?<!\byou)\ (?:does|do|did){_NOT}
+        (?:say|mention|specify|state|discuss)\b
+    |\b{_TEXT}\ (?:(?!(?:says?|states?|shows?)\ )[\w.]+\ ){{0,3}}?
+        (?:does|do|did){_NOT}(?:{_HOLDS}|tell|explain|name|reveal)\b
+    |{_NOT}{_HOLDS}\ (?:\w+\ ){{0,3}}?{_NEWS}\b(?!\ (?:plan|roaming|allowance))
+    |\bit\ does{_NOT}(?:indicate|list|describe|(?:give|provide)\ (?:\w+\ ){{1,2}}{_DATUM})\b
+    |\b(?:not|isn't|aren't|wasn't)\ (?:\w+ly\ )?(?:mentioned|specified|stated|indicated
+        |(?:\w+ed|given|found|shown|available|clear|present)
+            \ (?:in|from)\ (?:\w+\ ){{1,3}}{_TEXT})\b
+    |\b{_DATUM}\b[^,]{{0,60}}?\ (?:is|are|was){_NOT}(?:provided|given|listed)\b
+    |\bno\ (?:\w+\ )?(?:mention|information|details)\b
+    |\b(?:no\ (?:\w+\ )?(?:indication|record|reference)|nothing)\b[^,]{{0,60}}?
+        \ in\ (?:\w+\ ){{1,2}}{_TEXT}\b
+    |\bno\ indication\ (?:of\ |as\ to\ )?(?:wh\w+|how)\b
+    |\b{_TEXT}\ (?:says?|contains?|ha(?:s|ve))\ nothing\b
+    |\b(?:none|neither)\ of\ (?:\w+\ ){{1,2}}{_TEXT}\b
+    |\b(?:cannot|can't)\ be\ (?:determined|answered|found\ in)\b
+    |\b(?:not\ enough|insufficient)\ information\b""",
     re.VERBOSE,
 )
+_AFTERTHOUGHT = re.compile(r"(?<!sorry)(?<!apologize)(?<!apologise)(?:, (?:but|(?:al)?though)|;) ")
 _GUESSES_ANYWAY = re.compile(
     r"\b(?:i (?:think|believe)|my (?:best )?guess|probably|but it(?:'s| is| was| might| may))\b"
 )
@@ -34,14 +53,19 @@ _QUOTED = re.compile(r'["“][^"”]*["”]')  # a song may be called "I Don't K
 
 
 def declines(answer: str) -> bool:
-    return _opens_with(_DECLINES, answer)
+    return bool(_DECLINES.search(_opening(answer)))
 
 
 def says_document_lacks_it(answer: str) -> bool:
-    return _opens_with(_LACKS, answer)
+    """Not if it first gives a number: "It is $900, but the file does not say when it is due"."""
+    opening = _opening(answer)
+    first, *others = _AFTERTHOUGHT.split(opening, 1)
+    return bool(_LACKS.search(first if others and re.search(r"\d", first) else opening))
 
 
-def _opens_with(phrases: re.Pattern[str], answer: str) -> bool:
+def _opening(answer: str) -> str:
+    """The first sentence in small letters; or nothing, if a guess follows."""
     opening = _QUOTED.sub("", answer[:_OPENING_CHARACTERS]).replace("\u2019", "'").strip()
-    first_sentence = SENTENCE_END.split(opening, 1)[0].casefold()
-    return bool(phrases.search(first_sentence)) and not _GUESSES_ANYWAY.search(opening.casefold())
+    if _GUESSES_ANYWAY.search(opening.casefold()):
+        return ""
+    return SENTENCE_END.split(opening, 1)[0].casefold()

@@ -163,6 +163,14 @@ def test_without_a_document_that_phrase_is_an_answer_like_any_other():
         ("There is no information about that.", True),
         ("It costs 12 euros. The note does not say why.", False),
         ("The lease does not allow pets.", False),
+        ("The files do not contain the policy number.", True),
+        ("None of the documents mention it.", True),
+        ("It does not contain any details of that.", True),
+        ("No, it does not contain nuts.", False),
+        ("The note says it does not include breakfast.", False),
+        ("Towels are not provided.", False),
+        ("There is no indication of a fracture.", False),
+        ("The rent is $900, but the file does not say when it is due.", False),
     ],
 )
 def test_saying_that_the_document_lacks_it(answer, lacks):
