@@ -7,24 +7,28 @@ import os
 import pty
 import subprocess
 import sys
+import tempfile
 import termios
 import time
 import tty
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import click
 import psutil
 from peers import Peers
 from ratios import HEADER, report
-from speed import request, words
+from speed import QUESTIONS, about, logbook
 
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.models.reference import parse_reference
 from gguf_bridge.host import default_threads
 
 PROBE = "§"
+VERDICTS = ("self-rating", "in 10", "no confidence", "not checked")
 # It shows the key that it gets, and has no other content.
 EMPTY_APP = """
 from textual.app import App
@@ -81,39 +85,55 @@ def seconds_to_typing(arguments: list[str]) -> float:
         return time.perf_counter() - started
 
 
-def peak_megabytes(pid: int) -> float:
-    """The sum of each process's own peak, with shared libraries counted in each."""
-    pids = [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
-    lines = (line for p in pids for line in Path(f"/proc/{p}/status").read_text().splitlines())
-    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6
+def own_megabytes(pid: int) -> float:
+    """Of the process and its children, without the mapped files, which the system can take back."""
+    kilobytes = 0
+    for each in (pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))):
+        with suppress(OSError):
+            lines = Path(f"/proc/{each}/status").read_text().splitlines()
+            kilobytes += sum(int(line.split()[1]) for line in lines if line.startswith("RssAnon"))
+    return kilobytes * 1024 / 1e6
 
 
-def memory(chat: list[str], peers: Peers, seed: int) -> tuple[float, float]:
-    question = f"{words(600, seed)}. Which word came first?"
-    with running([*chat, "--max-tokens", "16"]) as terminal:
+def peak_and_last(pid: int, work: Callable[[], object]) -> tuple[float, float]:
+    with ThreadPoolExecutor(1) as thread:
+        peak, working = 0.0, thread.submit(work)
+        while wait([working], 0.1).not_done:
+            peak = max(peak, own_megabytes(pid))
+        working.result()
+    time.sleep(1)
+    return peak, own_megabytes(pid)
+
+
+def report_memory(chat: list[str], peers: Peers) -> None:
+    document = logbook(peers.model, 0)
+    with tempfile.TemporaryDirectory() as folder, running(chat) as terminal:
+        (path := Path(folder, document.name)).write_text(document.text)
         terminal.wait_for("window")
-        terminal.type(f"\x1b[200~{question}\x1b[201~")
-        terminal.wait_for("first?")
+        terminal.type(f"\x1b[200~@{path} {QUESTIONS[0]}\x1b[201~")
+        terminal.wait_for(QUESTIONS[0][-2:])
         terminal.type("\r")
-        terminal.wait_for("self-rating", "in 10", "no confidence")
-        ours = peak_megabytes(terminal.pid)
+        ours = peak_and_last(terminal.pid, partial(terminal.wait_for, *VERDICTS))
     with peers.server() as server:
-        server.ask(request(question, 16))
-        return ours, peak_megabytes(server.pid)
+        theirs = peak_and_last(server.pid, partial(server.ask, about(document)))
+    for when, own, peer in zip(("at its peak", "afterwards"), ours, theirs, strict=True):
+        row = f"Memory with a document, {when} | {own:,.0f} MB | {peer:,.0f} MB, `llama-server`"
+        print(f"| {row} | {own - peer:+.0f} MB |", flush=True)
 
 
 @click.command()
 @click.argument("name", metavar="MODEL")
 @click.option("--tools", type=Path)
-def main(name: str, tools: Path | None) -> None:
+@click.option("--starts", default=10)
+def main(name: str, tools: Path | None, starts: int) -> None:
     path = fetch_with_progress(parse_reference(name), offline=False).path
     chat = ["-m", "eagle_tui", "-m", name, "--private"]
     print(HEADER)
-    pairs = [(seconds_to_typing(chat), seconds_to_typing(["-c", EMPTY_APP])) for _ in range(31)]
-    report("Start to a typed letter", "s", pairs[1:], "an empty Textual app")
     if tools:
-        pairs = [memory(chat, Peers(tools, path, default_threads()), seed) for seed in range(2)]
-        report("Peak memory", "MB", pairs, "`llama-server`")
+        report_memory(chat, Peers(tools, path, default_threads()))
+    empty = ["-c", EMPTY_APP]
+    pairs = [(seconds_to_typing(chat), seconds_to_typing(empty)) for _ in range(1 + starts)]
+    report("Start to a typed letter", "s", pairs[1:], "an empty Textual app", is_cost=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""llama.cpp's own programs, and llama-cpp-python's `Llama`, on a given file and threads."""
+"""llama.cpp's own programs, on a given file and threads."""
 
 import json
 import socket
@@ -27,17 +27,20 @@ class Server:
     pid: int
     client: httpx2.Client
 
-    def ask(self, request: Request) -> tuple[float, str]:
-        """The seconds to the first token, and the answer."""
+    def ask(self, request: Request, exactly: int | None = None) -> tuple[list[float], str]:
+        """The seconds to each piece of the answer, which may have `exactly` so many tokens."""
         body = {"messages": messages_of(request), "stream": True, "seed": request.settings.seed}
+        body |= {"chat_template_kwargs": {"enable_thinking": request.settings.thinking}}
         body |= {"max_tokens": request.settings.max_tokens, "temperature": DEFAULT_TEMPERATURE}
+        if exactly:
+            body |= {"max_tokens": exactly, "ignore_eos": True}
         started, times, answer = time.perf_counter(), [], ""
         with self.client.stream("POST", "/v1/chat/completions", json=body) as response:
             for line in response.raise_for_status().iter_lines():
                 if line.startswith("data: {"):
                     times.append(time.perf_counter() - started)
                     answer += json.loads(line[6:])["choices"][0]["delta"].get("content") or ""
-        return times[0], answer
+        return times, answer
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,14 @@ class Peers:
     threads: int
 
     def bench(self, *, depth: int, read: int = 0, written: int = 0) -> float:
+        return self.benches(1, depth=depth, read=read, written=written)[0]
+
+    def benches(self, rounds: int, *, depth: int, read: int = 0, written: int = 0) -> list[float]:
         """llama-bench's tokens a second, with `depth` tokens in the cache."""
-        flags = f"-t {self.threads} -d {depth} -p {read} -n {written} -r 1 -o json".split()
+        flags = f"-t {self.threads} -d {depth} -p {read} -n {written} -r {rounds} -o json".split()
         command = [str(self.tools / "llama-bench"), "-m", str(self.model), *flags]
         output = subprocess.run(command, capture_output=True, check=True).stdout
-        return float(json.loads(output)[0]["avg_ts"])
+        return list(json.loads(output)[0]["samples_ts"])
 
     @contextmanager
     def server(self) -> Iterator[Server]:
@@ -74,26 +80,3 @@ class Peers:
                 yield Server(process.pid, client)
             finally:
                 process.kill()
-
-    def llama_class(self, request: Request) -> float:
-        """The tokens a second that `Llama` streams."""
-        from llama_cpp import Llama
-
-        model = Llama(
-            str(self.model),
-            n_ctx=DEFAULT_WINDOW,
-            n_gpu_layers=-1,
-            n_threads=self.threads,
-            n_threads_batch=self.threads,
-            verbose=False,
-        )
-        chunks: Any = model.create_chat_completion(
-            messages_of(request),
-            max_tokens=request.settings.max_tokens,
-            temperature=DEFAULT_TEMPERATURE,
-            seed=request.settings.seed,
-            stream=True,
-        )
-        times = [time.perf_counter() for c in chunks if "content" in c["choices"][0]["delta"]]
-        model.close()
-        return (len(times) - 1) / (times[-1] - times[0])

@@ -2,18 +2,20 @@
 
 from statistics import median
 
-HEADER = (
-    "| | Eagle | Against | Time or memory, as a ratio: median (least to most) |\n|---|---|---|---|"
-)
+HEADER = "| | Eagle | Against | Median (least to most) |\n|---|---|---|---|"
 _RATES = ("tok/s", "a minute")
 
 
-def report(name: str, unit: str, pairs: list[tuple[float, float]], peer: str) -> None:
+def report(
+    name: str, unit: str, pairs: list[tuple[float, float]], peer: str, *, is_cost: bool = False
+) -> None:
+    """How many times as fast Eagle is; or, if it `is_cost`, how many times as much it takes."""
     ours, theirs = (_figure(median(side), unit) for side in zip(*pairs, strict=True))
-    power = -1 if unit in _RATES else 1  # so that lower is always better
+    power = 1 if is_cost or unit in _RATES else -1
     ratios = [(first / second) ** power for first, second in pairs]
-    spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}, n = {len(ratios)})"
-    print(f"| {name} | {ours} | {theirs}, {peer} | {spread} |", flush=True)
+    spread = f"({min(ratios):.2f} to {max(ratios):.2f}, n = {len(ratios)})"
+    ratio = f"{median(ratios):.2f} times as {'much' if is_cost else 'fast'} {spread}"
+    print(f"| {name} | {ours} | {theirs}, {peer} | {ratio} |", flush=True)
 
 
 def _figure(value: float, unit: str) -> str:

@@ -3,15 +3,11 @@
 uv run python benchmarks/speed.py MODEL --tools FOLDER_WITH_LLAMA_BENCH_AND_LLAMA_SERVER
 """
 
-import os
+import asyncio
 import random
-import sys
-import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from itertools import count, islice
 from pathlib import Path
 
 import click
@@ -20,40 +16,34 @@ from ratios import HEADER, report
 from timing import Timed, timed
 
 from eagle_tui.answering.assistant import Assistant
+from eagle_tui.chat.events import Host
+from eagle_tui.chat.session import ChatSession
 from eagle_tui.chat.settings import ChatSettings
 from eagle_tui.cli.terminal import fetch_with_progress
-from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Request
-from eagle_tui.messages import from_assistant, from_pairs, from_user
+from eagle_tui.messages import Attachment, from_assistant, from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import ModelFile
-from eagle_tui.questions.built_in import built_in_questions
-from eagle_tui.runs.experiment import ANSWERS_AT_ONCE, Experiment
-from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
-from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt
-from eagle_tui.system.jobs import Job
+from eagle_tui.questions.built_in import hardest_questions
+from eagle_tui.questions.question_files import read_questions
+from eagle_tui.settings.schema import AnswerSettings, ScoreSettings
+from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.host import default_threads
+from gguf_bridge.model import Weights
+from gguf_bridge.placement import Placement
 
 STORY = "Write a long story about a dragon, in ten paragraphs."
-QUESTIONS = (
-    "Which river flows through Budapest?",
-    "Who painted The Night Watch, and when?",
-    "What does a barometer measure?",
-    "Which metal is liquid at room temperature?",
-    "In which city is the Alhambra?",
-)
 WORDS = ("river", "stone", "light", "house", "green", "winter", "road", "paper", "bird", "cloud")
-ROWS = (
-    *("generation", "llama-class", "prompt", "meter", "facts"),
-    *("best-of", "follow-up", "reopening", "calibration"),
-)
-ANSWER_TOKENS, CALIBRATION_QUESTIONS = 128, 60
+NAMES = ("Ada", "Ben", "Clara", "Dev", "Elena", "Femi", "Greta", "Hugo")
+CHORES = ("mended the fence", "painted the shed", "cleared the drain", "pruned the apple tree")
+QUESTIONS = tuple(f"Who did job {number}?" for number in (7, 52, 23, 38, 15))
+ROWS = ("reading", "writing", "writing-deep", "document", "chat", "best-of")
+READ, WRITTEN, DEEP, TYPING_SECONDS, FACTS_IN_A_ROUND = 512, 96, 1500, 15, 10
 
 
 def request(question: str, max_tokens: int, seed: int = 0) -> Request:
-    return Request(
-        (from_user(question),), AnswerSettings(max_tokens=max_tokens, seed=seed), ScoreSettings()
-    )
+    settings = AnswerSettings(max_tokens=max_tokens, seed=seed)
+    return Request((from_user(question),), settings, ScoreSettings())
 
 
 def words(length: int, seed: int) -> str:
@@ -61,9 +51,20 @@ def words(length: int, seed: int) -> str:
     return " ".join(random.Random(seed).choices(WORDS, k=length))
 
 
-def long_chat(question: str) -> Request:
-    history = from_pairs((words(88, turn), words(100, -turn)) for turn in range(1, 11))
-    return replace(request(question, 24), messages=(*history, from_user(question)))
+def logbook(path: Path, seed: int) -> Attachment:
+    """An invented document, with as many lines as fit into 1,500 tokens."""
+    draw, text, number = random.Random(seed), "", 0
+    with closing(Weights(GGUFFile(path), Placement(DEEP), repack=False)) as model:
+        while True:
+            number, who, what = number + 1, draw.choice(NAMES), draw.choice(CHORES)
+            line = f"Job {number}: {who} {what}, and was paid {draw.randint(10, 99)} pounds.\n"
+            if len(model.vocabulary.tokenize(text + line)) > DEEP:
+                return Attachment(f"{seed}-jobs.txt", text)
+            text += line
+
+
+def about(document: Attachment) -> Request:
+    return replace(request("?", 48), messages=(from_user(document, QUESTIONS[0]),))
 
 
 def continued(last: Request, answer: str, question: str) -> Request:
@@ -71,156 +72,104 @@ def continued(last: Request, answer: str, question: str) -> Request:
 
 
 class Bench:
-    def __init__(self, model: ModelFile, tools: Path, rounds: int) -> None:
-        self.model, self.rounds = model, range(rounds)
+    def __init__(self, model: ModelFile, tools: Path, rounds: int, facts: list[str]) -> None:
+        self.model, self.rounds, self.facts = model, range(rounds), facts
         self.peers = Peers(tools, model.path, default_threads())
-        self.settings = ChatSettings().engine
-        self.assistant = Assistant(model, self.settings)
+        self.assistant = Assistant(model, ChatSettings().engine)
 
     def ask(self, asked: Request) -> Timed:
         return timed(self.assistant, asked)
 
-    def ask_afresh(self, asked: Request) -> Timed:
-        with closing(Assistant(self.model, self.settings)) as assistant:
-            return timed(assistant, asked)
-
-    def generation(self) -> None:
-        def bench(_story: Request, ours: Timed) -> float:
-            return self.peers.bench(
-                depth=ours.result.timing.prompt_tokens, written=len(ours.tokens)
-            )
-
-        self._report_writing("`llama-bench`", bench)
-
-    def llama_class(self) -> None:
-        self._report_writing("`Llama`", lambda story, _ours: self.peers.llama_class(story))
-
-    def prompt(self) -> None:
+    def reading(self) -> None:
         pairs = []
-        self.ask(request("Hello", 1))
+        self.ask(request(words(100, -1), 1))  # llama-bench warms up too
         for seed in self.rounds:
-            ours = self.ask(request(f"{seed} {words(505, seed)}", 1))
+            ours = self.ask(request(f"{seed} {words(READ - 8, seed)}", 1))
             theirs = self.peers.bench(depth=ours.result.timing.cached_tokens, read=ours.tokens_read)
             pairs.append((ours.tokens_read / ours.tokens[0], theirs))
         report(f"Reading {ours.tokens_read} tokens", "tok/s", pairs, "`llama-bench`")
 
-    def meter(self) -> None:
-        for name in built_in_prompts():
-            scoring = ScoreSettings(load_score_prompt(name))
-            asked = [replace(request(question, 64), scoring=scoring) for question in QUESTIONS * 2]
-            answers = [self.ask(each) for each in asked]
-            self._report_meter(f"with `{name}`", answers)
+    def writing(self, before: str = "") -> None:
+        answers = [self.ask(request(before + STORY, WRITTEN, seed)) for seed in self.rounds]
+        depth = answers[0].result.timing.prompt_tokens
+        theirs = self.peers.benches(len(answers), depth=depth, written=WRITTEN)
+        pairs = list(zip((each.tokens_per_second for each in answers), theirs, strict=True))
+        report(f"Writing after {depth:,} tokens", "tok/s", pairs, "`llama-bench`")
 
-    def facts(self) -> None:
-        asked = request("Give a detailed history of the Suez Canal, with dates.", ANSWER_TOKENS)
+    def writing_deep(self) -> None:
+        self.writing(f"{logbook(self.model.path, 0).text}\nNow leave all that aside. ")
+
+    def document(self) -> None:
+        """The server writes as many tokens as Eagle did, so that neither gains by saying less."""
+        with_rating, without = [], []
+        with self.peers.server() as server:
+            self.ask(hello := request("Hello", 1))
+            server.ask(hello)
+            for seed in self.rounds:
+                asked, answers = about(logbook(self.model.path, seed + 1)), list[Timed]()
+                theirs, seconds = asked, 0.0
+                for following in (*QUESTIONS[1:], "?"):
+                    answers.append(self.ask(asked))
+                    asked = continued(asked, answers[-1].result.best.answer, following)
+                for ours, following in zip(answers, (*QUESTIONS[1:], "?"), strict=True):
+                    times, answer = server.ask(theirs, exactly=len(ours.tokens) + 1)
+                    theirs, seconds = continued(theirs, answer, following), seconds + times[-1]
+                with_rating.append((sum(each.whole for each in answers), seconds))
+                without.append((sum(each.to_verdict for each in answers), seconds))
+        report("A document and five questions, to each verdict", "s", without, "`llama-server`")
+        report("The same, with each self-rating", "s", with_rating, "`llama-server`")
+
+    def chat(self) -> None:
         pairs = []
-        for number in self.rounds:
-            order = (True, False) if number % 2 else (False, True)
-            speeds = {on: timed(self.assistant, asked, watches_facts=on) for on in order}
-            pairs.append((speeds[True].tokens_per_second, speeds[False].tokens_per_second))
-        report("Generation with facts marked as they come", "tok/s", pairs, "without")
+        with self.peers.server() as server:
+            server.ask(request("Hello", 1))
+            for seed in self.rounds:
+                document = logbook(self.model.path, seed + 100)
+                ours = asyncio.run(self._to_first_word(document))
+                pairs.append((ours, server.ask(about(document), exactly=1)[0][0]))
+        report("Enter to the first word, 15 s after attaching", "s", pairs, "`llama-server`")
 
     def best_of(self) -> None:
-        def whole(size: int) -> float:
-            """Seeds are tried until every answer has the full length."""
-            while True:
-                self.ask(request("Hello", 1))  # so that each reads its question
-                story = request(STORY, ANSWER_TOKENS, next(seeds))
-                # The winner's probability does not wait for the self-rating.
-                ours = self.ask(replace(story, count=size, scoring=ScoreSettings(enabled=False)))
-                if ours.result.timing.answer_tokens == size * ANSWER_TOKENS:
-                    return ours.whole
+        verdicts, wholes = [], []
+        self.ask(request("Hello", 1))
+        for number in self.rounds:
+            facts = self.facts[number * FACTS_IN_A_ROUND :][:FACTS_IN_A_ROUND]
+            asked = [request(fact, 200, 5 * seed) for seed, fact in enumerate(facts)]
+            five, one = ([self.ask(replace(r, count=count)) for r in asked] for count in (5, 1))
+            verdicts.append((sum(a.to_verdict for a in five), sum(a.to_verdict for a in one)))
+            wholes.append((sum(a.whole for a in five), sum(a.whole for a in one)))
+        report("Best of five on facts, to the verdict", "s", verdicts, "one answer", is_cost=True)
+        report("The same, with the self-ratings", "s", wholes, "one answer", is_cost=True)
 
-        seeds = count(0, 5)
-        pairs = [(whole(5), whole(1)) for _ in self.rounds]
-        report("Best of 5, to the meter's verdict", "s", pairs, "one answer")
-
-    def follow_up(self) -> None:
-        pairs, answers = [], []
-        with self.peers.server() as server:
-            mine = theirs = long_chat("Hello")
-            ours, (_, their_answer) = self.ask(mine), server.ask(theirs)
-            for question in QUESTIONS * 2:
-                mine = continued(mine, ours.result.best.answer, question)
-                theirs = continued(theirs, their_answer, question)
-                ours, (seconds, their_answer) = self.ask(mine), server.ask(theirs)
-                pairs.append((ours.tokens[0], seconds))
-                answers.append(ours)
-        read = (
-            f"{max(each.tokens_read for each in answers)} of {ours.result.timing.prompt_tokens:,}"
-        )
-        report(f"A follow-up's first token (read at most {read})", "s", pairs, "`llama-server`")
-        self._report_meter("in that chat", answers)
-
-    def reopening(self) -> None:
-        pairs = []
-        for _ in self.rounds:
-            with tempfile.TemporaryDirectory() as folder:
-                chat = replace(long_chat("Hello"), cache_folder=Path(folder, "chat"))
-                read = self.ask_afresh(chat)
-                _evict(Path(folder))
-                reopened = self.ask_afresh(continued(chat, read.result.best.answer, QUESTIONS[0]))
-                pairs.append((reopened.tokens[0], read.tokens[0]))
-        report("Reopening 2,000 tokens: first token", "s", pairs, "reading them")
-
-    def calibration(self) -> None:
-        settings = EngineSettings(max_candidates=ANSWERS_AT_ONCE)
-        experiment = Experiment(
-            built_in_questions(), self.model, settings, AnswerSettings(seed=0), ScoreSettings()
-        )
-        requests, pairs = map(experiment.request, experiment.shuffled()), []
-        with closing(Engine(self.model.path, settings)) as engine:
-            for _ in self.rounds:
-                batch = tuple(islice(requests, CALIBRATION_QUESTIONS))
-                engine.load(Job())
-                started = time.perf_counter()
-                engine.run_batch(batch, Job())
-                together = time.perf_counter() - started
-                alone = sum(self.ask(each).whole for each in batch)
-                pairs.append((60 * len(batch) / together, 60 * len(batch) / alone))
-        report("Calibration's questions", "a minute", pairs, "one by one")
-
-    def _report_writing(self, name: str, peer: Callable[[Request, Timed], float]) -> None:
-        pairs = []
-        for seed in self.rounds:
-            ours = self.ask_afresh(story := request(STORY, ANSWER_TOKENS, seed))  # as each peer is
-            pairs.append((ours.tokens_per_second, peer(story, ours)))
-        report("Generation", "tok/s", pairs, name)
-
-    def _report_meter(self, where: str, answers: list[Timed]) -> None:
-        long_enough = [each for each in answers if len(each.tokens) > 4]
-        for name, ends in (
-            ("probability", [each.probability for each in long_enough]),
-            ("self-rating", [each.whole for each in long_enough]),
-        ):
-            pairs = [
-                (end - each.tokens[-1], 1 / each.tokens_per_second)
-                for each, end in zip(long_enough, ends, strict=True)
-                if end is not None
-            ]
-            if pairs:
-                report(f"Last token to the {name}, {where}", "s", pairs, "one token")
-
-
-def _evict(folder: Path) -> None:
-    """From the system's file cache, as after a restart."""
-    for path in folder.rglob("*.kv"):
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
-            if sys.platform == "linux":
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    async def _to_first_word(self, document: Attachment) -> float:
+        session = ChatSession(ChatSettings(private=True), Host(lambda _event: None))
+        with closing(session):
+            session.model.use(self.model)
+            session.model.load()
+            while session.model.info is None:
+                await asyncio.sleep(0.1)
+            session.expect("", (document,))
+            await asyncio.sleep(TYPING_SECONDS)
+            started = time.perf_counter()
+            session.ask(QUESTIONS[0], (document,))
+            while session.live and not session.live.answers[0]:
+                await asyncio.sleep(0.005)
+            return time.perf_counter() - started
 
 
 @click.command()
 @click.argument("name", metavar="MODEL")
 @click.option("--tools", type=Path, required=True)
-@click.option("--rounds", default=5)
+@click.option("--rounds", default=3)
 @click.option("--only", type=click.Choice(ROWS), multiple=True)
-def main(name: str, tools: Path, rounds: int, only: tuple[str, ...]) -> None:
-    bench = Bench(fetch_with_progress(parse_reference(name), offline=False), tools, rounds)
-    with closing(bench.assistant):
-        print(f"{name} on {bench.assistant.engine.load(Job()).placement}\n\n{HEADER}")
-        for row in only or ROWS:
+@click.option("--facts", type=Path, help="A question file, for best of five.")
+def main(name: str, tools: Path, rounds: int, only: tuple[str, ...], facts: Path | None) -> None:
+    model = fetch_with_progress(parse_reference(name), offline=False)
+    questions = read_questions([facts]) if facts else hardest_questions()
+    print(f"{name}, with {default_threads()} threads\n\n{HEADER}")
+    for row in only or ROWS:
+        bench = Bench(model, tools, rounds, [each.prompt for each in questions])
+        with closing(bench.assistant):
             getattr(bench, row.replace("-", "_"))()
 
 

@@ -39,7 +39,7 @@ def milliseconds_to_copy(source: Context, sequence: Sequence, target: Context) -
 
 def report_idle_callback(path: Path) -> None:
     ours = load(GGUFFile(path), 512, None, lambda _model: 1, None, lambda _layers: None).context
-    bare = Context(ours.model, 1, callback=llama.ggml_backend_sched_eval_callback())
+    bare = Context(ours.model, 1, ours.tuning, callback=llama.ggml_backend_sched_eval_callback())
     both = [(context, context.fork()) for context in (ours, bare)]
     # Token by token in turn, since the machine's speed drifts by more than the difference.
     pairs = [[milliseconds_a_token(*each) for each in both] for _ in range(TOKENS)]

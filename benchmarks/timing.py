@@ -23,6 +23,11 @@ class Timed:
         return (len(self.tokens) - 1) / (self.tokens[-1] - self.tokens[0])
 
     @property
+    def to_verdict(self) -> float:
+        """Without a probability before the end, the verdict is the end's."""
+        return self.probability or self.whole
+
+    @property
     def tokens_read(self) -> int:
         return self.result.timing.prompt_tokens - self.result.timing.cached_tokens
 
