@@ -39,6 +39,7 @@ class Request:
     they are read. With `compares`, the model also writes an answer of its own beside the given one.
     Each answer opens with any `prefill`, which is measured too unless scoring is off. It
     obeys any JSON `schema`. With `top_tokens`, its tokens list that many `likeliest`.
+    With a `side_grammar` of llguidance's, it is asked on the side and leaves the cache as it was.
     """
 
     messages: tuple[Message, ...]
@@ -58,6 +59,7 @@ class Request:
     penalties: Penalties = field(default_factory=Penalties)
     schema: str | None = None
     top_tokens: int | None = None
+    side_grammar: str | None = None
 
     def __post_init__(self) -> None:
         _check_text(self.question.content, "question")

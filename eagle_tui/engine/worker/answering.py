@@ -57,8 +57,8 @@ class Answering:
         if self.disk:
             self.disk.restore(request.cache_folder, plan.history)
         history = Stretch(plan.history if self.disk else plan.opening, on_progress=self._reading)
-        if not self.context.model.rewinds_anywhere:  # the next prompt cannot go back to it
-            yield [history]
+        if not (self.context.model.rewinds_anywhere or request.side_grammar):
+            yield [history]  # the next prompt cannot go back to it
 
         reader, outputs = Reader(self.context, plan, request), dict[int, Output]()
         prompt = Stretch(plan.prompt + plan.given, on_progress=self._reading)
@@ -76,7 +76,7 @@ class Answering:
 
         prompt.take = take
         yield [prompt]
-        prompt_read = time.perf_counter()
+        prompt_read, prompt.keep = time.perf_counter(), not request.side_grammar
         state = pooled(outputs[tapped].states) if tapped in outputs else None
         self.job.emit(Understood(state, reader.earlier))
 

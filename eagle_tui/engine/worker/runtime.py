@@ -100,12 +100,12 @@ class Runtime:
                 self._compiling[self._schemas.compile(schema)] = call
             case Request() as request:
                 plan = partial(self._answering, request, job, self.disk)
-                self.scheduler.add(Task(plan, job, call.finish))
+                self.scheduler.add(Task(plan, job, call.finish, bool(request.side_grammar)))
             case protocol.ReadAhead(first, second):
                 self._overtaken = overtaken = Event()
                 job = Job(cancelled=lambda: overtaken.is_set() or call.job.cancelled())
                 plan = partial(self._reading_ahead, first, second)
-                self.scheduler.add(Task(plan, job, call.finish, is_a_guess=True))
+                self.scheduler.add(Task(plan, job, call.finish, spares_cache=True))
             case protocol.Batch(requests):
                 self._take_batch(requests, call)
             case protocol.TruthRequest(subject):
@@ -165,7 +165,7 @@ class Runtime:
             raise SchemaError("A request with a schema cannot be part of a batch. Send it alone.")
         if not 1 <= request.count <= self._settings.max_candidates:
             raise UsageError(f"Ask for 1 to {self._settings.max_candidates} answers at once.")
-        plan = self._plan(request)
+        plan, grammar = self._plan(request), grammar or request.side_grammar
         if grammar:  # the model cannot write the format's tail, so its spelling is text
             plan = replace(plan, reply_format=replace(plan.reply_format, tail=""))
         hurry = self._hurry if disk else Event()

@@ -39,13 +39,13 @@ class Work(NamedTuple):
 class Task(Owner):
     """`finish` gets what the work returns, or the EagleError that it or `plan` raises.
 
-    One that `is_a_guess` may never be needed, so the cache loses nothing on its account.
+    One that `spares_cache` is a guess or a question on the side, which must not cost the chat.
     """
 
     plan: Callable[[], Work]
     job: Job
     finish: Callable[[object], None]
-    is_a_guess: bool = False
+    spares_cache: bool = False
     stretches: list[Stretch] = field(default_factory=list)
 
 
@@ -183,7 +183,7 @@ class Scheduler:
         if not self._cache.attach(stretch, task):
             return False
         is_alone = self._running[False] == [task]
-        self._cache.drop_leftovers(also_foreground=is_alone and not task.is_a_guess)
+        self._cache.drop_leftovers(also_foreground=is_alone and not task.spares_cache)
         return True
 
     def _decode(self, batch: dict[Stretch, tuple[Task, range]], background: bool) -> None:
@@ -225,6 +225,6 @@ class Scheduler:
         flags = list({job.cancelled for job in jobs})
         if self._context.model.can_rewind:
             flags += [self._call_is_waiting] * background
-        elif background or len(self._running[False]) > 1 or self._running[False][0].is_a_guess:
+        elif background or len(self._running[False]) > 1 or self._running[False][0].spares_cache:
             flags = []
         return lambda: any(flag() for flag in flags)
