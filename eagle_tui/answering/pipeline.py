@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from eagle_tui.answering.attaching import Excerpted
 from eagle_tui.answering.choosing import choose
+from eagle_tui.answering.from_manual import FromManual
 from eagle_tui.answering.query import (
     Attempt,
     Attempting,
@@ -64,7 +65,7 @@ class Pipeline:
         self._query, self._meter, self._job = query, meter, job
         self._request = query.request
         self._earlier = list(query.earlier or ())[-RECALLED_ANSWERS:]
-        self._outdated = set[Source]()
+        self._outdated, self._manual = set[Source](), FromManual()
         self._attempts: Sequence[Attempt] = ()
         self._chosen, self._notices = 0, list[str]()
         self._ties_to_latest = query.origin != "question"
@@ -75,6 +76,8 @@ class Pipeline:
         sources = yield from self._keep_passages()
         yield from self._attach()
         yield from self._take_rivals()
+        if query.policy.check and query.origin == "question" and not sources:
+            sources = yield from self._manual.passages(self._request)
         finding: Finding | None = None
         if may_look_up(query):
             finding = yield Search(query.request.messages)
@@ -189,7 +192,8 @@ class Pipeline:
         is_own = not (answer.given or answer.steered or answer.structured)
         if not (is_own and answer.answer and self._request.scoring.enabled):
             return None
-        return next((each for each in WITNESSES if each.concerns(attempt, checks=checks)), None)
+        witnesses = (self._manual, *WITNESSES)
+        return next((each for each in witnesses if each.concerns(attempt, checks=checks)), None)
 
     def _with_opinion(self, request: Request, new: list[Attempt]) -> Steps[list[Attempt]]:
         """An outsider's own answer joins only a single one, so that N samples stay N."""

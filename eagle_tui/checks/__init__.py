@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from eagle_tui.checks.calculator import Calculator
+from eagle_tui.checks.manual import Manual
 from eagle_tui.checks.support import Support
 from eagle_tui.messages import Evidence, Message, Observation, Source
 
@@ -26,7 +27,7 @@ class Check(Protocol):
         """All that it `found`, for the one quiet line under the answer; or nothing."""
 
 
-CHECKS: tuple[Check, ...] = (Calculator(), Support())
+CHECKS: tuple[Check, ...] = (Calculator(), Manual(), Support())
 
 
 def examined(
