@@ -3,6 +3,7 @@
 python benchmarks/support.py changed benchmarks/data/changed_facts.txt
 python benchmarks/support.py ragtruth ragtruth.jsonl [--tuning]
 python benchmarks/support.py growth
+python benchmarks/support.py whole benchmarks/data/whole_document.tsv
 
 A line of ragtruth.jsonl has a `source` (a text, or a `question` and its `passages`) and its
 `responses`, each with a `text` and the `unsupported` characters. Every third source is for tuning.
@@ -17,6 +18,8 @@ from collections import Counter
 from pathlib import Path
 
 from eagle_tui.checks.support import Support
+from eagle_tui.checks.support_mentions import mentions_in
+from eagle_tui.claims.whole_document import asks_about_the_whole
 from eagle_tui.messages import Attachment, Evidence, from_user
 
 _CHOICE = re.compile(r"\{(.*?)\|(.*?)\}")
@@ -48,20 +51,24 @@ def changed(path: Path, *, lists: bool) -> None:
             seen.update(false=bool(false), line=any(not each.verdict for each in kept))
             seen.update(wrongly=any(each.verdict == "contradicted" for each in kept))
             for fix in [each for each in marks if each.correction][:1]:
-                mended = before + wrong + after
-                mended = f"{mended[: fix.start]}{fix.correction}{mended[fix.end :]}"
-                seen["corrected"] += 1
+                seen.update(corrected=1, mended=_is_same(right, fix.correction or ""))
                 if lists:
-                    print(f"  corrected: {sentence} -> {mended}")
+                    print(f"  corrected: {sentence} -> {fix.correction}")
             if lists and (false or not marks):
                 print("FALSE" if false else "MISSED", sentence, [e.correction for e in false])
     share("Changed, and marked", seen["marked new"] + seen["marked elsewhere"], seen["all"])
     share("  to a value that the source lacks", seen["marked new"], seen["new"])
     share("  to one that it has elsewhere", seen["marked elsewhere"], seen["elsewhere"])
     share("  with a correction", seen["corrected"], seen["all"])
+    share("  corrections that give the right value", seen["mended"], seen["corrected"])
     share("Unchanged, and marked", seen["false"], seen["all"])
     share("  as contradicted", seen["wrongly"], seen["all"])
     share("Unchanged, and given a line", seen["line"], seen["all"])
+
+
+def _is_same(right: str, correction: str) -> bool:
+    ours, theirs = (mentions_in(f"of {each}") for each in (right, correction))
+    return any(a.readings & b.keys for a in ours for b in theirs)
 
 
 def ragtruth(path: Path, *, tuning: bool, lists: bool) -> None:
@@ -116,9 +123,20 @@ def growth() -> None:
         print(f"{size:,} characters, 10 sentences: {time.process_time() - began:.2f} s")
 
 
+def whole(path: Path, *, lists: bool) -> None:
+    rows = [line.split("\t") for line in path.read_text("utf-8").splitlines() if line[0] != "#"]
+    for label in ("whole", "part"):
+        prompts = [prompt for each, prompt in rows if each == label]
+        taken = [each for each in prompts if asks_about_the_whole(each, ["report.pdf"])]
+        share(f"About the {label}, and summarised in parts", len(taken), len(prompts))
+        for each in prompts if lists else ():
+            if (each in taken) != (label == "whole"):
+                print("  ", each)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["changed", "ragtruth", "growth"])
+    parser.add_argument("what", choices=["changed", "ragtruth", "growth", "whole"])
     parser.add_argument("path", type=Path, nargs="?")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--list", action="store_true", help="Print each case.")
@@ -127,5 +145,7 @@ if __name__ == "__main__":
         changed(arguments.path, lists=arguments.list)
     elif arguments.what == "ragtruth":
         ragtruth(arguments.path, tuning=arguments.tuning, lists=arguments.list)
+    elif arguments.what == "whole":
+        whole(arguments.path, lists=arguments.list)
     else:
         growth()

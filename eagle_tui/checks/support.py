@@ -28,10 +28,11 @@ class Support:
         """A file from an earlier turn counts only if most of the answer rests on it."""
         question = context[-1]
         files = next((each.files for each in reversed(context) if each.files), ())
-        documents = tuple(sources or (Source(file.name, "", file.text) for file in files))
+        passages = {each.attachment for each in sources}
+        documents = (*sources, *(Source(f.name, "", f.text) for f in files if f not in passages))
         if not documents or any(each.is_manual for each in documents):
             return []
-        index, found = _index_of(documents), list[Evidence]()
+        index, found = _index_of(documents, is_numbered=bool(question.files)), list[Evidence]()
         lines = list(lines_of(answer))
         for line in lines:
             sentence = Sentence(answer[line.start : line.end], question.typed, index)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ Scores = NDArray[np.float64]
 
 _HALF_AT = 3  # a word so many words further off counts half
 _IN_ROW, _NEARBY = 0.7, 0.3
+_PLAIN = ("", ".txt", ".md", ".markdown", ".rst", ".log")
 _SMALL, _CAPITAL = "small", "capital"
 _INSIDE = re.compile(r"(?<=[\w,:;|] )[^\W\d_a-z]\w+|\b[A-Z](?:\.?[A-Z])+\b")
 _INITIALS = re.compile(r"\b(?:[A-Z]\.){2,5}|\b[A-Z]\w+(?:\s(?:(?:of|and|for|the)\s){0,2}[A-Z]\w+)+")
@@ -78,7 +80,10 @@ class Place(NamedTuple):
 
 
 class Index:
-    def __init__(self, sources: Sequence[Source]) -> None:
+    """Lines have numbers only in whole plain files: not in a PDF, nor in an earlier passage."""
+
+    def __init__(self, sources: Sequence[Source], *, is_numbered: bool) -> None:
+        self._is_numbered = is_numbered
         self._lines = [(source, line) for source in sources for line in lines_of(source.text)]
         self._clauses: dict[int, Clause] = {}
         rows = defaultdict[str, list[int]](list)
@@ -133,7 +138,7 @@ class Index:
             source, line = self._lines[row]
             rows = range(max(row - 2, 0), min(row + 2, len(self._lines))) if not line.header else ()
             beside = [self._text(n) for n in rows if n != row and self._lines[n][0] is source]
-            name = re.split(r"[/\\]", source.path)[-1]
+            name = PurePath(source.path).stem
             apart = dict.fromkeys(terms_in("\n".join([*beside, line.heading, name])), _NEARBY)
             self._clauses[row] = Clause(self._text(row), apart, line)
         return self._clauses[row]
@@ -147,7 +152,8 @@ class Index:
 
     def cited(self, row: int) -> Source:
         source, line = self._lines[row]
-        location = source.location or f"line {line.number}"
+        has_number = self._is_numbered and PurePath(source.path).suffix.lower() in _PLAIN
+        location = source.location or f"line {line.number}" * has_number
         return replace(source, location=location, text=readable(self._text(row)))
 
     def _text(self, row: int) -> str:

@@ -200,7 +200,7 @@ def _number(match: re.Match[str]) -> Mention:
             readings += _times(digits)
         elif YEAR.fullmatch(before[:4]) and before[4:] in ("-", "/", "\u2013"):
             readings.append(before[:2] + digits)
-    is_year = digits == match[0] and YEAR.fullmatch(digits)
+    is_year = re.fullmatch(r"1[7-9]\d\d|20[0-5]\d", match[0])
     return _mention(match.span(), "year" if is_year else "number", readings, implies)
 
 

@@ -36,7 +36,8 @@ from eagle_tui.messages import Evidence
 
 # Tuned with benchmarks/support.py.
 _LEAST_SHARED = 0.25  # of a sentence's weight, for a line to be shown
-_FITS, _FITS_ALONE = 0.25, 0.45  # with a word in the same slot, and without
+_FITS, _FITS_ALONE = 0.25, 0.35  # with a word in the same slot, and without
+_COPIED = 0.75  # the sentence is nearly the line itself
 _LEAST_GAIN, _MOST_LOSS, _RUNNER_UP = 0.2, 0.25, 0.8
 _ASKED, _OTHER_SIDE = 0.6, 0.7
 _MOST_LINES, _LONGEST_QUESTION = 4, 500
@@ -174,11 +175,16 @@ class Sentence:
     def _needed(self, fact: Mention, around: Surroundings, rival: Place) -> float:
         """Any name may stand beside any other, so a name needs more of its slot than a value."""
         same = len(around.slot & self._index.clause(rival.row).around(rival.mention).slot)
+        is_plain = all(map(self._index.is_plain_word, rival.mention.readings))
+        if fact.kind == "name" and (is_plain or not self._is_name(fact)):
+            return _COPIED if same == len(around.slot) else 2.0
         if self._index.is_row(rival.row):
             return _FITS
         if fact.kind == "name":
             is_given = any(key in self._index for key in fact.readings)
-            return _FITS if same == len(around.slot) else _FITS_ALONE if same and is_given else 2.0
+            return (
+                _FITS if same == len(around.slot) else _FITS_ALONE if same and is_given else _COPIED
+            )
         if not fact.is_sure:
             return _FITS_ALONE if same else 2.0
         return _FITS if same else _FITS_ALONE
@@ -190,7 +196,8 @@ class Sentence:
         columns = {self._index.column(each) for each in (rival, own)}
         is_one_column = len(columns) == 1 and None not in columns
         is_near = rival.row == own.row or any(self._index.is_row(p.row) for p in (rival, own))
-        if rival.mention.kind == "name" and not is_one_column and (is_near or sum(its) > _FITS):
+        is_plainly_copied = is_one_column or sum(shared) >= _COPIED
+        if rival.mention.kind == "name" and not is_plainly_copied and (is_near or sum(its) > _FITS):
             return False
         return gain >= _LEAST_GAIN / (1 + is_one_column) and loss <= _MOST_LOSS * gain
 
@@ -199,12 +206,14 @@ class Sentence:
         text, index = self._clause.text, self._index
         stated = {key for each in self._clause.mentions for key in each.readings}
         unit = unit_of(text, fact) if fact.kind == "number" else ""
-        if fact.kind == "name" and not self._may_be_name(fact):
+        is_odd = fact.is_sure or not _PLAIN_ENDING.search(text[fact.start : fact.end])
+        if fact.kind == "name" and (all(map(index.is_plain_word, fact.readings)) or not is_odd):
             return
         for row in self._rows:
             clause = index.clause(row)
             for each in clause.mentions:
-                if each.kind != fact.kind:
+                is_figure = index.is_row(row) and (fact.kind, each.kind) == ("number", "year")
+                if each.kind != fact.kind and not is_figure:
                     continue
                 if each.kind == "name":
                     is_rival = self._is_other_name(fact, each, clause.text[each.start : each.end])
@@ -216,9 +225,7 @@ class Sentence:
                 if is_rival and (each.kind == "name" or each.keys.isdisjoint(stated)):
                     yield Place(row, each)
 
-    def _may_be_name(self, fact: Mention) -> bool:
-        if all(map(self._index.is_plain_word, fact.readings)):
-            return False
+    def _is_name(self, fact: Mention) -> bool:
         return (
             fact.is_sure or self._is_subject(fact) or all(map(self._index.is_name, fact.readings))
         )
@@ -231,19 +238,19 @@ class Sentence:
 
     def _is_other_name(self, fact: Mention, other: Mention, written: str) -> bool:
         """Not a longer or shorter form of it, such as the first name where it is the last."""
-        text, index = self._clause.text, self._index
-        said = {key for word in WORD.findall(text) for key in spellings(name_key(word))}
-        new = other.readings - said
-        is_akin = bool(fact.readings & other.readings)
-        if not any(map(index.is_name, new) if not other.is_sure else map(index.has_capitals, new)):
+        index = self._index
+        said = set(map(name_key, WORD.findall(self._clause.text)))
+        new = other.readings - said.union(*map(spellings, fact.readings))
+        if not any(map(index.has_capitals if other.is_sure else index.is_name, new)):
             return False
-        if all(map(index.is_plain_word, new)) or initials_in(written) & said:
-            return False
-        if is_akin:
-            return not fact.readings <= other.readings and len(fact.readings) == len(other.readings)
+        if fact.readings & other.readings:
+            return len(fact.readings) == len(other.readings)
         together = np.logical_and.reduce([index.holding([key]) for key in fact.readings | new])
         runs = (m for row in self._best(together) for m in index.clause(row).mentions)
-        return new == other.readings and not any(fact.readings | new <= m.readings for m in runs)
+        is_same = initials_in(written) & said or any(
+            fact.readings | new <= m.readings for m in runs
+        )
+        return not is_same
 
     def _shared(self, said: Surroundings, place: Place) -> list[float]:
         """For each term near the fact, its share of their weight if it is also near this place."""

@@ -91,5 +91,5 @@ def _line(pair: Question, judged: Candidate, given: options.Given) -> str:
         return f"{headline(confidence)}{why} · {' '.join(pair.id.split())}"
     fields = {"id": pair.id, "question": pair.prompt, "answer": judged.answer}
     trace = {"trace": asdict(judged.trace) if judged.trace else None} if given["trace"] else {}
-    checks = list(map(asdict, judged.evidence or ()))
+    checks = [asdict(each) for each in judged.evidence or () if each.verdict]
     return json.dumps({**fields, "confidence": asdict(confidence), "checks": checks, **trace})

@@ -63,6 +63,10 @@ def mentioned_files(text: str) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
+def without_mentions(text: str) -> str:
+    return _MENTION.sub(lambda match: "" if mentioned_files(match[0]) else match[0], text)
+
+
 def completions(text: str) -> list[Completion]:
     """For the end of `text`."""
     if re.fullmatch(r"/[A-Za-z-]*", text):
