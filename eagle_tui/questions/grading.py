@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from string import ascii_uppercase
 
+from eagle_tui.checks.manual_commands import offers
 from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.claims.numbers import (
     COUNTING_WORDS,
@@ -20,13 +21,16 @@ from eagle_tui.claims.numbers import (
 )
 from eagle_tui.confidence.signals.claim import only_affirms
 from eagle_tui.questions.question import Question
+from eagle_tui.text import SENTENCE_END
 
 # A number with its sign, a decimal, a fraction or a power is one word; "C++" or "C#" is not "C".
 _WORD = re.compile(
     r"(?:(?<![\w)}-])-(?=\d))?"
     r"(?:\d+\.\d+|\d+\^-?\d+|(?<!/)\d{1,3}/\d{1,3}(?![\d/])|[^\W_]+(?:\+\+|#)?)"
 )
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 _AROUND_NUMBER = "$€£%° "
+_WITH_TOLERANCE = re.compile(r"(-?\d{1,60}(?:\.\d{1,60})?) ?± ?(\d{1,60}(?:\.\d{1,60})?)")
 _ARTICLES = ("a", "an", "the")
 _NOTE = re.compile(r" \([^()]*\)$")  # as in "Mercury (planet)"
 _LAST_ITEM = re.compile(r" (?:and|&) ", re.I)
@@ -47,6 +51,11 @@ def is_correct(question: Question, answer: str) -> bool:
         return is_correct(first, said if only_affirms(answer) else answer)
     if question.choices:
         return chosen_letter(question, answer) in question.answers
+    if any(map(_WITH_TOLERANCE.fullmatch, question.answers)):
+        return _is_within_tolerance(question, answer)
+    is_dashed = all(each.startswith("-") for each in question.answers) and not last_boxed(answer)
+    if is_dashed and any(map(_FLAG.fullmatch, question.answers)):  # a command's options
+        return any(offers(answer, flag) for flag in question.answers)
     if (pointed := question.pointed_answers) != question.answers:  # either way of writing counts
         clean = replace(question, answers=pointed)
         return is_correct(clean, answer) or is_correct(clean, with_decimal_points(answer))
@@ -102,6 +111,29 @@ def _has_final_number(question: Question, accepted: list[str], answer: str) -> b
     numbers = read(plain_notation(answer)) or read(in_digits(answer))
     final = [number.value for number in numbers if number not in echoes][-1:]
     return any(result.value in final for result in results)
+
+
+def _is_within_tolerance(question: Question, answer: str) -> bool:
+    """For "8.05 ± 0.05". People's sums are answered first as often as last, so either counts."""
+    ranges = [match for each in question.answers if (match := _WITH_TOLERANCE.fullmatch(each))]
+
+    def is_right(value: Fraction) -> bool:
+        return any(abs(value - Fraction(each[1])) <= Fraction(each[2]) for each in ranges)
+
+    echoes = {number.value for number in numbers_in(plain_notation(question.question))}
+
+    def added(text: str) -> list[Fraction]:
+        values = (number.value for number in numbers_in(plain_notation(text)))
+        return [v for v in values if v is not None and (v not in echoes or is_right(v))]
+
+    opening = SENTENCE_END.split(answer)[0]
+    stated = (
+        added(opening.rpartition("=")[2])[:1] + (added(answer) or added(in_digits(answer)))[-1:]
+    )
+    others = tuple(each for each in question.answers if not _WITH_TOLERANCE.fullmatch(each))
+    return any(map(is_right, stated)) or (
+        bool(others) and is_correct(replace(question, answers=others), answer)
+    )
 
 
 def _asks_for_date(question: Question) -> bool:

@@ -156,3 +156,19 @@ def test_numbers_beside_the_question_and_among_aliases(question, aliases, answer
 )
 def test_choices_that_are_numbers(answer, letter):
     assert chosen_letter(Question("id", "Q", ("A",), ("4", "-4", "1/4")), answer) == letter
+
+
+@pytest.mark.parametrize(
+    ("answer", "correct"),
+    [
+        ("5 miles is 8.05 km. A mile is 1.609 km.", True),
+        ("A mile is 1.609 km.\nSo it is 8.045 km.", True),
+        ("5 × 1.609 = 8.045", True),
+        ("5 × 8.05 = 40.25", False),
+        ("5 miles is 8.5 km.", False),
+        ("About eight kilometres.", True),
+    ],
+)
+def test_a_number_may_have_a_tolerance_and_come_first(answer, correct):
+    question = Question("q", "What is 5 miles in km?", ("8.047 ± 0.05",))
+    assert is_correct(question, answer) is correct
