@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from eagle_tui.checks.calculator import written_sums
+from eagle_tui.checks.calculator.written import written_sums
 from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.signals.claim import only_affirms
 from eagle_tui.runs.folder import RunFolder

@@ -23,12 +23,12 @@ _COUNTING = (
 COUNTING_WORDS = {word: value for value, word in enumerate(_COUNTING.split())}
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _WORD_VALUES = COUNTING_WORDS | {word: 10 * tens for tens, word in enumerate(_TENS, 2)}
-_SPELLED = re.compile(
+SPELLED = re.compile(
     rf"(?ai)\b(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_COUNTING.split()[1:10])})"
     rf"|{'|'.join(_WORD_VALUES)})\b"
 )
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000}
-_SCALES |= {"million": 10**6, "billion": 10**9, "trillion": 10**12}
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000}
+SCALES |= {"million": 10**6, "billion": 10**9, "trillion": 10**12}
 # Each unit's spellings. The first is its name.
 _UNIT_TEXT = """
 %|percent|per cent, $|dollar|usd, €|euro|eur, £|gbp, cent, pence, am|a.m., pm|p.m.,
@@ -47,7 +47,7 @@ _UNITS = {
     for spelling in unit.split("|")
 }
 _AFTER_NUMBER = re.compile(
-    rf"(?ai)(?:st|nd|rd|th)?(?P<scales>(?: (?:{'|'.join(_SCALES)})\b){{0,3}})(?P<era> BCE?\b)?"
+    rf"(?ai)(?:st|nd|rd|th)?(?P<scales>(?: (?:{'|'.join(SCALES)})\b){{0,3}})(?P<era> BCE?\b)?"
     rf"(?:[ -]?(?P<square>square |cubic )?"
     rf"(?P<unit>{'|'.join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))})s?(?!\w))?"
 )
@@ -160,7 +160,7 @@ def quantities_in(plain: str) -> list[Quantity]:
         if match["digits"] and after:
             if (value := _number(match).value) is None:  # as in 2 pi
                 value = value_of(match["digits"]) * (-1 if match["minus"] else 1)
-            value *= math.prod(_SCALES[word] for word in after["scales"].lower().split())
+            value *= math.prod(SCALES[word] for word in after["scales"].lower().split())
             currency = plain[max(match.start("digits") - 1, 0) : match.start("digits")]
             unit = currency if currency in ("$", "€", "£") else after["unit"] or ""
             unit = (after["square"] or "").lower() + _UNITS.get(unit.lower(), "")
@@ -172,7 +172,7 @@ def quantities_in(plain: str) -> list[Quantity]:
 
 def in_digits(text: str) -> str:
     """With the numbers under a hundred that it spells out in English written in digits."""
-    return _SPELLED.sub(
+    return SPELLED.sub(
         lambda said: str(sum(_WORD_VALUES[word] for word in re.split("[- ]", said[0].lower()))),
         text,
     )

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from eagle_tui.checks.calculator import written_sums
+from eagle_tui.checks.calculator.written import written_sums
 
 
 @pytest.mark.parametrize(

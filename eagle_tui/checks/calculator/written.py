@@ -4,14 +4,13 @@ A sum that does not add up is called wrong only if nothing else can be meant by 
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
+from eagle_tui.checks.calculator.arithmetic import worked_out
 from eagle_tui.claims.numbers import MONTH, value_of, with_decimal_points
 from eagle_tui.claims.spans import without_code
-from eagle_tui.messages import Evidence, Message, Source
 
 # The bounds on digits and terms keep every value small.
 _NUMBER = r"[$€£]?(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,12})?"
@@ -49,9 +48,7 @@ _NOT_ASSERTED = re.compile(
 _HEDGE = re.compile(r"(?i)\b(?:about|around|approx|rough|round|estimat|nearest|significant)")
 _MAY_BE_ROUNDED = re.compile(r"(?<![$€£\d,.])(?:(?=[0.]*[1-9]\.?\d\.?\d)\d+\.\d+|0\.33|0\.67)")
 _LOOK_BACK, _LOOK_AROUND = 12, 120
-_LARGEST_VALUE = 10**60
 _NEAR_MISS = Fraction(3, 2)  # another unit changes a number by more
-_PIECE = re.compile(r"[\d,.]+|[-+*/()]")
 _SPELLINGS = ((r"\\times|\\cdot|[×x]", "*"), (r"\\div|÷", " / "), ("\u2212", "-"), ("[$€£]", ""))
 
 
@@ -72,23 +69,6 @@ class WrittenSum(NamedTuple):
         return f"{float(self.value):,.{decimals}f}".rstrip("0").rstrip(".")
 
 
-class Calculator:
-    name, is_weighed = "calculator", True
-
-    def line(self, answer: str, found: Sequence[Evidence]) -> str:
-        is_right = all(each.verdict == "confirmed" for each in found)
-        return "✓ Its sums were recomputed." if is_right else ""
-
-    def examine(
-        self, answer: str, context: Sequence[Message], sources: Sequence[Source]
-    ) -> Iterator[Evidence]:
-        for each in written_sums(answer, context[-1].typed):
-            if each.right:
-                yield Evidence(self.name, each.start, each.end, "confirmed")
-            else:
-                yield Evidence(self.name, each.start, each.end, "contradicted", each.correction)
-
-
 def written_sums(text: str, question: str = "") -> Iterator[WrittenSum]:
     """Those that are right, or plainly wrong. A result may be rounded either way at its last digit.
 
@@ -99,7 +79,7 @@ def written_sums(text: str, question: str = "") -> Iterator[WrittenSum]:
         if _FORMULA_SO_FAR.search(text, max(match.start() - _LOOK_BACK, 0), match.start()):
             continue
         formula, stated = _plain(match["left"]), _plain(match["right"])
-        if (value := _worked_out(formula)) is None:
+        if (value := worked_out(formula)) is None:
             continue
         right = _rounds_to(value, stated)
         if right or (prose[match.start() : match.end()] == match[0] and _is_wrong(match, value)):
@@ -128,7 +108,7 @@ def _is_wrong(match: re.Match[str], value: Fraction) -> bool:
         return False
     if value.denominator > 1 and zeros and 2 * abs(result - value) <= 10**zeros:
         return False
-    readings = map(_worked_out, _other_readings(formula, before))
+    readings = map(worked_out, _other_readings(formula, before))
     return not (
         any(each is not None and _rounds_to(each, stated) for each in readings)
         or _holds_as(with_decimal_points, formula, stated)
@@ -161,7 +141,7 @@ def _other_readings(formula: str, before: str) -> Iterator[str]:
 
 
 def _holds_as(respelled: Callable[[str], str], formula: str, stated: str) -> bool:
-    value = _worked_out(respelled(formula))
+    value = worked_out(respelled(formula))
     return value is not None and _rounds_to(value, respelled(stated))
 
 
@@ -174,7 +154,7 @@ def _slack(left: str, value: Fraction) -> Fraction:
     """How far the result can move if a number such as 3.14 or 0.33 was rounded to be shown."""
     slack = Fraction()
     for number in _MAY_BE_ROUNDED.finditer(left):
-        moved = _worked_out(_plain(f"{left[: number.end()]}5{left[number.end() :]}"))
+        moved = worked_out(_plain(f"{left[: number.end()]}5{left[number.end() :]}"))
         slack += abs(moved - value) if moved is not None and number[0][-1] != "0" else 0
     return slack
 
@@ -188,35 +168,3 @@ def _plain(formula: str) -> str:
     for spelling, operator in _SPELLINGS:
         formula = re.sub(spelling, operator, formula)
     return formula
-
-
-def _worked_out(formula: str) -> Fraction | None:
-    pieces = _PIECE.findall(formula)[::-1]
-    with suppress(ArithmeticError, IndexError):  # the second for a bracket that is never closed
-        value = _sum(pieces)
-        if not pieces and abs(value) < _LARGEST_VALUE:
-            return value
-    return None
-
-
-def _sum(pieces: list[str]) -> Fraction:
-    """Takes what it reads from the end of `pieces`."""
-    value = _product(pieces)
-    while pieces and pieces[-1] in "+-":
-        value += _product(pieces) if pieces.pop() == "+" else -_product(pieces)
-    return value
-
-
-def _product(pieces: list[str]) -> Fraction:
-    value = _factor(pieces)
-    while pieces and pieces[-1] in "*/":
-        value *= _factor(pieces) if pieces.pop() == "*" else 1 / _factor(pieces)
-    return value
-
-
-def _factor(pieces: list[str]) -> Fraction:
-    if (piece := pieces.pop()) != "(":
-        return value_of(piece)
-    value = _sum(pieces)
-    pieces.pop()
-    return value
