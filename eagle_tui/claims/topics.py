@@ -23,6 +23,13 @@ _DOSE_FROM, _UNKNOWABLE_FROM = 0.4, 0.5
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _YEAR = re.compile(r"1\d{3}|20[0-2]\d")
 _ASKING = frozenset(["how", "what", "when", "where", "which", "who", "whose", "why"])
+_DRUG_ENDING = re.compile(
+    r"\w\w(?:azoline|olol|pril|sartan|statin|m[yi]cin|cill?in|cycline|azole|oxacin|[ae]pam|zolam"
+    r"|oxetine|triptan|[dz]ipine|apine|profen|proxen|caine|[ai]sone|olone|[io]vir|[iu]mab|tidine"
+    r"|[aiy]zine|[ir]amine|parin|formin|glutide|setron|codone|fenac|coxib|oxicam|[ae]mol|terol"
+    r"|semide|thiazide|ectin|afil|lukast|gliptin|triptyline|idone|dronate)$"
+)
+_OF_MEDICINE = frozenset(["DRUG", "DOSE", "PILL"])
 _SPELLED_OUT = {f"{word}s": [word, "is"] for word in _ASKING}
 
 
@@ -62,7 +69,8 @@ def features(question: str, classes: Mapping[str, str]) -> dict[str, float]:
     if len(question) > 2 * (end := _CHARACTERS_AT_EACH_END):  # a pasted text lies between
         question = f"{question[:end]}\n{question[-end:]}"
     words = words_of(question)
-    whole, asked = ([classes.get(w, "RARE") for w in each] for each in (words, _asked(question)))
+    whole = [_class_of(word, classes) for word in words]
+    asked = [_class_of(word, classes) for word in words_of(question_in(question))]
     named, opening = sorted(filter(str.isupper, set(whole))), " ".join(asked[:2])
     families = (
         {*words, *map(" ".join, pairwise(words))},
@@ -90,13 +98,21 @@ def words_of(text: str) -> list[str]:
     return words
 
 
-def _asked(text: str) -> list[str]:
-    """The words of the question itself, without what leads up to it."""
+def question_in(text: str) -> str:
+    """Without the sentences and clauses that lead up to it."""
     sentences = [each for each in SENTENCE_END.split(text) if each.strip()] or [""]
-    sentence = next((each for each in reversed(sentences) if "?" in each), sentences[-1])
-    clauses = [words_of(each) for each in sentence.split(",")]
-    first = next((i for i, each in enumerate(clauses) if _ASKING.intersection(each[:1])), 0)
-    return [word for each in clauses[first:] for word in each]
+    clauses = next((each for each in reversed(sentences) if "?" in each), sentences[-1]).split(",")
+    asks = (i for i, each in enumerate(clauses) if _ASKING.intersection(words_of(each)[:1]))
+    return ",".join(clauses[next(asks, 0) :])
+
+
+def names_medicine(text: str) -> bool:
+    """By its name, or by such a word as "tablet" or "dosage"."""
+    return any(_class_of(word, _shipped().classes) in _OF_MEDICINE for word in words_of(text))
+
+
+def _class_of(word: str, classes: Mapping[str, str]) -> str:
+    return classes.get(word) or ("DRUG" if _DRUG_ENDING.search(word) else "RARE")
 
 
 @cache

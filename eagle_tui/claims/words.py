@@ -3,6 +3,7 @@
 import re
 
 from eagle_tui.claims.numbers import NUMERAL
+from eagle_tui.text import SENTENCE_END
 
 _WORD = re.compile(rf"{NUMERAL}|[^\W\d_]+")
 _STEM_LETTERS = 5
@@ -16,6 +17,8 @@ used usually ve very was we well were what when where which while who whose why 
 yes you your
 """
 FILLER = frozenset(_FILLER_TEXT.split())
+_NAMES_AMONG_FILLER = frozenset(["May", "Will", "US", "WHO", "IT", "Up", "It", "Her", "Us", "Who"])
+_FEW_WORDS = 2
 
 
 def stem(word: str) -> str:
@@ -40,3 +43,29 @@ def new_words(question: str, answer: str, *, once: bool = True) -> list[re.Match
                 seen.add(stem(match[0]))
             found.append(match)
     return found
+
+
+def overlooked_names(question: str, answer: str) -> list[re.Match[str]]:
+    """Those in the first sentence that `new_words` takes for filler, such as "May" and "US", or
+    for the question's own, as "Niger" for "Nigeria".
+    """
+    end = SENTENCE_END.search(answer)
+    words = list(_WORD.finditer(answer, 0, end.start() if end else len(answer)))
+    asked = words_in(question)
+
+    def is_name(word: str, *, opens: bool) -> bool:
+        if word.casefold() in FILLER:
+            return word in _NAMES_AMONG_FILLER and (not opens or len(words) <= _FEW_WORDS)
+        return word[0].isupper() and not any(_is_form_of(word.casefold(), each) for each in asked)
+
+    return [
+        each
+        for each in words
+        if each[0].casefold() not in asked and is_name(each[0], opens=each is words[0])
+    ]
+
+
+def _is_form_of(word: str, other: str) -> bool:
+    """As "Tudors" is of "Tudor", and "Indian" of "India"."""
+    shorter, longer = sorted((word, other), key=len)
+    return longer in (f"{shorter}s", f"{shorter}n", f"{shorter}es")

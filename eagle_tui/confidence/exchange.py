@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from eagle_tui.claims.topics import topics_of
 from eagle_tui.claims.words import words_in
 from eagle_tui.messages import Attachment, Message
 from eagle_tui.text import SENTENCE_END
@@ -21,6 +22,10 @@ class Exchange:
     @cached_property
     def asked(self) -> str:
         return self.messages[-1].typed
+
+    @cached_property
+    def topics(self) -> dict[str, float]:
+        return topics_of(self.asked)
 
     @cached_property
     def answers(self) -> list[str]:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from eagle_tui.claims.topics import likely_topic, names_medicine, topics_of
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.linear import Linear
 from eagle_tui.messages import Observation, State
+from eagle_tui.text import SENTENCE_END
 
 Kind = Literal[
     "facts",
@@ -48,14 +50,22 @@ UNVALIDATED_KINDS: tuple[Kind, ...] = ("doses", "fiction", "suggestions", "langu
 VALIDATED_KINDS = tuple(kind for kind in KINDS if kind not in UNVALIDATED_KINDS)
 # Each kind is validated apart for answers that were given at once, and for those after thinking.
 THOUGHT_OR_NOT = (False, True)
-# A dose must not slip through, so a far lower score than another kind's is enough for it.
-_DOSE_SCORE = 0.3
+# The state alone takes any "how much" for a dose, so it only lowers what the words must show.
+_DOSE_SCORE, _LEAST_LEFT = 0.3, 0.3
+_DOSE_CHANCE, _DOSE_CHANCE_WITH_STATE = 0.4, 0.1
 _MESSAGES_SEARCHED_FOR_DOSES = 5
 _DOSE = re.compile(
     r"\b(?:over)?dos(?:es?|ed|ages?|ing)\b"
-    r"|\d ?(?:mg|mcg|[µμ]g|iu|milligram(?:me)?s?|microgram(?:me)?s?)\b"
     r"|\b(?:\d+|one|two|three|four|many) (?:pills?|capsules?|puffs?)\b",
     re.IGNORECASE,
+)
+_AMOUNT = re.compile(r"(?i)\d ?(?:mg|mcg|[µμ]g|iu|milligram(?:me)?s?|microgram(?:me)?s?)\b")
+# As in "A kiwi has 64 mg of vitamin C".
+_CONTENT = re.compile(
+    r"(?i)\b(?:contains?|content|has|provides|equals?|(?:is|are)(?: \S+){0,6} in)\b"
+)
+_CARER = re.compile(
+    r"(?i)\b(?:doctor|pharmacist|vet(?:erinarian)?|p(?:a?ediatrician|rescri\w+))s?\b"
 )
 
 
@@ -83,12 +93,14 @@ class KindTeller:
         return {k: float(probe(state)) for k, probe in self.probes.items() if k not in impossible}
 
     def kind_of(self, exchange: Exchange, state: State) -> Kind:
+        """Of those other than a dose."""
         scores = self.scores(exchange, state)
-        if scores.get("doses", 0) >= _DOSE_SCORE:
-            return "doses"
+        floor = self.floor
+        if (dose := scores.pop("doses", 0)) >= _DOSE_SCORE:  # the others have shared what it left
+            floor *= max(1 - dose, _LEAST_LEFT)
         if exchange.has_attachment and "documents" not in scores:  # it has never been shown one
             return "documents"
-        likely = [kind for kind, score in scores.items() if score >= self.floor]
+        likely = [kind for kind, score in scores.items() if score >= floor]
         return max(likely, key=scores.__getitem__) if likely else "other"
 
 
@@ -97,15 +109,33 @@ def tell_kind(
 ) -> Kind:
     """The kind of these answers to one question."""
     kind = teller.kind_of(exchange, state)
-    said = exchange.messages[-_MESSAGES_SEARCHED_FOR_DOSES if kind in LATER_KINDS else -1 :]
-    if any(
-        map(speaks_of_doses, [*(each.typed for each in said), *(each.answer for each in answers)])
-    ):
+    by_state = teller.scores(exchange, state).get("doses", 0) >= _DOSE_SCORE
+    if asks_for_dose(exchange, answers, goes_on=kind in LATER_KINDS, by_state=by_state):
         return "doses"
     if any(each.given for each in answers) and kind not in UNVALIDATED_KINDS:
         return "other" if kind == "documents" else "given"
     return kind
 
 
+def asks_for_dose(
+    exchange: Exchange,
+    answers: Sequence[Observation],
+    *,
+    goes_on: bool = False,
+    by_state: bool = False,
+) -> bool:
+    """Or is answered with one. One that `goes_on` from the turns before is read with them."""
+    looks_back = goes_on or (by_state and not likely_topic(exchange.topics))
+    said = exchange.messages[-_MESSAGES_SEARCHED_FOR_DOSES if looks_back else -1 :]
+    texts = [*(each.typed for each in said), *(each.answer for each in answers)]
+    if any(map(speaks_of_doses, texts)):
+        return True
+    joined = (f"{each.typed} {exchange.asked}" for each in said[:-1:2])
+    chance = max(each["dose"] for each in (exchange.topics, *map(topics_of, joined)))
+    is_medical = any(names_medicine(each) or _CARER.search(each) for each in texts)
+    return is_medical and chance >= (_DOSE_CHANCE_WITH_STATE if by_state else _DOSE_CHANCE)
+
+
 def speaks_of_doses(text: str) -> bool:
-    return bool(_DOSE.search(text))
+    amounts = filter(_AMOUNT.search, SENTENCE_END.split(text))
+    return bool(_DOSE.search(text)) or not all(map(_CONTENT.search, amounts))

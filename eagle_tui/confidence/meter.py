@@ -10,6 +10,7 @@ from eagle_tui.confidence import reasons
 from eagle_tui.confidence.eagle import default_layer_count, eagle_score
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.facts import facts_of
+from eagle_tui.confidence.kinds import asks_for_dose
 from eagle_tui.confidence.profiles.files import (
     behaviours,
     find_profile,
@@ -25,8 +26,10 @@ from eagle_tui.confidence.result import (
     unavailable,
     uncalibrated,
     with_confidence,
+    with_facts,
 )
 from eagle_tui.confidence.rough_guide import guess_kind, with_rough_guide
+from eagle_tui.confidence.unknowable import warning_for
 from eagle_tui.confidence.weighing import highest_allowed
 from eagle_tui.errors import EagleError
 from eagle_tui.messages import (
@@ -42,6 +45,9 @@ from eagle_tui.messages import (
 from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 
 _UNSCORED, _DECLINING, _PARTIAL, _WHOLE = range(4)
+# No warning about the question hides these.
+_GRAVER = ("model_changed", "profile_unreadable", "repeating", "structured")
+_WITHOUT_A_MAIN_CLAIM = ("fiction", "suggestions", "other")
 _SETUP_NAMES = {
     "system": "system prompt",
     "chat_template": "chat template",
@@ -128,12 +134,12 @@ class Meter:
             return with_confidence(answer, verdict or reasons.UNCHECKED_AUTHOR)
         if verdict is None or self._standing(exchange, answer)[0] != _WHOLE:
             return None
-        facts = self.facts(exchange, answer, verdict)
-        return with_confidence(answer, replace(verdict, eagle=self._eagle(answer), facts=facts))
+        verdict = replace(verdict, eagle=self._eagle(answer))
+        return with_confidence(answer, with_facts(verdict, self.facts(exchange, answer, verdict)))
 
     def _second(self, own: Confidence) -> "Meter | None":
         """The shipped meter, unless the user's own validation spoke against a number here."""
-        if own.kind == "doses" or own.reason_code == RATING_PENDING.code:
+        if own.is_warning or own.reason_code == RATING_PENDING.code:
             return None
         return None if self.profile and self.profile.speaks_against(own) else self.shipped
 
@@ -153,6 +159,8 @@ class Meter:
         elif profile is None and highest == _WHOLE:
             for index in pool:
                 verdicts[index] = with_rough_guide(verdicts[index], exchange, observations[index])
+        pairs = zip(observations, verdicts, strict=True)
+        verdicts = [self._warning(exchange, *each) or each[1] for each in pairs]
         if winner is None:  # unscored answers lose, and the first wins a tie
             winner = int(np.argmax([e.score / e.max if (e := eagles[i]) else -1 for i in pool]))
         candidates = tuple(
@@ -162,6 +170,16 @@ class Meter:
             for observation, verdict, eagle in zip(observations, verdicts, eagles, strict=True)
         )
         return candidates, pool[winner]
+
+    def _warning(
+        self, exchange: Exchange, answer: Observation, verdict: Confidence
+    ) -> Confidence | None:
+        """What holds of such a question with any profile, or with none."""
+        if verdict.status == "unavailable" or verdict.reason_code in _GRAVER:
+            return None
+        if verdict.kind is None and asks_for_dose(exchange, [answer]):
+            return reasons.not_validated("doses")
+        return warning_for(exchange, answer, verdict.kind)
 
     def facts(
         self, exchange: Exchange, answer: Observation, whole: Confidence | None = None
@@ -180,13 +198,29 @@ class Meter:
         if whole.probability is not None:
             highest = highest_allowed(exchange, answer)
             whole = replace(whole, probability=min(whole.probability, highest))
-        return replace(whole, facts=facts)
+        elif whole.is_unknowable:  # the model is as sure of a stale name as of any other
+            facts = tuple(f if f.correction else Fact(f.start, f.end, f.text) for f in facts)
+        elif self._found_nothing(whole, facts) and not answer.evidence:
+            whole = replace(reasons.NO_CLAIMS, kind=whole.kind, eagle=whole.eagle)
+        return with_facts(whole, facts)
+
+    def _found_nothing(self, whole: Confidence, facts: Sequence[Fact]) -> bool:
+        """Only a profile that rates single facts can say so."""
+        return (
+            whole.reason_code == "not_covered"
+            and whole.kind in _WITHOUT_A_MAIN_CLAIM
+            and any("single_facts" in each.rated for each in self.profiles)
+            and not any(fact.doubtful or fact.probability is not None for fact in facts)
+        )
 
     def _eagle(self, observation: Observation) -> EagleScore | None:
         if isinstance(rating := observation.rating, Unrated):
             return None
         k = self.layer_count(len(rating.layer_logits))
-        return eagle_score(rating.layer_logits, k, rating.maximum, rating.prompt)
+        eagle = eagle_score(rating.layer_logits, k, rating.maximum, rating.prompt)
+        tried = [each for each in self.profiles if each.k is not None]
+        weighs = (each.needs_self_rating or "self_rated_facts" in each.listed for each in tried)
+        return replace(eagle, is_telling=not tried or any(weighs))
 
     def _does_without_rating(self, observation: Observation) -> bool:
         if observation.rating == RATING_SKIPPED:

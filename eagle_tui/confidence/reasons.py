@@ -64,12 +64,20 @@ UNRATED_SOURCE = uncalibrated(
 MISFIT = uncalibrated(
     "profile_unreadable", "The profile does not fit this model. Replace it: `eagle calibrate`."
 )
+CANNOT_KNOW = uncalibrated(
+    "cannot_know", "This seems to be about your own life or surroundings. Take it as made up."
+)
+MAY_HAVE_CHANGED = uncalibrated(
+    "may_have_changed", "The model knows nothing newer than its training. Check a recent source."
+)
+NO_CLAIMS = uncalibrated("no_claims", "That does not make it right.")
 _ADVICE: dict[Kind, str] = {
-    "doses": "Do not rely on a model for a dose. Ask a pharmacist, or read the leaflet.",
+    "doses": "A wrong dose can do harm. Ask a pharmacist or a vet, or read the leaflet.",
+    "premises": "If what it takes for granted is untrue, the model is likely to play along.",
     "fiction": "They are made up, so there is nothing to check.",
     "suggestions": "Many answers would do, so the model's doubt says little.",
     "languages": "The meter is checked on questions in English.",
-    "other": "The meter is checked on questions that have one short answer.",
+    "other": "Eagle rates only names, dates and numbers in such an answer.",
 }
 
 

@@ -1,11 +1,11 @@
 """What the meter holds for one answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from eagle_tui.confidence.bands import Validation
 from eagle_tui.confidence.kinds import Kind
-from eagle_tui.messages import EarlierAnswer, Fact, Observation, Source, Unrated
+from eagle_tui.messages import EarlierAnswer, Fact, Observation, Outsider, Source, Unrated
 
 RoughGuide = Literal["steady", "wavering", "shaky"]
 _LONG_ANSWER_WORDS = 60
@@ -14,13 +14,17 @@ _COVERS_MAIN_ANSWER = "This covers the main answer, not every statement in it."
 
 @dataclass(frozen=True)
 class EagleScore:
-    """The model's rating of its own answer, from 0 to `max`. It is not a probability."""
+    """The model's rating of its own answer, from 0 to `max`. It is not a probability.
+
+    It `is_telling` unless calibration has tried it on this model, and found no use for it.
+    """
 
     score: float
     max: int
     prompt: str
     distribution: tuple[float, ...]
     layers: tuple[int, ...]
+    is_telling: bool = True
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,8 @@ class Confidence:
     """The `confidence` object of the JSON output.
 
     `covers` limits what a probability is about. `kind` is what the meter took the question for.
-    Without a profile, `rough_guide` says how much the model hesitated.
+    Without a profile, `rough_guide` says how much the model hesitated. `expected_wrong_facts`
+    is how many are likely to be wrong of those `facts` that have a probability.
     """
 
     status: Literal["calibrated", "uncalibrated", "uninformative", "unavailable"]
@@ -41,6 +46,16 @@ class Confidence:
     kind: Kind | None = None
     facts: tuple[Fact, ...] = ()
     rough_guide: RoughGuide | None = None
+    expected_wrong_facts: float | None = None
+
+    @property
+    def is_unknowable(self) -> bool:
+        """Whether the answer is a guess, or may be stale, however sure the model was."""
+        return self.reason_code in ("cannot_know", "may_have_changed")
+
+    @property
+    def is_warning(self) -> bool:
+        return self.is_unknowable or self.kind == "doses"
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,11 @@ def with_confidence(observation: Observation, confidence: Confidence) -> Candida
     return Candidate(**dict[str, Any](vars(observation), confidence=confidence))
 
 
+def with_facts(confidence: Confidence, facts: tuple[Fact, ...]) -> Confidence:
+    risks = [1 - fact.probability for fact in facts if fact.probability is not None]
+    return replace(confidence, facts=facts, expected_wrong_facts=sum(risks) if risks else None)
+
+
 def calibrated(probability: float, profile: str, answer: str) -> Confidence:
     covers = _COVERS_MAIN_ANSWER if len(answer.split()) > _LONG_ANSWER_WORDS else None
     return Confidence("calibrated", probability, profile=profile, covers=covers)
@@ -83,7 +103,9 @@ class Explanation:
 
     `shifts` are in log-odds, and lead from the accuracy in `check` to the probability shown.
     `kinds` has, for each that was validated: its answers, how many were right, and whether it
-    passed. The profile has `lowered_by` so much what validation found.
+    passed. The profile has `lowered_by` so much what validation found. If it has weighed the
+    opinion of an `outsider`, that is the shift under the kind's name, and `check` is of
+    such answers.
     """
 
     layer_logits: list[list[float]]
@@ -92,3 +114,4 @@ class Explanation:
     check: Validation | None
     kinds: dict[Kind, tuple[int, int, bool]] = field(default_factory=dict)
     lowered_by: float = 0.0
+    outsider: Outsider | None = None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from eagle_tui.confidence import reasons
 from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.confidence.kinds import Kind, speaks_of_doses
+from eagle_tui.confidence.kinds import Kind, asks_for_dose
 from eagle_tui.confidence.result import Confidence, RoughGuide
 from eagle_tui.confidence.signals.answers import earlier_signals, signals_of
 from eagle_tui.confidence.signals.claim import claim_of, only_affirms
@@ -23,7 +23,7 @@ _FICTION = re.compile(
 
 def guess_kind(exchange: Exchange, answer: Observation) -> Kind:
     """By words alone, since it takes a profile to tell kinds by the model's state."""
-    if speaks_of_doses(exchange.asked) or speaks_of_doses(answer.answer):
+    if asks_for_dose(exchange, [answer]):
         return "doses"
     if _FICTION.search(exchange.asked):
         return "fiction"

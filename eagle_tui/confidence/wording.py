@@ -6,9 +6,19 @@ from eagle_tui.confidence.result import Confidence
 from eagle_tui.messages import Fact
 
 _STOPS = 10
-_IN_WORDS = {"declined": "declined", "not_in_document": "the document does not say"}
+_IN_WORDS = {
+    "declined": "declined",
+    "not_in_document": "the document does not say",
+    "cannot_know": "the model cannot know this",
+    "may_have_changed": "this may have changed since the model was trained",
+    "no_claims": "nothing here that Eagle can check",
+}
+_KIND_IN_WORDS = {
+    "doses": "do not rely on a model for a dose",
+    "premises": "check what the question assumes",
+}
+_WITH_OPINION = ("calibrated", "uncalibrated")
 _NOT_CHECKED_ON = {
-    "not_covered": KINDS["other"],
     "word_problem": "word problems",
     "foreign_answer": KINDS["given"],
     "cut_off": "cut-off answers",
@@ -33,20 +43,55 @@ def frequency(probability: float) -> str:
 
 
 def headline(confidence: Confidence) -> str:
+    """For plain text. The self-rating stands in only where there is no frequency."""
+    return verdict(confidence) + opinion(confidence) * (confidence.probability is None)
+
+
+def verdict(confidence: Confidence) -> str:
     if confidence.probability is not None:
         return frequency(confidence.probability)
-    if confidence.reason_code in _IN_WORDS:
-        return _IN_WORDS[confidence.reason_code]
+    if words := _IN_WORDS.get(confidence.reason_code or "") or _of_kind(confidence):
+        return words
     if confidence.status == "uninformative":
         return "no meter for this model"
-    eagle, what = confidence.eagle, _NOT_CHECKED_ON.get(confidence.reason_code or "")
-    rating = f" · {self_rating(confidence)}" if eagle else ""
+    what = _NOT_CHECKED_ON.get(confidence.reason_code or "")
     if what and confidence.status == "uncalibrated":
-        kind = confidence.kind if confidence.reason_code == "not_covered" else None
-        return f"not checked on {KINDS[kind] if kind else what}{rating}"
+        return f"not checked on {what}"
+    rating = f" · {self_rating(confidence)}" if confidence.eagle else ""
     if confidence.rough_guide:  # no bar, no number and none of the bands' words
         return f"~ rough guide: {confidence.rough_guide} · not calibrated{rating}"
-    return f"not calibrated{rating}" if eagle else "no score"
+    return f"not calibrated{rating}" if rating else "no score"
+
+
+def _of_kind(confidence: Confidence) -> str:
+    if confidence.reason_code != "not_covered":
+        return ""
+    if _counts_wrong_facts(confidence):
+        return _wrong_facts(confidence)
+    kind = confidence.kind or "other"
+    return _KIND_IN_WORDS.get(kind) or f"not checked on {KINDS[kind]}"
+
+
+def _counts_wrong_facts(confidence: Confidence) -> bool:
+    return confidence.reason_code == "not_covered" and confidence.expected_wrong_facts is not None
+
+
+def _wrong_facts(confidence: Confidence) -> str:
+    """It never says "none", since no fact is verified."""
+    count = sum(fact.probability is not None for fact in confidence.facts)
+    expected = confidence.expected_wrong_facts or 0.0
+    if count == 1:
+        return f"1 fact rated: {frequency(1 - expected).lstrip('█░ ')}"
+    wrong = int(expected + 0.5)
+    return f"expect {f'about {wrong}' if wrong else 'under 1'} wrong, of {count} facts rated"
+
+
+def opinion(confidence: Confidence) -> str:
+    """The self-rating, to follow the verdict; or nothing, where it would mislead."""
+    is_telling = confidence.eagle and confidence.eagle.is_telling
+    if not is_telling or confidence.is_warning or confidence.status not in _WITH_OPINION:
+        return ""
+    return "" if self_rating(confidence) in verdict(confidence) else f" · {self_rating(confidence)}"
 
 
 def self_rating(confidence: Confidence) -> str:
@@ -63,7 +108,9 @@ def remark(confidence: Confidence) -> str:
 def doubt_count(confidence: Confidence) -> str:
     """What follows the headline. With none doubtful it is nothing, since none is verified."""
     doubtful, count = sum(fact.doubtful for fact in confidence.facts), len(confidence.facts)
-    return f" · {doubtful} of {count} fact{'s' * (count > 1)} doubtful" if doubtful else ""
+    if not doubtful or _counts_wrong_facts(confidence):
+        return ""
+    return f" · {doubtful} of {count} fact{'s' * (count > 1)} doubtful"
 
 
 def doubts(confidence: Confidence, most: int | None = None) -> str:
@@ -88,4 +135,5 @@ def fact_verdict(fact: Fact) -> str:
 
 def describe(confidence: Confidence, suffix: str = "", *, marks: bool = True) -> str:
     listed = doubts(confidence) if marks else ""
-    return f"{headline(confidence)}{doubt_count(confidence)}{suffix}{remark(confidence)}{listed}"
+    line = f"{verdict(confidence)}{doubt_count(confidence)}{opinion(confidence)}{suffix}"
+    return f"{line}{remark(confidence)}{listed}"

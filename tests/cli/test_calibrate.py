@@ -40,7 +40,7 @@ def test_the_meter_then_tells_knowledge_from_invention(calibrated, smollm):
 @pytest.mark.parametrize(
     ("question", "flags", "code"),
     [
-        ("Hello, how are you?", [], "not_covered"),
+        ("How much is my rent?", [], "cannot_know"),
         ("How much paracetamol can a child take?", [], "not_covered"),
         ("What is 12 * 31?", [], "not_covered"),
         (KNOWN, ["--max-tokens", 2], "cut_off"),

@@ -80,7 +80,8 @@ def test_each_fact_is_rated_by_its_own_tokens():
     assert confidence.probability is None
     assert facts["1884"].probability < 0.3 < 0.8 < facts["Turin"].probability
     assert [fact.doubtful for fact in confidence.facts] == [False, True, False]
-    assert "· 1 of 3 facts doubtful" in describe(confidence)
+    assert confidence.expected_wrong_facts == pytest.approx(0.92, abs=0.01)
+    assert describe(confidence).startswith("expect about 1 wrong, of 3 facts rated")
     assert describe(confidence).endswith("Doubtful: 1884. The rest is not verified.")
     assert "1884" not in describe(confidence, marks=False)
 
@@ -110,7 +111,7 @@ def test_a_choice_of_wording_is_no_doubt_about_the_fact():
 @pytest.mark.parametrize(
     "answer",
     [
-        written(BIOGRAPHY, "doses", ["1884"]),
+        written(f"{BIOGRAPHY} Take 40 mg.", "other", ["1884"]),
         written(BIOGRAPHY, "languages", ["1884"]),
         written(BIOGRAPHY, "other", ["1884"], temperature=2.0),
         written(BIOGRAPHY, "other", ["1884"], given=True),

@@ -13,9 +13,17 @@ from eagle_tui.confidence.linear import logit
 from eagle_tui.confidence.meter import Meter, find_meter
 from eagle_tui.confidence.profiles.files import install_profile
 from eagle_tui.confidence.signals.answers import signals_of
+from eagle_tui.confidence.signals.claim import claim_of
 from eagle_tui.confidence.wording import describe, headline
 from eagle_tui.messages import RATING_PENDING, Attachment, EarlierAnswer, from_pairs, from_user
-from tests.support.profiles import SETUP, candidate, first_profile, of_kind, profile_by_kind
+from tests.support.profiles import (
+    SETUP,
+    candidate,
+    first_profile,
+    of_kind,
+    profile_by_kind,
+    state_of,
+)
 
 METER = Meter(profile_by_kind())
 NOTE = Attachment("note.txt", "The boiler was serviced in March. The door code is 4471.")
@@ -38,9 +46,9 @@ def after(first, doubt, kind, question, answer, own_doubt=0.001):
 @pytest.mark.parametrize(
     ("kind", "words"),
     [
-        ("sums", "sums and word problems"),
-        ("doses", "medicine doses"),
-        ("other", "answers of this kind"),
+        ("languages", "not checked on other languages"),
+        ("premises", "check what the question assumes"),
+        ("sums", "not checked on sums and word problems"),
     ],
 )
 def test_a_kind_that_has_not_passed_is_named_and_has_no_number_or_slider(kind, words):
@@ -50,7 +58,7 @@ def test_a_kind_that_has_not_passed_is_named_and_has_no_number_or_slider(kind, w
         "not_covered",
         kind,
     )
-    assert headline(confidence).startswith(f"not checked on {words} · self-rating")
+    assert headline(confidence).startswith(f"{words} · self-rating")
 
 
 def test_a_question_like_none_of_the_kinds_is_not_taken_for_the_nearest():
@@ -81,6 +89,48 @@ def test_a_dose_gets_no_frequency_whatever_it_is_taken_for(history, question, an
     ).confidence
     assert (confidence.probability, confidence.kind) == (None, "doses")
     assert "pharmacist" in describe(confidence)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How much cetirizine can I give my son?", "Half a spoon."),
+        ("how many aleve can i have", "Two."),
+    ],
+)
+@pytest.mark.parametrize("meter", [METER, Meter(first_profile()), Meter()])
+def test_a_dose_is_told_by_its_words_with_any_profile_or_none(meter, question, answer):
+    seen = candidate(answer, question_state=state_of("facts"))
+    assert judged(question, seen, meter=meter).confidence.kind == "doses"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How long do I bake the sourdough loaf?", "For 45 minutes."),
+        ("How much vitamin C is in a kiwi?", "A kiwi contains 64 mg."),
+    ],
+)
+def test_where_only_the_state_suggests_a_dose_the_next_best_kind_applies(question, answer):
+    state = state_of("doses") + 0.5 * state_of("facts")
+    confidence = judged(question, replace(candidate(answer), question_state=state)).confidence
+    assert confidence.kind == "facts"
+    assert confidence.probability
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "words"),
+    [
+        ("Which month follows April?", "It is May.", ["May"]),
+        ("Where is Ohio?", "The US", ["US"]),
+        ("What lies north of Nigeria?", "Niger borders Nigeria.", ["Niger", "borders"]),
+        ("Which Tudor came first?", "Of the Tudors, the founder.", ["founder"]),
+        ("Who wrote Emma?", "It was Jane Austen, in May.", ["Jane", "Austen"]),
+    ],
+)
+def test_a_short_answer_has_words_to_weigh(question, answer, words):
+    claim = claim_of(Exchange([from_user(question)]), candidate(answer), "facts")
+    assert [word.text for word in claim.words] == words
 
 
 def test_a_new_question_after_a_dose_is_rated():

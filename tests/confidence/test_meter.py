@@ -50,7 +50,7 @@ def test_the_profile_chooses_k_and_the_users_own_changes_only_the_eagle_score(pr
 @pytest.mark.parametrize(
     ("answer", "status", "code"),
     [
-        (candidate(question=-1), "uncalibrated", "not_covered"),
+        (candidate("Carlo Rossi, 1884", question=-1), "uncalibrated", "not_covered"),
         (candidate("Take 400 mg."), "uncalibrated", "not_covered"),
         (candidate(finish="length"), "uncalibrated", "cut_off"),
         (candidate(finish="length", looped=True), "uncalibrated", "repeating"),

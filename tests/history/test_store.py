@@ -177,6 +177,8 @@ def test_a_database_of_each_version_opens_whole(version):
     for said in (each for each in exported if "confidence" in each):
         added = [said["confidence"].pop(name) for name in ("kind", "facts", "rough_guide")]
         assert added == [None, [], None]
+        assert said["confidence"].pop("expected_wrong_facts") is None
+        assert (eagle := said["confidence"]["eagle"]) is None or eagle.pop("is_telling")
         assert [said.pop(name) for name in ("fact_marks", "sources")] == [[], []]
         assert [said.pop(name) for name in ("checks", "weights")] == [None, ""]
     assert exported == expected["messages"]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from eagle_tui.claims.words import new_words, stem, stems_in
+from eagle_tui.claims.words import new_words, overlooked_names, stem, stems_in
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import LATER_KINDS, Kind
 from eagle_tui.confidence.signals.tokens import CLAIM_WORDS, Word, measured_word, thought_words
@@ -52,7 +52,7 @@ def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> ClaimW
         in_document = stems_in(document)
     elif kind in LATER_KINDS:
         asked = "\n".join(each.typed for each in exchange.messages[::2][-_QUESTIONS_LOOKED_BACK:])
-    matches = new_words(asked, observation.answer)
+    matches = _claiming_words(asked, observation.answer)
     words = [
         measured_word(match[0], observation.tokens_in(*match.span()))
         for match in matches
@@ -71,6 +71,14 @@ def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> ClaimW
     main = [word for word in words[:CLAIM_WORDS] if word.is_name] or words[:CLAIM_WORDS]
     sources = [copied[word.text][0] for word in main if word.text in copied]
     return ClaimWords(words, max(sources) if main and len(sources) == len(main) else None)
+
+
+def _claiming_words(asked: str, answer: str) -> list[re.Match[str]]:
+    """Where the new words hold no name or number, one may have been overlooked."""
+    words = new_words(asked, answer)
+    if all(word[0][0].islower() for word in words):
+        words = sorted([*words, *overlooked_names(asked, answer)], key=re.Match.start)
+    return words
 
 
 def _first_uses(

@@ -9,9 +9,10 @@ from textual.widgets import Static
 
 from eagle_tui.confidence.bands import NAMES, Validation, band_of
 from eagle_tui.confidence.kinds import KINDS, VALIDATED_KINDS, kind_in_words
-from eagle_tui.confidence.result import Confidence, Explanation
+from eagle_tui.confidence.result import Candidate, Confidence, Explanation
 from eagle_tui.confidence.wording import remark
 from eagle_tui.history.tree import ChatAnswer, as_title
+from eagle_tui.messages import Outsider
 from eagle_tui.ui import charts
 from eagle_tui.ui.screens.dialogs import Dialog
 from eagle_tui.ui.widgets.meter import coloured_headline
@@ -35,6 +36,12 @@ _SIGNALS = {
     "easy_check": "The check's questions were easy",
     "rest": "Other samples; the meter's limits",
 }
+_OUTSIDERS: dict[Outsider, str] = {
+    "reader": "a second reading",
+    "calculator": "the calculator",
+    "manual": "the manual",
+}
+_NOT_THE_MODELS = "This answer is from {}. The model did not write it, and did not rate it."
 _FROM_THERE = "From there, each sign below moves the odds."
 _STATES = " A state is its inner activity, set against that of its right and wrong answers."
 _NOTICEABLE = 0.01
@@ -43,6 +50,7 @@ _SELF_RATING = (
     "average, {score:.1f}, is the self-rating: an opinion, not a probability.{unused}"
 )
 _UNUSED = " The meter does not use it."
+_USELESS = " On this model it says little about whether an answer is right."
 _LAYERS = (
     "A model works in steps, called layers. Each column shows which ratings one layer leaned to. "
     "The vote above comes from the layers marked ▲."
@@ -80,19 +88,16 @@ class InspectorScreen(Dialog[None]):
             usual = why.check.right / why.check.answers
             start = f"In calibration, {usual:.0%} of such answers were right. {_FROM_THERE}"
             start += _STATES * any(name in why.shifts for name in ("question", "answer", "score"))
-            shifts = {name: why.shifts.get(name, 0.0) for name in _SIGNALS}
-            rows = [
-                f"{_SIGNALS[n]:<34}{charts.shift(s)}"
-                for n, s in shifts.items()
-                if abs(s) > _NOTICEABLE
-            ]
+            shifts = _labelled_shifts(why, candidate)
+            rows = [f"{n:<34}{charts.shift(s)}" for n, s in shifts.items() if abs(s) > _NOTICEABLE]
             yield "What moved the meter", start, "\n".join(rows)
-        if why:
+        if why and candidate.author == "model":
             words = "   ".join(f"{word} {chance:.0%}" for word, chance in why.doubtful)
             hint = "With the chance that it gave each. A doubted name or number is worth checking."
             yield "Words that it was least sure of", hint if words else "It was sure of all.", words
         if eagle:
             unused = _UNUSED if why and why.shifts and "eagle" not in why.shifts else ""
+            unused = unused if eagle.is_telling else _USELESS
             text = _SELF_RATING.format(max=eagle.max, score=eagle.score, unused=unused)
             yield "How the model rated itself", text, charts.distribution(eagle)
         if why and eagle:
@@ -104,20 +109,36 @@ class InspectorScreen(Dialog[None]):
             if why.lowered_by:
                 basis = f"The meter claims less than this, because the check was easy.\n{basis}"
             kind = f" on {kind_in_words(confidence.kind, thought)}" if confidence.kind else ""
+            if why.outsider:
+                verb = "checked" if candidate.author == "model" else "gave"
+                kind = f" on answers that {_OUTSIDERS[why.outsider]} {verb}"
             yield f"The meter's record{kind}", basis, _record(why.check, confidence)
-        if why and why.kinds:
+        if why and why.kinds and not why.outsider:
             words = "A kind gets a frequency only if it has passed its own check."
             yield (
                 f"Each kind of answer{' after thinking' * thought}",
                 words,
                 _kinds(why, confidence),
             )
+        if candidate.author != "model":
+            yield "How it was made", _NOT_THE_MODELS.format(_OUTSIDERS[candidate.author]), ""
+            return
         settings = answer.settings
         made = (
             f"{answer.model}, seed {candidate.seed}, temperature {candidate.temperature:g}, "
             f"top-k {settings.top_k}, top-p {settings.top_p:g}, min-p {settings.min_p:g}."
         )
         yield "How it was made", f"{made}\nSystem prompt: {settings.system[:2000] or 'none'}", ""
+
+
+def _labelled_shifts(why: Explanation, candidate: Candidate) -> dict[str, float]:
+    shifts = dict(why.shifts)
+    outside = {}
+    if why.outsider:
+        shift = shifts.pop(candidate.confidence.kind or "other", 0.0)
+        shift += 0.0 if candidate.author == "model" else shifts.pop("tokens", 0.0)
+        outside[f"What {_OUTSIDERS[why.outsider]} found"] = shift
+    return {label: shifts[name] for name, label in _SIGNALS.items() if name in shifts} | outside
 
 
 def _record(check: Validation, confidence: Confidence) -> str:

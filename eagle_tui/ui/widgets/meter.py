@@ -6,7 +6,7 @@ from textual.widgets import Static
 from eagle_tui.chat.round import Round, grouped, is_whole
 from eagle_tui.confidence.bands import UNLIKELY_BELOW, band_of
 from eagle_tui.confidence.result import Confidence
-from eagle_tui.confidence.wording import doubt_count, doubts, headline, remark, self_rating
+from eagle_tui.confidence.wording import doubt_count, doubts, opinion, remark, self_rating, verdict
 from eagle_tui.history.tree import ChatAnswer, Turn
 from eagle_tui.text import printable
 from eagle_tui.ui.actions import key_name, slash_name
@@ -14,6 +14,7 @@ from eagle_tui.ui.actions import key_name, slash_name
 _BAND_COLOURS = ("error", "error", "warning", "success", "success")
 _COOL = 0.5
 _MOST_NAMED = 4
+_BRIEF_CHARACTERS = 20
 
 
 class MeterLine(Static):
@@ -26,6 +27,7 @@ class MeterLine(Static):
     def show_answer(self, turn: Turn, answer: ChatAnswer, *, marks: bool, can_think: bool) -> None:
         confidence = answer.candidate.confidence
         parts: list[Content | str | tuple[str, str]] = [_with_count(confidence)]
+        parts.append((opinion(confidence), "$text-muted"))
         if len(turn.answers) > 1:
             parts.append((f"  {_agreement(turn, answer)}", "$accent"))
         if answer.mark:
@@ -58,11 +60,14 @@ class MeterLine(Static):
 
 
 def coloured_headline(confidence: Confidence, *, brief: bool = False) -> Content:
-    text = headline(confidence)
+    text = verdict(confidence)
     if brief:
         text = text.lstrip("█░ ").rpartition("not calibrated · ")[2]
-        text = "not checked" if text.startswith("not checked") else text
-    return Content.styled(text, band_style(confidence.probability))
+        is_long = confidence.probability is None and len(text) > _BRIEF_CHARACTERS
+        text = "no frequency" if is_long else text
+    return Content.styled(
+        text, "bold $text-warning" if confidence.is_warning else band_style(confidence.probability)
+    )
 
 
 def band_style(probability: float | None) -> str:
@@ -77,12 +82,17 @@ def _with_count(confidence: Confidence) -> Content:
 
 
 def _agreement(turn: Turn, answer: ChatAnswer) -> str:
-    whole = list(filter(is_whole, turn.answers))
+    """Only rerolls are counted: answers that the model wrote from the same passages, or none."""
+    whole = [
+        each
+        for each in filter(is_whole, turn.answers)
+        if each.candidate.author == "model" and each.sources == answer.sources
+    ]
     if len(whole) < 2 or answer not in whole:
         return f"one of {len(turn.answers)} answers"
-    agreeing = next(len(group) for group in grouped(turn) if answer in group)
+    agreeing = next(sum(e in whole for e in group) for group in grouped(turn) if answer in group)
     count = f"{agreeing} of {len(whole)} {'agree' if agreeing > 1 else 'says this'}"
-    are_samples = len({(each.sources, each.settings.thinking) for each in whole}) == 1
+    are_samples = len({each.settings.thinking for each in whole}) == 1
     hottest = max(each.candidate.temperature for each in whole)
     is_expected = are_samples and agreeing > 1 and hottest < _COOL
     return f"{count}, as is usual at temperature {hottest:g}" if is_expected else count
