@@ -13,11 +13,11 @@ _MENTIONED, _PLACED, _NAMED, _SURE, _CALLED = range(1, 6)
 _MANY_OPTIONS = 8  # a tool with fewer is seldom asked about, and its name may be a word
 _NAME = re.compile(r"(?<![\w./'+-])[A-Za-z][\w+-]*+(?![./]\w)")
 _OPTION = r"(?:flags?|options?|switch(?:es)?|arguments?|parameters?)"
-_ASKS_FOR_OPTION = re.compile(rf"(?i)\b{_OPTION}\b")
+_ASKS_FOR_OPTION = re.compile(rf"(?i)\b(?:{_OPTION}|wh(?:ich|at) letter)\b")
 _ASKS_HOW = re.compile(
     r"(?i)\bhow (?:do|would|should) (?:i|you|we)\b|\bhow (?:to|can)\b|\bway to\b|\bwhat do i\b"
     r"|\bi(?: want| need|'d like| would like)\b|^(?:can|make|get|tell|stop)\b"
-    r"|\bwh(?:ich|at) (?:letter|\S+ (?:test|command))\b"
+    r"|\bwh(?:ich|at) \S+ (?:test|command)\b"
 )
 _ASKING = re.compile(
     rf"(?i)\b(?:how (?:do|can) i(?: make| get| tell)?|how to|which|what(?:'s| is)?(?: the)?"
