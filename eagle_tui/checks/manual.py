@@ -4,15 +4,17 @@ A flag is called missing only if the page would surely name it, and names it now
 """
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
 from eagle_tui.checks.manual_commands import FLAG, Word, commands_in, offered_flags
 from eagle_tui.checks.manual_pages import TOOL_NAME, Option, Page, page_behind, page_of
+from eagle_tui.claims.words import FILLER
 from eagle_tui.messages import Evidence, Message, Source
 
-_MOST_COMMANDS, _MOST_SHOWN, _FEWEST_OPTIONS = 12, 3, 3
+_MOST_COMMANDS, _MOST_WORDS, _MOST_SHOWN, _FEWEST_OPTIONS = 12, 60, 3, 3
 # A page with few flags such as `-name` also takes clusters; one with many lists them all.
 _FEW_WORDS, _MANY_WORDS = 4, 40
 # The shell has its own, whatever a page of that name says.
@@ -34,8 +36,10 @@ _DEFERS = re.compile(
 # A number, a signal, a mode, or what nearly every tool takes and many pages leave out.
 _NEEDS_NO_ENTRY = re.compile(r"-\d.*|-[A-Z]{3,}\d?|--?(?:help|version)")
 _MODE = re.compile(r"-[rwxXst]+")
+# Another system's tool has other flags.
 _ELSEWHERE = re.compile(
-    r"(?i)\b(?:mac|macos|os ?x|\w*bsd|windows|powershell|solaris|aix|busybox|alpine|android)\b"
+    r"(?i)\b(?:(?:free|open|net)?bsd|windows|powershell|solaris|aix|busybox|alpine|android|"
+    + (r"mac|macos|os ?x)\b" if sys.platform == "linux" else r"linux|gnu|ubuntu|debian|fedora)\b")
 )
 _DENIES = re.compile(r"(?i)\bno such\b|\bthere is no\b|(?:\bnot|n't) (?:have|exist|(?:a )?valid)")
 _Verdict = Literal["confirmed", "contradicted", "not_found"]
@@ -50,7 +54,7 @@ class Manual:
         self, answer: str, context: Sequence[Message], sources: Sequence[Source]
     ) -> Iterator[Evidence]:
         commands = list(islice(commands_in(answer), _MOST_COMMANDS))
-        found = [each for command in commands for each in _of_command(command)]
+        found = [each for command in commands for each in _of_command(command[:_MOST_WORDS])]
         if page := next(filter(None, map(page_behind, sources)), None):
             found += _of_bare_flags(answer, page, commands, found)
         if any(each.verdict == "contradicted" for each in found) and (
@@ -98,7 +102,8 @@ def _of_command(command: list[Word]) -> Iterator[Evidence]:
     if tool.text in BUILTINS or not TOOL_NAME.fullmatch(tool.text):
         return
     if not (page := page_of(tool.text)):
-        if not any(word.text in ("=", "+", "*", "==", "+=") for word in words):  # not a formula
+        is_formula = any(word.text in ("=", "+", "*", "==", "+=") for word in words)
+        if not (is_formula or len(tool.text) == 1 or tool.text in FILLER | {"use"}):
             yield Evidence(Manual.name, tool.start, tool.end, "not_found")
         return
     pages, awaits_value = [page], False

@@ -12,7 +12,7 @@ from eagle_tui.messages import Source
 
 # So that `man` can take it for neither an option nor a path.
 TOOL_NAME = re.compile(r"[a-z][a-z0-9_+-]{0,39}")
-_LONGEST_WAIT_S, _PAGES_KEPT, _LONGEST_LINE = 3, 64, 160
+_LONGEST_WAIT_S, _PAGES_KEPT, _LONGEST_LINE = 5, 64, 160
 _PASSED_ON = ("PATH", "MANPATH", "HOME", "DEVELOPER_DIR")
 # In English and ASCII, for commands only, and with a paragraph on each line.
 _PLAIN = {"LC_ALL": "C", "MANSECT": "1:8", "MANWIDTH": "1000", "MANPAGER": "cat", "PAGER": "cat"}
