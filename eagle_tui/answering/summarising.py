@@ -42,11 +42,13 @@ class Summarised:
 
     question: Message
     notice: str
+    is_whole: bool
 
     @property
     def verdict(self) -> Confidence:
-        """No profile was checked on such answers. It is stored, and so says what was left out."""
-        return uncalibrated("from_notes", self.notice)
+        """It is stored with the answer, as the notice is not."""
+        part = "" if self.is_whole else "It covers only a part of what was attached. "
+        return uncalibrated("from_notes", f"{part}The meter was not checked on answers from notes.")
 
 
 class _Part(NamedTuple):
@@ -86,7 +88,8 @@ class Summariser:
                 self._notes = dict([*self._notes.items(), (key, note)][-_NOTES_KEPT:])
             notes[part.file].append(note)
         noted = (Attachment(file.name, "\n\n".join(own)) for file, own in notes.items() if own)
-        return Summarised(from_user(*noted, asked), _notice(files, [part for part, _ in planned]))
+        gaps = _gaps(files, [part for part, _ in planned])
+        return Summarised(from_user(*noted, asked), _notice(files, len(planned), gaps), not gaps)
 
     def _plan(
         self, request: Request, files: Sequence[Attachment], job: Job
@@ -145,18 +148,17 @@ def _whole_sentences(note: str) -> str:
     return whole[0] if whole and len(whole[0]) > len(note) // 2 else note
 
 
-def _notice(files: Sequence[Attachment], parts: Sequence[_Part]) -> str:
-    ends = {part.file: part.end for part in parts}
-    gaps = [
-        _read_of(file, ends.get(file, 0))
-        for file in files
-        if file.text[ends.get(file, 0) :].strip()
-    ]
+def _gaps(files: Sequence[Attachment], parts: Sequence[_Part]) -> list[str]:
+    ends = dict.fromkeys(files, 0) | {part.file: part.end for part in parts}
+    return [_read_of(file, end) for file, end in ends.items() if file.text[end:].strip()]
+
+
+def _notice(files: Sequence[Attachment], parts: int, gaps: Sequence[str]) -> str:
     if not gaps:
         names = ", ".join(each.name for each in files)
-        return f"Written from notes on all of {names}, which the model read in {len(parts)} parts."
+        return f"Written from notes on all of {names}, which the model read in {parts} parts."
     return (
-        f"Too long to summarise in {len(parts)} parts: the model read {'; and '.join(gaps)}. "
+        f"Too long to summarise in {parts} parts: the model read {'; and '.join(gaps)}. "
         "Raise --window, or attach the rest by itself."
     )
 

@@ -50,7 +50,7 @@ class Support:
         where = names.pop() if len(names) == 1 else "the sources" if names else "the source"
         if facts:
             count = sum(each.verdict == "confirmed" for each in facts)
-            parts.insert(0, f"{count} of {len(facts)} names, numbers and dates found in {where}")
+            parts.insert(0, f"Names, numbers and dates: {count} of {len(facts)} found in {where}")
         return " · ".join(parts)
 
 

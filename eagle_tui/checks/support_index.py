@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from eagle_tui.messages import Source
 Scores = NDArray[np.float64]
 
 _HALF_AT = 3  # a word so many words further off counts half
+_MOST_TERMS = 40
 _IN_ROW, _NEARBY = 0.7, 0.3
 _PLAIN = ("", ".txt", ".md", ".markdown", ".rst", ".log")
 _SMALL, _CAPITAL = "small", "capital"
@@ -41,6 +42,7 @@ class Clause:
     def __init__(self, text: str, apart: dict[str, float], line: Line | None = None) -> None:
         self.text, self._apart, self._line = text, apart, line
         self.mentions = mentions_in(text)
+        self.around = cache(self._around)
 
     @cached_property
     def terms(self) -> list[tuple[int, str]]:
@@ -52,7 +54,7 @@ class Clause:
         found += [(each.start, min(each.readings)) for each in values]
         return sorted((place, term) for place, term in found if term)
 
-    def around(self, fact: Mention) -> Surroundings:
+    def _around(self, fact: Mention) -> Surroundings:
         """What lies beyond another value of its kind is more likely about that one."""
         line, apart, slot = self._line, dict(self._apart), set[str]()
         if line and line.header:
@@ -66,7 +68,7 @@ class Clause:
             (">", [each for each in self.terms if each[0] >= fact.end]),
         ):
             near, distance = dict(apart), 0
-            for place, term in terms:
+            for place, term in terms[:_MOST_TERMS]:
                 near[term] = max(_HALF_AT / (_HALF_AT + distance), least, near.get(term, 0))
                 distance += 2 * _HALF_AT * bool(distance) if place in fences else 1
             sides.append(near)

@@ -157,6 +157,7 @@ def spellings(key: str) -> set[str]:
     return {key, *(f"={each}" for each in others if len(each) > 3 or each in _COUNTRIES)}
 
 
+@lru_cache(2**12)
 def unit_of(line: str, number: Mention) -> str:
     text = line[number.start : number.end + 25]
     found = quantities_in(in_digits(text))
@@ -164,7 +165,7 @@ def unit_of(line: str, number: Mention) -> str:
     return unit.replace("lb", "£")  # a pound is either
 
 
-def in_other_units(readings: Iterable[str], unit: str) -> Iterator[tuple[str, str]]:
+def in_other_units(readings: frozenset[str], unit: str) -> Iterator[tuple[str, str]]:
     for value in amounts(readings):
         for large, small, factor in _SAME_SPAN:
             if unit in (large, small):
@@ -173,7 +174,8 @@ def in_other_units(readings: Iterable[str], unit: str) -> Iterator[tuple[str, st
                 )
 
 
-def amounts(readings: Iterable[str]) -> list[Fraction]:
+@lru_cache(2**12)
+def amounts(readings: frozenset[str]) -> list[Fraction]:
     return [Fraction(each) for each in readings if re.fullmatch(r"\d+(/\d+)?", each)]
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +41,7 @@ _FITS, _FITS_ALONE = 0.25, 0.35  # with a word in the same slot, and without
 _COPIED = 0.75  # the sentence is nearly the line itself
 _LEAST_GAIN, _MOST_LOSS, _RUNNER_UP = 0.2, 0.25, 0.8
 _ASKED, _OTHER_SIDE = 0.6, 0.7
-_MOST_LINES, _LONGEST_QUESTION = 4, 500
+_MOST_LINES, _MOST_PLACES, _LONGEST_QUESTION = 4, 30, 500
 _ROUNDED_BY = Fraction(15, 100)
 _HEDGE = re.compile(
     r"(?i)(?:\b(?:about|around|roughly|approximately|nearly|almost|over|under|some|than|to|least)"
@@ -74,7 +75,8 @@ class Sentence:
         for fact in filter(self._is_claimed, self._clause.mentions):
             span = offset + fact.start, offset + fact.end
             around = self._clause.around(fact)
-            places = {each: self._shared(around, each) for each in self._places(fact)}
+            given = islice(self._places(fact), _MOST_PLACES)
+            places = {each: self._shared(around, each) for each in given}
             place = max(places, key=lambda each: sum(places[each]), default=None)
             if rival := self._rival(fact, around, places):
                 said = _written(index.clause(rival.row).text, rival.mention)
@@ -160,7 +162,7 @@ class Sentence:
     ) -> Place | None:
         """The one value that has its slot, and that fits clearly better than any of its places."""
         found = dict[frozenset[str], tuple[float, Place]]()
-        for rival in self._rivals(fact):
+        for rival in islice(self._rivals(fact), _MOST_PLACES):
             shared, keys = self._shared(around, rival), rival.mention.readings
             is_akin = bool(fact.readings & keys)  # another first name, or another last
             own = [each for each in places if not is_akin or fact.readings <= each.mention.readings]

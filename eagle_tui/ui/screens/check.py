@@ -15,14 +15,13 @@ from eagle_tui.checks.support_report import CAUTION, report, total
 from eagle_tui.errors import EagleError
 from eagle_tui.library.attachments import read_attachment
 from eagle_tui.messages import Attachment, from_user
-from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
 from eagle_tui.system.jobs import EventStream, Job
 from eagle_tui.text import printable
 from eagle_tui.ui.screens.dialogs import Dialog, FileChooser
 from eagle_tui.ui.typed_commands import mentioned_files, without_mentions
 from eagle_tui.ui.widgets.plain_text import PlainText
 
-_MOST_SHOWN = 300  # sentences
+_LONGEST_TEXT = 50_000
 
 
 class CheckScreen(Dialog[None]):
@@ -46,9 +45,6 @@ class CheckScreen(Dialog[None]):
 
     def on_paste(self, event: events.Paste) -> None:
         event.stop()
-        if len(event.text) > MAX_MESSAGE_CHARACTERS:
-            self._status.show(f"A text can have {MAX_MESSAGE_CHARACTERS:,} characters. Paste less.")
-            return
         self._text = event.text.replace("\r\n", "\n").replace("\r", "\n").strip()
         self._check()
 
@@ -80,6 +76,10 @@ class CheckScreen(Dialog[None]):
         if not self._text:
             self._status.show(f"Paste the text that is to be checked against {names}.")
             return
+        self._report.update("")
+        if len(self._text) > _LONGEST_TEXT:
+            self._status.show(f"A text can have {_LONGEST_TEXT:,} characters here. Paste less.")
+            return
         self._status.show(f"Checking against {names}…")
         drawing = partial(_drawn, printable(self._text), self._files)
         counts, sentences = await EventStream(drawing).outcome()
@@ -89,8 +89,8 @@ class CheckScreen(Dialog[None]):
 
 def _drawn(text: str, files: Sequence[Attachment], _job: Job) -> tuple[str, Content]:
     evidence = Support().examine(text, [from_user(*files)], ())
-    rows, sentences = list[Content](), report(text, evidence)
-    for sentence in sentences[:_MOST_SHOWN]:
+    rows = list[Content]()
+    for sentence in report(text, evidence):
         said = Content(text[sentence.start : sentence.end].replace("\n", " "))
         for mark in sentence.marks:
             span = mark.start - sentence.start, mark.end - sentence.start
@@ -100,7 +100,4 @@ def _drawn(text: str, files: Sequence[Attachment], _job: Job) -> tuple[str, Cont
             rows.append(
                 Content.styled(f"  {printable(note)}", "$text-warning" if is_mark else "dim")
             )
-    if len(sentences) > _MOST_SHOWN:
-        rest = f"These are the first {_MOST_SHOWN} sentences. `eagle score -f` lists them all."
-        rows += [Content(), Content(rest)]
     return total(evidence), Content("\n").join([*rows, Content(), Content.styled(CAUTION, "dim")])
