@@ -16,6 +16,7 @@ from eagle_tui.errors import CancelledError
 from eagle_tui.helpers import lack_notice
 from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library
+from eagle_tui.library.vectors import Embedding
 from eagle_tui.library.wording import (
     NOTHING_FOUND,
     describe_passages,
@@ -92,13 +93,19 @@ def remove(path: Path) -> None:
 
 def _indexing(work: Callable[[Job], Counter[str]]) -> Counter[str]:
     console = Console(stderr=True)
-    columns = ("Indexing", bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
+    label = bars.TextColumn("{task.description}")
+    columns = (label, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
     display = bars.Progress(*columns, console=console, disable=not console.is_terminal)
-    task = display.add_task("", total=None)
+    task = display.add_task("Indexing", total=None)
+    meaning = display.add_task("Indexing meaning", visible=False)
 
-    def report(event: Indexing | Skipped) -> None:
+    def report(event: Indexing | Embedding | Skipped) -> None:
         if isinstance(event, Skipped):
             say(event.sentence)
+        elif isinstance(event, Embedding):
+            if not event.done:
+                say(f"Words can be searched now. Indexing the meaning of {event.total:,} passages.")
+            display.update(meaning, completed=event.done, total=event.total, visible=True)
         elif not display.disable:
             display.update(task, completed=event.done, total=event.total)
         elif event.total and event.done % _FILES_BETWEEN_LINES == 0:

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from eagle_tui.errors import EagleError
+from eagle_tui.helpers.client import Helpers, helpers
 from eagle_tui.library.limits import UnreadableError
-from eagle_tui.library.passages import LONGEST, Section, passages_of, sections_of
+from eagle_tui.library.passages import Passage, Section, passages_of, sections_of
+from eagle_tui.library.ranking import RERANKED, Ranker
 from eagle_tui.library.reading import DocumentReader, is_plain
-from eagle_tui.library.search import search_among, search_words
+from eagle_tui.library.vectors import label_of
 from eagle_tui.messages import Attachment
 from eagle_tui.settings.schema import MAX_MESSAGE_CHARACTERS
 from eagle_tui.system.jobs import Job
@@ -47,16 +50,28 @@ def read_attachment(path: Path, others: Sequence[Attachment], job: Job) -> Attac
 
 
 def excerpt(attachment: Attachment, question: str, characters: int) -> Attachment:
-    """The passages that fit the question, in their own order; or else its beginning."""
+    """Its opening, which says what it is, and the passages that fit, in their own order."""
     if len(attachment.text) <= characters:
         return attachment
+    passages, best = _searched(attachment, question, helpers())
+    others = [row for row in best or range(len(passages)) if row]
+    chosen = {0: passages[0].text[: characters // 3 if best and best[0] else characters]}
+    room = characters - len(chosen[0])
+    for row in others:  # what does not fit is cut from the worst
+        if (room := room - len(_GAP)) <= 0:
+            break
+        chosen[row] = passages[row].text[:room]
+        room -= len(chosen[row])
+    return Attachment(attachment.name, _GAP.join(chosen[row] for row in sorted(chosen)))
+
+
+@lru_cache(MAX_ATTACHMENTS)
+def _searched(
+    attachment: Attachment, question: str, _helpers: Helpers | None
+) -> tuple[list[Passage], list[int]]:
+    """Remembered, because each later turn of a chat cuts its earlier messages again."""
     name, text = attachment.name, attachment.text
     passages = list(passages_of([Section(text)] if is_plain(name) else sections_of(text)))
-    most = characters // LONGEST + 1
-    best = [hit.row for hit in search_among(passages, search_words(question), most)]
-    chosen, room = dict[int, str](), characters
-    for row in best or range(len(passages)):  # what does not fit is cut from the worst
-        if room > 0:
-            chosen[row] = passages[row].text[:room]
-            room -= len(chosen[row]) + len(_GAP)
-    return Attachment(name, _GAP.join(chosen[row] for row in sorted(chosen)))
+    ranker = Ranker(question, Job())
+    hits = ranker.ranked(ranker.hits_among(passages, label_of(name, None)), RERANKED)
+    return passages or [Passage("", "", "")], [hit.row for hit in hits]

@@ -17,16 +17,15 @@ from typing import NamedTuple
 from eagle_tui.errors import CancelledError
 from eagle_tui.library.credentials import secret_by_name, secret_in
 from eagle_tui.library.limits import UnreadableError
-from eagle_tui.library.passages import passages_of
 from eagle_tui.library.places import Places
-from eagle_tui.library.reading import READER_VERSION, ArchiveSearch, DocumentReader
+from eagle_tui.library.reading import READER_VERSION, ArchiveSearch, DocumentReader, standing_alone
 from eagle_tui.library.schema import INSERT_WORDS, words_row
 from eagle_tui.library.walking import Found, walk
 from eagle_tui.system.database import Database
 from eagle_tui.system.jobs import Job
 from eagle_tui.text import printable
 
-VERSION = 3  # of what is made of a document's text. A new one has every file read again.
+VERSION = 4  # of what is made of a document's text. A new one has every file read again.
 _SECONDS_BETWEEN_COMMITS = 0.5
 _PAGES_MERGED_AT_ONCE = 1000
 # A failure that may pass is tried again unasked: after a minute, or after 100 times what it took.
@@ -88,6 +87,7 @@ def forget_file(connection: sqlite3.Connection, path: bytes) -> None:
     for first, last in connection.execute(deleting, (path,)).fetchall():
         if first <= last:
             connection.execute("DELETE FROM words WHERE rowid BETWEEN ? AND ?", (first, last))
+            connection.execute("DELETE FROM vectors WHERE passage BETWEEN ? AND ?", (first, last))
             connection.execute("INSERT OR IGNORE INTO erasing VALUES (1)")
 
 
@@ -184,8 +184,10 @@ class Indexer:
                 places.save_news(connection)
                 for path in gone:
                     forget_file(connection, os.fsencode(path))
+                # A vector has its file's folders in it. The old one serves until there is a new.
+                moving = """UPDATE files SET path = ?, changed = ?, device = ?, embedded = 0
+                    WHERE path = ?"""
                 for row in moved:
-                    moving = "UPDATE files SET path = ?, changed = ?, device = ? WHERE path = ?"
                     if connection.execute("SELECT 1 FROM files WHERE path = ?", row[3:]).fetchone():
                         forget_file(connection, row[0])
                         connection.execute(moving, row)
@@ -226,6 +228,6 @@ def _read(
     text = "\n".join(section.text for section in read.sections)
     if not with_secrets and (problem := secret_in(path, text)):
         return file._replace(problem=problem), []
-    passages, name = passages_of(read.sections), printable(path.stem)
+    passages, name = standing_alone(read.sections, path.name), printable(path.stem)
     rows = [words_row(f"{name} {each.heading}", each.text, each.location) for each in passages]
     return file._replace(left_out=printable(read.left_out)), rows

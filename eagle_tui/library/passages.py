@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from eagle_tui.library import limits
 
-LONGEST = 800  # characters: some 180 tokens
+# Characters, without headings. The usual passage has some 130 tokens.
+USUAL, _LONGEST_PROSE, LONGEST = 500, 620, 800
 QUOTED = "Quoted from an earlier message"
 UNDER = " › "
-_SHORTEST_WORTH_A_BREAK = LONGEST // 3
-_LONGEST_HEADING, _LONGEST_CHAIN = 200, 400
-_BREAKS = ("\n\n", ". ", "。", "\n", " ")
-_ROW_BREAKS = ("\n", "|", " ")
+_SHORTEST_WORTH_A_BREAK = USUAL // 3
+_LONGEST_TITLE, _LONGEST_HEADING, _LONGEST_CHAIN = 100, 200, 400
+_PARAGRAPH_END = r"(?:(?<=[^\n]{40})|(?<=[.!?\d|)]))\n\n+"  # and no title's
+_BREAKS = [re.compile(each) for each in (_PARAGRAPH_END, r"\.\n|\n\n", r"\. |。", r"\n", " ")]
+_ROW_BREAKS = [re.compile(each) for each in (r"\n", r"\|", " ")]
 _FENCE_OR_HEADING = re.compile(
     r"^(?P<fence>`{3,}+(?!.*`)|~{3,})"
     r"|^(?P<marks>#{1,6})[ \t]+(?P<title>.+)"
@@ -26,6 +28,7 @@ _TABLE = re.compile(
 )
 # Python normalises a long run of accents in quadratic time.
 _STRETCH = re.compile(r".{1,1000}\S{0,100}", re.DOTALL)
+_TITLE = re.compile(r"(?!Slide 1$)[^|]*[^\W\d]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
@@ -55,6 +58,10 @@ class Passage(NamedTuple):
     location: str
     heading: str
     text: str
+
+    @property
+    def body(self) -> str:
+        return self.text.removeprefix(self.heading)
 
 
 def normalised(text: str) -> str:
@@ -124,21 +131,46 @@ def passages_of(sections: Iterable[Section]) -> Iterator[Passage]:
             line += piece.count("\n")
 
 
+def titled(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """Each opens with the document's first line too, if that is short enough to be its title."""
+    title = None
+    for location, heading, text in passages:
+        if title is None:
+            title = text.partition("\n")[0].partition(UNDER)[0].strip()
+            title = "" if len(title) > _LONGEST_TITLE or not _TITLE.match(title) else title
+        if text.startswith(title):
+            yield Passage(location, heading, text)
+        else:
+            opening = title + (UNDER if heading else "\n")
+            yield Passage(location, opening + heading if heading else title, opening + text)
+
+
 def _pieces(text: str) -> Iterator[tuple[str, str]]:
     """Each with its table's header. It ends at the best break that leaves it long enough."""
     tables = _TABLE.finditer(text)
     start, header, table = 0, "", next(tables, None)
-    while len(text) - start > LONGEST:
-        end = start + LONGEST
+    while len(text) - start > _LONGEST_PROSE:
+        end = start + USUAL
         while table and table.end() <= end:
             table = next(tables, None)
-        in_table = table and table.start() < end
-        for mark in _ROW_BREAKS if in_table else _BREAKS:
-            if (found := text.rfind(mark, start + _SHORTEST_WORTH_A_BREAK, end)) >= 0:
-                end = found + len(mark)
-                break
+        end = _break(text, start, in_table=bool(table and table.start() < end))
+        if table and start < table.start() < end <= table.end("header"):
+            end = table.start()
         yield header, text[start:end]
         start, header = end, ""
         if table and table.start() < start:
             header = text[table.start() : min(table.end("header"), table.start() + LONGEST)].strip()
     yield header, text[start:]
+
+
+def _break(text: str, start: int, *, in_table: bool) -> int:
+    """A row or a paragraph may run over, to stay whole. A short line stays with what follows it."""
+    earliest, usual = start + _SHORTEST_WORTH_A_BREAK, start + USUAL
+    best, *others = _ROW_BREAKS if in_table else _BREAKS
+    latest = start + (LONGEST if in_table else _LONGEST_PROSE)
+    if ends := [each.end() for each in best.finditer(text, earliest, latest)]:
+        return max((end for end in ends if end <= usual), default=ends[0])
+    for mark in others:
+        if ends := [each.end() for each in mark.finditer(text, earliest, usual)]:
+            return ends[-1]
+    return usual

@@ -11,9 +11,18 @@ import psutil
 
 from eagle_tui.errors import CancelledError, EagleError
 from eagle_tui.library import limits
-from eagle_tui.library.formats import READERS, suffix_of
+from eagle_tui.library.dates import message_date
+from eagle_tui.library.formats import READERS, UNTITLED, suffix_of
 from eagle_tui.library.limits import UnreadableError, UnreadableNowError, require_within
-from eagle_tui.library.passages import Document, Section, normalised, sections_of
+from eagle_tui.library.passages import (
+    Document,
+    Passage,
+    Section,
+    normalised,
+    passages_of,
+    sections_of,
+    titled,
+)
 from eagle_tui.system.child import Child
 from eagle_tui.system.files import NotTextError, read_text
 from eagle_tui.system.jobs import Job
@@ -91,6 +100,14 @@ def _text(path: Path) -> Document:
     if is_plain(path.name):
         return Document([Section(normalised(text))])
     return Document(sections_of(_INLINE_FILE.sub("", text)))
+
+
+def standing_alone(sections: list[Section], name: str) -> list[Passage]:
+    """The passages of a file of this name."""
+    passages = list(passages_of(sections))
+    is_mail = any(message_date(each.heading, "") for each in passages[:1])  # it may have no suffix
+    is_untitled = is_mail or PurePath(name).suffix.lower() in UNTITLED
+    return passages if is_untitled else list(titled(passages))
 
 
 def is_plain(name: str) -> bool:

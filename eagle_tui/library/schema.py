@@ -5,6 +5,7 @@ import sqlite3
 from pathlib import Path
 
 from eagle_tui.library.credentials import secret_by_name, secret_in
+from eagle_tui.library.dates import months_in
 from eagle_tui.library.terms import further_terms
 from eagle_tui.system.database import Database
 from eagle_tui.system.paths import home
@@ -42,7 +43,7 @@ _001_DOCUMENTS = (
 
 def words_row(title: str, text: str, location: str) -> tuple[str, ...]:
     """For INSERT_WORDS, after the row's number."""
-    return title, text, location, further_terms(f"{title} {text}")
+    return title, text, location, " ".join([further_terms(f"{title} {text}"), *months_in(text)])
 
 
 def _copy_without_secrets(connection: sqlite3.Connection) -> None:
@@ -83,7 +84,15 @@ _002_FOLLOWING_FILES = (
     "DROP TABLE old_words",
 )
 
+# The first `embedded` passages of a file have their vectors.
+_003_VECTORS = (
+    "ALTER TABLE files ADD embedded INTEGER NOT NULL DEFAULT 0",
+    "CREATE INDEX unembedded_files ON files (passages, embedded) WHERE embedded < passages",
+    "CREATE TABLE vectors (passage INTEGER PRIMARY KEY, vector BLOB NOT NULL) STRICT",
+)
+
 
 def library_database(*, hurried: bool = False) -> Database:
-    path, migrations = home() / "library.sqlite3", (_001_DOCUMENTS, _002_FOLLOWING_FILES)
+    path = home() / "library.sqlite3"
+    migrations = _001_DOCUMENTS, _002_FOLLOWING_FILES, _003_VECTORS
     return Database("library", path, _APPLICATION_ID, migrations, hurried=hurried)

@@ -1,10 +1,11 @@
 """What can be done with the library. Every call blocks, and raises EagleError."""
 
+import math
 import os
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,24 +13,28 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from eagle_tui.errors import CancelledError, EagleError
-from eagle_tui.library.indexing import Indexer, Skipped, as_it_is, forget_file, is_archive
+from eagle_tui.helpers.client import helpers
+from eagle_tui.library.hits import checked_hits, modified
+from eagle_tui.library.indexing import Indexer, Skipped, forget_file, is_archive
 from eagle_tui.library.limits import UnreadableError
 from eagle_tui.library.passages import passages_of
 from eagle_tui.library.places import Places, under
+from eagle_tui.library.ranking import Hit, Ranker
 from eagle_tui.library.reading import ArchiveSearch, DocumentReader
 from eagle_tui.library.schema import library_database
-from eagle_tui.library.search import search, search_among
 from eagle_tui.library.terms import search_words
-from eagle_tui.library.walking import Found
+from eagle_tui.library.vectors import Embedding, embed_some, label_of, unembedded
 from eagle_tui.messages import Source
-from eagle_tui.system.database import DiskFullError
+from eagle_tui.system.database import Database, DiskFullError
 from eagle_tui.system.jobs import Job
 from eagle_tui.system.paths import home
 from eagle_tui.text import printable
 
 # What a search may spend on new files, and on those of its hits that have changed.
 _CATCH_UP_SECONDS, _REREAD_SECONDS, _ERASE_SECONDS = 4.0, 15.0, 0.2
-_SPARE_HITS, _MOST_SKIPS_TOLD = 10, 3
+# And on missing vectors, unless they are so many that a moment would hardly help.
+_EMBED_SECONDS, _MOST_CAUGHT_UP = 1.0, 500
+_MOST_SKIPS_TOLD = 3
 _UPDATE = "Run `eagle library update` to finish that now."
 _SECONDS_BETWEEN_ROUNDS = 30
 # A walk of so many files takes a noticeable time, so searches trust it for a while.
@@ -52,10 +57,16 @@ class Place(NamedTuple):
 
 
 class Match(NamedTuple):
-    """`strength` is from 0 to 1: how much of the question the passage holds."""
+    """`strength` is from 0 to 1: how much of the question the passage holds.
+
+    The embedder's cosine and the reranker's logit need the helpers. `score` ranks by all of them.
+    """
 
     source: Source
     strength: float
+    similarity: float | None
+    relevance: float | None
+    score: float
 
 
 class Caveat(NamedTuple):
@@ -96,7 +107,7 @@ class Library:
         return counts
 
     def update(self, job: Job, *, asked: bool = True) -> Counter[str]:
-        """How many files were read, moved, unchanged, gone and skipped."""
+        """How many files were read, moved and so on. If `asked`, it makes all vectors too."""
         with self._database.reading() as connection:
             if not Places(connection).roots:
                 raise EagleError("The library is empty. Add to it: eagle library add FOLDER")
@@ -107,6 +118,8 @@ class Library:
                     indexer.read()
                     indexer.erase()
                     self._trust(indexer)
+        if asked and not job.cancelled():
+            _embed(self._database, job)
         if job.cancelled():
             raise CancelledError
         return indexer.counts
@@ -145,20 +158,25 @@ class Library:
 
     def search(self, text: str, limit: int, job: Job) -> list[Match]:
         """The best first, as the files are now. Emits `Caveat`. Nothing is kept of `text`."""
-        words, is_trusted = search_words(text), time.monotonic() < _trusted_until.get(home(), 0)
+        is_trusted = time.monotonic() < _trusted_until.get(home(), 0)
         unread = set() if is_trusted else self._catch_up((), _CATCH_UP_SECONDS, job)
-        matches, stale, archives = self._checked_matches(words, limit)
+        ranker = Ranker(text, job)
+        if ranker.vector is not None and (count := self._catch_up_on_meaning(job)):
+            job.emit(Caveat(f"Only words find {count:,} of the passages so far. {_UPDATE}"))
+        sources, stale, archives = self._checked_hits(ranker, limit)
         tried, deadline = set[str](), time.monotonic() + _REREAD_SECONDS
         while stale - tried and (seconds := deadline - time.monotonic()) > 0:
             self._catch_up(stale - tried, seconds, job)
             tried |= stale
-            matches, stale, archives = self._checked_matches(words, limit)
+            sources, stale, archives = self._checked_hits(ranker, limit)
         if missed := unread - tried | stale:
             job.emit(Caveat(f"The library has yet to read {_names(missed)}. {_UPDATE}"))
         for archive in archives:
-            matches += _search_archive(archive, words, limit, job)
-            matches.sort(key=lambda match: -match.strength)
-        return matches[:limit]
+            sources |= _search_archive(archive, ranker, job)
+        best = ranker.ranked(list(sources), limit)
+        if ranker.failure:
+            job.emit(Caveat(f"The library was searched by words alone. {ranker.failure}"))
+        return [Match(sources[h], h.strength, h.similarity, h.relevance, h.score) for h in best]
 
     def outdated(self, sources: Collection[Source], job: Job) -> set[Source]:
         """Those that an earlier search found, and that their files no longer hold."""
@@ -172,31 +190,22 @@ class Library:
                 if not connection.execute(holding, (os.fsencode(each.path), each.text)).fetchone()
             }
 
-    def _checked_matches(
-        self, words: list[str], limit: int
-    ) -> tuple[list[Match], set[str], list[Path]]:
-        """Also the files of better hits that are no longer as they were read, and the archives."""
-        holding = """SELECT path, stamp, changed, device FROM files
-            WHERE passages > 0 AND first <= ? ORDER BY first DESC LIMIT 1"""
+    def _checked_hits(
+        self, ranker: Ranker, limit: int
+    ) -> tuple[dict[Hit, Source], set[str], list[Path]]:
+        """Also the files of hits that are no longer as they were read, and the archives."""
         with self._hurried.reading() as connection:
-            places = Places(connection)
-            (size,) = connection.execute("SELECT total(passages) FROM files").fetchone()
-            hits = search(connection, words, int(size), limit + _SPARE_HITS)
-            files = [(hit, row) for hit in hits for row in connection.execute(holding, hit[:1])]
+            sources, stale = checked_hits(connection, ranker, limit)
             unindexed = "SELECT path FROM files WHERE passages = 0 AND problem IS NULL"
             others = [Path(os.fsdecode(path)) for (path,) in connection.execute(unindexed)]
-        matches, stale = list[Match](), set[str]()
-        for hit, (name, *stamps, device) in files:
-            path, is_current = os.fsdecode(name), False
-            with suppress(OSError):
-                with_secrets = bool((root := places.root_of(path)) and places.with_secrets(root))
-                is_current = list(as_it_is(Found(path, os.stat(path)), with_secrets)[:2]) == stamps
-            if is_current or places.is_away(path, device):
-                source = Source(printable(path), hit.location, hit.text, unchecked=not is_current)
-                matches.append(Match(source, hit.match))
-            elif len(matches) < limit:
-                stale.add(path)
-        return matches[:limit], stale, list(filter(is_archive, others))
+        return sources, stale, list(filter(is_archive, others))
+
+    def _catch_up_on_meaning(self, job: Job) -> int:
+        """How many passages still have no vector."""
+        with suppress(EagleError):  # the search meets the same failure, and tells it
+            if unembedded(self._hurried) <= _MOST_CAUGHT_UP:
+                _embed(self._hurried, Job(cancelled=job.cancelled), _EMBED_SECONDS)
+        return unembedded(self._hurried)
 
     def _catch_up(self, only: Collection[str], seconds: float, job: Job) -> set[str]:
         """The new and changed files that are still unread."""
@@ -226,37 +235,61 @@ class Library:
             _trusted_until[home()] = time.monotonic() + _TRUSTED_SECONDS
 
 
-def follow_files(job: Job) -> None:
-    """Keep the index up to date until `job` is cancelled. For a thread of its own."""
-    library, due = Library(), 0.0
+def follow_files(job: Job, is_busy: Callable[[], bool] = lambda: False) -> None:
+    """Keep the index up to date until `job` is cancelled. For a thread of its own.
+
+    No vectors are made while the model `is_busy`, since they would slow its answer.
+    """
+    library, database, due, is_embedding = Library(), library_database(), 0.0, False
+    giving_way = Job(cancelled=lambda: job.cancelled() or is_busy())
     while not job.cancelled():
         if time.monotonic() > due:
             with suppress(EagleError):  # the next search meets the same failure, and tells it
                 library.update(Job(cancelled=job.cancelled), asked=False)
-            due = time.monotonic() + _SECONDS_BETWEEN_ROUNDS
+            due, is_embedding = time.monotonic() + _SECONDS_BETWEEN_ROUNDS, True
+        if is_embedding and not is_busy():
+            with suppress(EagleError):
+                _embed(database, giving_way, due - time.monotonic())
+            is_embedding = is_busy()  # only if it had to give way does it go on in this round
         time.sleep(1)
 
 
-def _takes_turn(stack: ExitStack) -> bool:
-    """Whether no other thread or Eagle is reading files. Two would only do the work twice."""
+def _embed(database: Database, job: Job, seconds: float = math.inf) -> None:
+    """Make the missing vectors. With a limit, it leaves them to another who is at it."""
+    if not ((total := unembedded(database)) and (models := helpers())):
+        return
+    done, deadline = 0, time.monotonic() + seconds
+    with ExitStack() as stack:
+        if _takes_turn(stack, "vectors.lock", 0) or seconds == math.inf:
+            job.emit(Embedding(done, total))
+            while not job.cancelled() and time.monotonic() < deadline:
+                if not (count := embed_some(database, models, job)):
+                    break
+                job.emit(Embedding(done := min(done + count, total), total))
+
+
+def _takes_turn(stack: ExitStack, name: str = "library.lock", seconds: float = 0.5) -> bool:
+    """Whether no other thread or Eagle is at this work. Two would only do it twice."""
     with suppress(OSError):  # a folder that takes no lock
         try:
-            stack.enter_context(FileLock(home() / "library.lock", timeout=0.5, mode=0o600))
+            stack.enter_context(FileLock(home() / name, timeout=seconds, mode=0o600))
         except Timeout:
             return False
     return True
 
 
-def _search_archive(path: Path, words: list[str], limit: int, job: Job) -> list[Match]:
+def _search_archive(path: Path, ranker: Ranker, job: Job) -> dict[Hit, Source]:
     try:
         with DocumentReader(job) as reader:
-            sections = reader.in_child(ArchiveSearch(path, tuple(words))).sections
+            asked = ArchiveSearch(path, tuple(search_words(ranker.question)))
+            sections = reader.in_child(asked).sections
     except UnreadableError as error:
         cause = error if os.path.exists(path) else "it is out of reach"
         job.emit(Caveat(printable(f"{path} was not searched: {cause}.")))
-        return []
-    hits = search_among(passages_of(sections), words, limit)
-    return [Match(Source(printable(str(path)), hit.location, hit.text), hit.match) for hit in hits]
+        return {}
+    hits = ranker.hits_among(list(passages_of(sections)), label_of(str(path), None))
+    name, day = printable(str(path)), modified(str(path))
+    return {hit: Source(name, hit.passage.location, hit.passage.text, date=day) for hit in hits}
 
 
 def _described(connection: sqlite3.Connection, places: Places, root: str) -> Place:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from eagle_tui.claims.words import FILLER
 
 _MOST_WORDS, _MOST_CHARACTERS = 40, 4000
+_UNSEARCHED = FILLER | {"am", "me", "much", "my"}
 # Thai, Lao, Burmese and Khmer; then Chinese, Japanese, and Korean, which joins particles to words.
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -52,7 +53,7 @@ _FOLDING = _Folding()
 def search_words(text: str) -> list[str]:
     """One that has a space in it is a phrase."""
     words = dict.fromkeys(_words(_lowered(text[:_MOST_CHARACTERS]), in_pieces=True))
-    return ([word for word in words if word not in FILLER] or list(words))[:_MOST_WORDS]
+    return ([word for word in words if word not in _UNSEARCHED] or list(words))[:_MOST_WORDS]
 
 
 def further_terms(text: str) -> str:

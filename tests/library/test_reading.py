@@ -153,7 +153,7 @@ def test_an_excerpt_of_a_table_has_its_header():
     rows = "".join(f"| shelf{n} | {n} |\n" for n in range(500))
     whole = Attachment("a.csv", f"| Item | Price |\n|-|-|\n{rows}")
     fitting = excerpt(whole, "shelf400", 1000).text
-    assert fitting.startswith("| Item | Price |")
+    assert all(part.startswith("| Item | Price |") for part in fitting.split("[…]\n"))
     assert "| shelf400 | 400 |" in fitting
 
 
@@ -165,9 +165,10 @@ def test_passages_are_short_and_lose_nothing(pieces):
     assert "".join("".join(cut).split()) == "".join(text.split())
 
 
-def test_an_excerpt_holds_what_fits_the_question_or_else_the_beginning():
+def test_an_excerpt_holds_the_opening_and_what_fits_the_question():
     filler = "Nothing happened on that day.\n" * 300
     whole = Attachment("log.txt", f"First entry.\n{filler}{TEXT}\n{filler}")
     fitting = excerpt(whole, "When did they service the boiler?", 1000).text
     assert (TEXT in fitting, len(fitting) <= 1000) == (True, True)
+    assert fitting.startswith("First entry.")
     assert excerpt(whole, "Summarise", 1000).text.startswith("First entry.")

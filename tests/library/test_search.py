@@ -1,11 +1,23 @@
 import pytest
 
 from eagle_tui.library.passages import QUOTED, Passage
-from eagle_tui.library.search import search_among, search_words
+from eagle_tui.library.ranking import Ranker
+from eagle_tui.system.jobs import Job
+
+
+@pytest.fixture(params=["words alone", "with_helpers"])
+def either_way(request):
+    if request.param == "with_helpers":
+        request.getfixturevalue(request.param)
+
+
+def ranked(query, *passages):
+    ranker = Ranker(query, Job())
+    return ranker.ranked(ranker.hits_among(passages, "notes"), 5)
 
 
 def hits(query, *texts):
-    return search_among([Passage("", "", text) for text in texts], search_words(query), 5)
+    return ranked(query, *(Passage("", "", text) for text in texts))
 
 
 @pytest.mark.parametrize(
@@ -45,17 +57,52 @@ def hits(query, *texts):
         ("กุญแจ", "วางกุญแจไว้บนโต๊ะ", "วางไว้บนโต๊ะ"),
     ],
 )
-def test_the_right_passage_is_first_and_whole(query, right, wrong):
+def test_the_right_passage_is_first_and_whole(query, right, wrong, either_way):
     first, *others = hits(query, wrong, right)
-    assert (first.text, first.match) == (right, 1)
-    assert all(other.match < 1 for other in others)
+    assert (first.passage.text, first.strength) == (right, 1)
+    assert all(other.strength < 1 for other in others)
 
 
-def test_a_question_without_spaces_fits_its_passage():
-    assert hits("打印机在哪里", "打印机放在三楼会议室。")[0].match > 0.45
+def test_a_question_without_spaces_fits_its_passage(either_way):
+    assert hits("打印机在哪里", "打印机放在三楼会议室。")[0].strength > 0.45
 
 
-def test_what_a_mail_quotes_ranks_below_its_new_text():
-    quoted = Passage("", QUOTED, "The trip costs $435.")
-    new = Passage("", "", "I am sorry to say that the trip now costs $487, and not what I wrote.")
-    assert "487" in search_among([quoted, new], ["trip"], 1)[0].text
+def test_what_a_mail_quotes_ranks_below_its_new_text(either_way):
+    heading = f"Band › {QUOTED}"
+    quoted = Passage("", heading, f"{heading}\nThe trip costs $435.")
+    new = Passage(
+        "", "Band", "Band\nI am sorry to say that the trip now costs $487, not what I wrote."
+    )
+    assert "487" in ranked("What does the trip cost?", new, quoted)[0].passage.text
+
+
+def test_a_month_is_found_by_its_name():
+    tables = "10/28/2026 Water 31\n10/30/2026 Gas 8", "11/02/2026 Water 33\n11/05/2026 Gas 9"
+    assert hits("water in November", *tables)[0].passage.text == tables[1]
+    assert hits("water in February", *tables)[0].strength < 1
+
+
+CLOSING = "Thank you for asking us for a roof quote, which holds for 30 days. Yours, Ann"
+
+
+@pytest.mark.parametrize(
+    ("other", "is_copy"),
+    [
+        (CLOSING, True),
+        (CLOSING.upper().replace(", ", "\n"), True),
+        (CLOSING.removesuffix(" Yours, Ann"), True),
+        (CLOSING.replace("30", "60"), False),
+        (CLOSING.replace("30", "3.0"), False),
+        (CLOSING.replace("Ann", "Bob"), False),
+        (CLOSING.replace("holds", "never holds"), False),
+    ],
+)
+def test_a_copy_is_dropped_and_another_version_is_not(other, is_copy):
+    texts = {"Apex": CLOSING, "Birch": other}
+    passages = [Passage("", firm, f"{firm}\n{text}") for firm, text in texts.items()]
+    assert len(ranked("roof quote", *passages)) == 2 - is_copy
+
+
+def test_a_short_line_is_no_copy_under_another_heading():
+    passages = [Passage("", name, f"{name}\nExcess: $500") for name in ("Car", "Home")]
+    assert len(ranked("excess", *passages)) == 2

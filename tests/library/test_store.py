@@ -34,7 +34,7 @@ def notes(tmp_path):
 
 
 def found(text):
-    return [os.path.basename(each.path) for each, _ in Library().search(text, 5, Job())]
+    return [os.path.basename(each.source.path) for each in Library().search(text, 5, Job())]
 
 
 def test_hidden_and_ignored_files_stay_out_and_the_index_is_private(notes, home):
@@ -116,7 +116,7 @@ def test_a_zim_file_is_searched_in_place(tmp_path, home):
     archive = write_zim(tmp_path / "wiki.zim", Quokka="It lives on Rottnest Island.", Yak="Hairy.")
     (tmp_path / "broken.zim").write_bytes(archive.read_bytes()[:200])
     assert Library().add([tmp_path], Job()) == {"read": 1, "skipped": 1}
-    ((source, _),) = Library().search("Where does the quokka live, approximately?", 1, Job())
+    ((source, *_),) = Library().search("Where does the quokka live, approximately?", 1, Job())
     assert (source.location, "Rottnest" in source.text) == ("Quokka", True)
     assert b"Rottnest" not in (home / "library.sqlite3").read_bytes()
     archive.write_bytes(b"damaged")

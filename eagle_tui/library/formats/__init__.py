@@ -18,6 +18,8 @@ READERS = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".eml", ".mbox"), "mail"),
 }
+# What opens one of these names only its first message or sheet.
+UNTITLED = (".eml", ".mbox", ".xlsx", ".xlsm", ".ods", ".csv", ".tsv")
 MAILBOX_LINE = re.compile(rb"^From \S++ .{0,99}\d\d:\d\d.*\n(?=[!-9;-~]+:)", re.MULTILINE)
 
 

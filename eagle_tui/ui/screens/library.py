@@ -21,6 +21,7 @@ from eagle_tui.helpers import lack_notice
 from eagle_tui.helpers.offer import is_due, offer
 from eagle_tui.library.indexing import Indexing, Skipped
 from eagle_tui.library.store import Library, Place
+from eagle_tui.library.vectors import Embedding
 from eagle_tui.library.wording import (
     NOTHING_FOUND,
     describe_passages,
@@ -138,6 +139,11 @@ class LibraryScreen(Dialog[None]):
         async for event in stream:
             if isinstance(event, Skipped):
                 skipped.append(event.sentence)
+            elif isinstance(event, Embedding):
+                self._report.show(
+                    f"Indexing meaning: {event.done / event.total:.0%} of {event.total:,} passages"
+                    "\nWords can be searched now. After Esc, this goes on in the background."
+                )
             elif isinstance(event, Indexing) and event.total:
                 self._report.show(
                     f"Indexing: {event.done / event.total:.0%} of {event.total:,} files"
