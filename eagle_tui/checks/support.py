@@ -89,7 +89,7 @@ def _failures(answer: str, facts: Sequence[Evidence]) -> Iterator[str]:
     said = [(each, readable(answer[each.start : each.end])) for each in facts]
     wrong = [f"{each.correction}, not {text}" for each, text in said if each.correction]
     missing = [text for each, text in said if each.verdict == "not_found"]
-    for label, texts in (("✗ it says", wrong), ("? not found:", missing)):
+    for label, texts in (("✗ it has", wrong), ("? not found:", missing)):
         if named := list(dict.fromkeys(texts)):
             more = f" and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
             yield f"{label} {'; '.join(named[:_MOST_NAMED])}{more}"

@@ -54,5 +54,5 @@ def total(evidence: Sequence[Evidence]) -> str:
 
 def _in_words(mark: Evidence, said: str) -> str:
     if mark.correction:
-        return f"✗ {said}: the source says {mark.correction}"
+        return f"✗ {said}: the source has {mark.correction} there"
     return f"? {said}: not found in the source"

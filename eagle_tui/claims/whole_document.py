@@ -20,6 +20,8 @@ _SUMMARY = re.compile(
     r"\b(?:sum+[ae]r+i[sz]\w+|sum+[ae]r(?:y|ies)|sum(?= (?:\S+ ){0,3}up\b)|tl[;:]?dr|gist|overview"
     r"|recap|synopsis|outline|run-?down|condense|boil|nutshell|digest|abstract|highlights|takeaways?"
     r"|brief me|catch me up|short version|bottom line|walk me through"
+    r"|shorten|(?:explain|describe)"
+    r"(?= (?:it|th(?:is|e) document|this(?: \w+)?)(?:\W*$| (?:to|in) ))"
     r"|(?:main|key|important|central|overall) "
     r"(?:points?|ideas?|findings|themes?|arguments?|message)"
     r"|r[ée]sum(?:e|ez|ir|er)|zusammenfass\w+|fasse)\b"
@@ -31,14 +33,15 @@ _WHAT_ABOUT = re.compile(
 )
 _A_PIECE = re.compile(
     r"\b(?:section|chapter|clause|appendix|slide|table|part|article|page|paragraph)s? "
-    r"(?:\d|[a-z]\b(?<!a)|on\b|about\b)"
+    r"(?:\d|(?:one|two|three|four|five|six|seven|eight|nine|ten)\b"
+    r"|[a-z]\b(?<!a)|on\b|about\b)"
     r"|\b(?:first|second|third|last|final|opening) (?:\w+ )?(?:section|chapter|page|paragraph|part)"
     r"|\b(?:about|regarding|concerning) "
     r"(?!\d|it\b|th\w+ *$|(?:a|half a|\w+) (?:page|paragraph|word|sentence))\w"
 )
 _A_DETAIL = re.compile(r"\W*(?:who|when|where|which|why|how (?:much|many|long)|is|does|did)\b")
 _OBJECT = re.compile(
-    r"(?: up| down)?(?: (?:of|on|from|in))? ?(?P<object>.*?)"
+    r"(?: up\b| down\b)?(?: (?:of|on|from|in)\b)?(?P<object>.*?)"
     r"(?= (?:in|into|for|as|with|to|so|and|using|like|from|down|that|under|of)\b|[,.?!:;] |$)"
 )
 

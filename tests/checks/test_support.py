@@ -137,7 +137,7 @@ def test_a_long_line_is_cut_around_the_fact():
 def test_the_line_under_a_longer_text_counts_and_names():
     text = "The rent is $1,540. The term begins on 3 March. It was witnessed by Ada Quill."
     assert line(text) == (
-        "Names, numbers and dates: 1 of 3 found in lease.txt · ✗ it says $1450.00, not $1,540 · "
+        "Names, numbers and dates: 1 of 3 found in lease.txt · ✗ it has $1450.00, not $1,540 · "
         "? not found: Ada Quill"
     )
 

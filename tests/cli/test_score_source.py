@@ -15,7 +15,7 @@ def test_a_text_is_checked_without_a_model(tmp_path):
     assert plain.splitlines()[:3] == [
         "The rent is $1,540.",
         "    “The rent is $1450.00 a month.” · lease.txt, line 3",
-        "    ✗ $1,540: the source says $1450.00",
+        "    ✗ $1,540: the source has $1450.00 there",
     ]
     assert "? Ada Quill: not found" in plain
     assert "0 found, 1 different, 1 not found" in plain
