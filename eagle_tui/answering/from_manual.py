@@ -30,7 +30,7 @@ from eagle_tui.engine.protocol import Rated, Request
 from eagle_tui.errors import EagleError
 from eagle_tui.helpers.client import helpers
 from eagle_tui.library.passages import Passage
-from eagle_tui.library.search import search_among, search_words
+from eagle_tui.library.search import search_among
 from eagle_tui.messages import Evidence, Grounds, Observation, Source
 from eagle_tui.system.jobs import Job
 
@@ -153,8 +153,9 @@ def _matches(asked: FlagQuestion) -> NDArray[np.float64]:
     options = asked.page.options
     entries = (Passage("", _long_names(each), each.text[:_SEARCHED_CHARACTERS]) for each in options)
     matches = np.zeros(len(options))
-    for hit in search_among(entries, search_words(asked.need), _MOST_WORD_HITS):
-        matches[hit.row] = hit.match
+    with search_among(entries, asked.need) as search:
+        for row in search.best(_MOST_WORD_HITS):
+            matches[row] = search.strength(row)
     return matches
 
 
