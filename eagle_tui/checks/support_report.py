@@ -48,7 +48,8 @@ def total(evidence: Sequence[Evidence]) -> str:
     verdicts = [each.verdict for each in evidence if each.check == Support.name and each.verdict]
     if not verdicts:
         return "It has no names, numbers or dates to compare."
-    found, other, missing = map(verdicts.count, ("confirmed", "contradicted", "not_found"))
+    found, other = verdicts.count("confirmed"), verdicts.count("contradicted")
+    missing = verdicts.count("not_found")
     return f"Names, numbers and dates: {found} found, {other} different, {missing} not found."
 
 

@@ -52,7 +52,9 @@ class CheckScreen(Dialog[None]):
     async def _read_source(self) -> None:
         paths: list[Path] = self._paths
         if not (paths or self._files):
-            if not (path := await self.app.push_screen_wait(FileChooser())):
+            chooser = FileChooser()
+            chooser.heading = "Check against which document?"
+            if not (path := await self.app.push_screen_wait(chooser)):
                 return self.action_close()
             paths = [path]
         files, gaps = list(self._files), list[str]()
