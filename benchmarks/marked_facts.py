@@ -1,5 +1,7 @@
 """A run's answers with their facts in brackets, for reading. A doubtful one has a question mark.
 
+The last line sums `expected_wrong_facts`, to set against the wrong ones that a reader finds.
+
 uv run python benchmarks/marked_facts.py RUN
 """
 
@@ -11,13 +13,17 @@ from eagle_tui.text import printable
 
 
 def main(folder: Path) -> None:
-    for record in RunFolder(folder).records:
+    records = RunFolder(folder).records
+    for record in records:
         text = record.answer
         for fact in reversed(record.facts or ()):
             chance = "-" if fact.probability is None else f"{100 * fact.probability:.0f}"
             shown = f"[{fact.text}|{chance}{'?' * fact.doubtful}]"
             text = text[: fact.start] + shown + text[fact.end :]
         print(printable(f"{record.id} ({record.recognised_kind}): {' '.join(text.split())}"))
+    facts = (fact for record in records for fact in record.facts or ())
+    risks = [1 - fact.probability for fact in facts if fact.probability is not None]
+    print(f"{len(risks)} facts have a probability, and {sum(risks):.1f} are expected to be wrong")
 
 
 if __name__ == "__main__":

@@ -181,6 +181,7 @@ def test_a_database_of_each_version_opens_whole(version):
         assert (eagle := said["confidence"]["eagle"]) is None or eagle.pop("is_telling")
         assert [said.pop(name) for name in ("fact_marks", "sources")] == [[], []]
         assert [said.pop(name) for name in ("checks", "weights")] == [None, ""]
+        assert [said.pop(name) for name in ("grounds", "author")] == [None, "model"]
     assert exported == expected["messages"]
     saved(chain(("New", "A")))
     assert len(titles("")) == 2
