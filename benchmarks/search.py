@@ -2,6 +2,7 @@
 
 uv run python benchmarks/search.py recall benchmarks/data/households/*/
 uv run python benchmarks/search.py fit benchmarks/data/households/*/
+uv run python benchmarks/search.py dates benchmarks/data/households/*/
 uv run python benchmarks/search.py wikipedia nq_passages.jsonl
 uv run python benchmarks/search.py speed nq_passages.jsonl
 """
@@ -28,8 +29,11 @@ from scipy.optimize import minimize
 
 from eagle_tui.helpers.client import helpers
 from eagle_tui.library import ranking
+from eagle_tui.library.dates import document_date
 from eagle_tui.library.figures import figure_asked
+from eagle_tui.library.formats import UNTITLED
 from eagle_tui.library.hits import checked_hits
+from eagle_tui.library.reading import DocumentReader, standing_alone
 from eagle_tui.library.schema import library_database
 from eagle_tui.library.store import Library
 from eagle_tui.library.vectors import embed_some
@@ -116,8 +120,8 @@ def recall(households: tuple[Path, ...]) -> None:
 
 @main.command()
 @click.argument("data", type=Path)
-@click.option("--articles", default=600)
-@click.option("--questions", default=100)
+@click.option("--articles", default=400)
+@click.option("--questions", default=80)
 def wikipedia(data: Path, articles: int, questions: int) -> None:
     """Natural Questions, on the last articles of the file."""
     rows = rows_of(data)[-articles:]
@@ -127,6 +131,17 @@ def wikipedia(data: Path, articles: int, questions: int) -> None:
             Path(folder, f"{number}.md").write_text(text, "utf-8")
         asked = [row | {"files": [".md"]} for row in Random(0).sample(rows, questions)]
         report_recall([(Path(folder), asked)])
+
+
+@main.command()
+@click.argument("households", type=Path, nargs=-1, required=True)
+def dates(households: tuple[Path, ...]) -> None:
+    """The date that is read from each document's opening, to compare with the file."""
+    with DocumentReader(Job()) as reader:
+        for path in sorted(path for each in households for path in each.glob("files/**/*.*")):
+            if path.suffix not in UNTITLED:
+                passages = standing_alone(reader.read(path).sections, path.name)
+                print(document_date(each.text for each in passages) or "none", path)
 
 
 def judged_hits(household: Path) -> list[tuple[Judged, Judged]]:

@@ -1,6 +1,6 @@
 """Documents that go with a question, and the parts of one that is too large for the window."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 from eagle_tui.errors import EagleError
 from eagle_tui.helpers.client import Helpers, helpers
 from eagle_tui.library.limits import UnreadableError
-from eagle_tui.library.passages import Passage, Section, passages_of, sections_of
+from eagle_tui.library.passages import USUAL, Passage, Section, passages_of, sections_of
 from eagle_tui.library.ranking import RERANKED, Ranker
 from eagle_tui.library.reading import DocumentReader, is_plain
 from eagle_tui.library.vectors import label_of
@@ -53,25 +53,34 @@ def excerpt(attachment: Attachment, question: str, characters: int) -> Attachmen
     """Its opening, which says what it is, and the passages that fit, in their own order."""
     if len(attachment.text) <= characters:
         return attachment
-    passages, best = _searched(attachment, question, helpers())
-    others = [row for row in best or range(len(passages)) if row]
-    chosen = {0: passages[0].text[: characters // 3 if best and best[0] else characters]}
-    room = characters - len(chosen[0])
-    for row in others:  # what does not fit is cut from the worst
-        if (room := room - len(_GAP)) <= 0:
-            break
-        chosen[row] = passages[row].text[:room]
-        room -= len(chosen[row])
+    passages, best = _searched(attachment, question, max(characters // USUAL, RERANKED), helpers())
+    chosen = _filled(passages, range(len(passages)), min(USUAL, characters // 3))
+    whole = [row for row, text in chosen.items() if text == passages[row].text]
+    room = characters - sum(len(text) + len(_GAP) for text in chosen.values())
+    others = (row for row in best or range(len(passages)) if row not in whole)
+    for row, text in _filled(passages, others, room).items():
+        chosen[row] = max(text, chosen.get(row, ""), key=len)
     return Attachment(attachment.name, _GAP.join(chosen[row] for row in sorted(chosen)))
+
+
+def _filled(passages: list[Passage], rows: Iterable[int], room: int) -> dict[int, str]:
+    """What does not fit is cut from the last."""
+    texts = {}
+    for row in rows:
+        if room <= 0:
+            break
+        texts[row] = passages[row].text[:room]
+        room -= len(texts[row]) + len(_GAP)
+    return texts
 
 
 @lru_cache(MAX_ATTACHMENTS)
 def _searched(
-    attachment: Attachment, question: str, _helpers: Helpers | None
+    attachment: Attachment, question: str, limit: int, _helpers: Helpers | None
 ) -> tuple[list[Passage], list[int]]:
     """Remembered, because each later turn of a chat cuts its earlier messages again."""
     name, text = attachment.name, attachment.text
     passages = list(passages_of([Section(text)] if is_plain(name) else sections_of(text)))
     ranker = Ranker(question, Job())
-    hits = ranker.ranked(ranker.hits_among(passages, label_of(name, None)), RERANKED)
-    return passages or [Passage("", "", "")], [hit.row for hit in hits]
+    hits = ranker.ranked(ranker.hits_among(passages, label_of(name, None)), limit)
+    return passages, [hit.row for hit in hits]

@@ -1,11 +1,14 @@
 """The dates in a document: its own, and the months that it gives in figures."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from itertools import islice
 
 from eagle_tui.library.passages import QUOTED
 
+_OPENING_PASSAGES, _OPENING_CHARACTERS = 3, 1000
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
@@ -20,33 +23,32 @@ _DATE = (
     rf"\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[-./]\d\d?[-./]\d{{4}}"
     rf"|{_DAY}\.?[ -](?:of )?{_MONTH},?[ -]\d{{4}}|{_MONTH} {_DAY},? \d{{4}})(?!\d)"
 )
-_DOCUMENT = "issue|invoice|statement|quote|quotation|estimate|bill|report|letter|notice|order"
+_DOCUMENT = (
+    "issue|invoice|statement|quote|quotation|estimate|bill|billing|report|letter|notice|order"
+)
 # By itself, "date" must open its line or cell: a due date or a birth date is not the document's.
 _LABEL = (
     rf"(?:^|[|·•;,(]|  )[ *_]*date|\b(?:(?:{_DOCUMENT}) date|date (?:of (?:{_DOCUMENT})|issued)"
-    r"|dated|issued|prepared|printed|written|updated|revised|sent)"
+    r"|dated|issued|prepared|printed|written|updated|revised|reviewed|signed|sent)"
 )
-_THEN_DATE = rf"(?: on)?(?:[ *_:|]{{1,40}}|[ *_:]{{0,4}}\n\n?){_DATE}"
+_GAP = r"(?: on)?(?:[ *_:|]{1,40}|[ *_:]{0,4}\n\n?)"
 # A letter's date has a line to itself. In a form, the line above says what else it is.
-_UNLABELLED = (
+_ALONE = (
     r"(?:\A|^(?!.*(?:date|birth|born|dob|due|expir|until|renew|start|\bends?\b|next|:$)).++\n++)"
+    r"[ *_]*"
 )
-# The surest first.
-_OWN_DATES = [
-    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    for pattern in (
-        rf"(?:{_LABEL}){_THEN_DATE}",
-        rf"{_UNLABELLED}[ *_]*{_DATE}[ *_.]*$",
-        rf"\b(?:effective(?: date| from)?|as of|as at){_THEN_DATE}",
-    )
-]
+_OWN_DATE = re.compile(
+    rf"(?:(?:{_LABEL}){_GAP}|(?P<alone>{_ALONE})){_DATE}(?(alone)[ *_.]*$)", re.I | re.M
+)
+_EFFECTIVE = re.compile(rf"\b(?:effective(?: date| from)?|as of|as at){_GAP}{_DATE}", re.I)
 _MESSAGE_DATE = re.compile(rf"[( ]{_DATE}\)(?: › {QUOTED})?$", re.IGNORECASE)
 _QUOTE_DATE = re.compile(rf"^[ *]*(?:On|Sent:|Date:)[ *]+{_DATE}", re.IGNORECASE | re.MULTILINE)
 
 
-def document_date(opening: str) -> str:
+def document_date(passages: Iterable[str]) -> str:
     """In ISO form; or "" if it gives none, or one such as 3/4/2026 that has two readings."""
-    return next((_iso(match) for each in _OWN_DATES if (match := each.search(opening))), "")
+    opening = "\n".join(islice(passages, _OPENING_PASSAGES))[:_OPENING_CHARACTERS]
+    return _iso(_OWN_DATE.search(opening) or _EFFECTIVE.search(opening))
 
 
 def message_date(heading: str, text: str) -> str:

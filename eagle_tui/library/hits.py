@@ -17,7 +17,6 @@ from eagle_tui.library.walking import Found
 from eagle_tui.messages import Source
 from eagle_tui.text import printable
 
-_OPENING_PASSAGES, _OPENING_CHARACTERS = 3, 1000
 _FILE_OF_ROW = """SELECT path, first, passages, stamp, changed, device FROM files
     WHERE passages > 0 AND first <= ? ORDER BY first DESC LIMIT 1"""
 
@@ -39,8 +38,7 @@ def checked_hits(
         path: str, rows: range, stamp: str, changed: str, device: str
     ) -> tuple[bool, bool, str]:
         """Whether it is as it was read, whether it is away, and its date."""
-        opening = "\n".join(_passage(connection, row).text for row in rows[:_OPENING_PASSAGES])
-        own_date = document_date(opening[:_OPENING_CHARACTERS])
+        own_date = document_date(_passage(connection, row).text for row in rows)
         with suppress(OSError):
             with_secrets = bool((root := places.root_of(path)) and places.with_secrets(root))
             if as_it_is(Found(path, os.stat(path)), with_secrets)[:2] == (stamp, changed):

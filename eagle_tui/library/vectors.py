@@ -35,8 +35,8 @@ class Embedding:
 
 def label_of(path: str, root: str | None) -> str:
     """A file's folders below the added one, and its name, as words."""
-    below = PurePath(path).relative_to(root) if root and root != path else PurePath(path).name
-    *folders, name = PurePath(below).parts
+    below = os.path.relpath(path, root) if root and root != path else os.path.basename(path)
+    *folders, name = below.split(os.sep)
     return printable(re.sub(r"[-_\s]+", " ", " / ".join([*folders, PurePath(name).stem])))
 
 

@@ -20,6 +20,8 @@ from eagle_tui.system.jobs import Job
         ("Acme Ltd\n\nWednesday, 4 March 2026\n\nDear Ann", "2026-03-04"),
         ("Effective 1 May 2026\nPrepared on 03/24/2026", "2026-03-24"),
         ("Effective from 24/03/2026", "2026-03-24"),
+        ("Clinic\n\n4 March 2026\n\nYour visit\nDate\n9 June 2026", "2026-03-04"),
+        ("Notes\n4 March 2026 is the party.", ""),
         ("Date: 03/04/2026", ""),
         ("Date: 31 February 2026", ""),
         ("Date of birth: 4 March 1980\nDue date: 4 March 2026", ""),
@@ -29,7 +31,7 @@ from eagle_tui.system.jobs import Job
     ],
 )
 def test_a_document_s_own_date(opening, day):
-    assert document_date(opening) == day
+    assert document_date([opening]) == day
 
 
 def source_of(path, text, words):

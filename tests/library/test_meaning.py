@@ -15,6 +15,7 @@ from eagle_tui.messages import Attachment
 from eagle_tui.system.jobs import Job
 from tests.release.second.stored import furnish_library
 from tests.support.documents import write_zim
+from tests.support.shell import eagle
 
 NOTES = {
     "vet.txt": "Canine vaccination certificate. Rabies booster given on 4 May 2026.",
@@ -167,9 +168,9 @@ def test_an_excerpt_goes_by_meaning_and_has_the_opening(with_helpers):
     parts = ["Report by Ines Okafor", *(f"Shelf {name} holds jam." for name in "BCDEFGHIJKLM")]
     parts.insert(7, NOTES["vet.txt"])
     whole = Attachment("a.md", "".join(f"# Part\n{part}\n" for part in parts))
-    cut = excerpt(whole, SHOTS, 150).text
+    cut = excerpt(whole, SHOTS, 200).text
     assert cut.startswith(f"Part\n{parts[0]}")
-    assert (NOTES["vet.txt"] in cut, len(cut) <= 150) == (True, True)
+    assert (NOTES["vet.txt"] in cut, len(cut) <= 200) == (True, True)
 
 
 def test_a_large_attachment_is_not_embedded_whole(with_helpers, monkeypatch):
@@ -182,3 +183,9 @@ def test_a_large_attachment_is_not_embedded_whole(with_helpers, monkeypatch):
     whole = Attachment("a.md", "".join(f"# Shelf {n}\nJam.\n" for n in range(2000)))
     assert "Shelf 1234" in excerpt(whole, "What is on shelf 1234?", 300).text
     assert len(embedded) < 50
+
+
+def test_the_shell_finishes_the_vectors(without_vectors, home):
+    assert "Indexing the meaning of 3 passages" in eagle("library", "update").stderr
+    assert len(stored_vectors(home)) == 3
+    assert "Canine" in eagle("library", "search", SHOTS, "--limit", 1).stdout

@@ -172,3 +172,8 @@ def test_an_excerpt_holds_the_opening_and_what_fits_the_question():
     assert (TEXT in fitting, len(fitting) <= 1000) == (True, True)
     assert fitting.startswith("First entry.")
     assert excerpt(whole, "Summarise", 1000).text.startswith("First entry.")
+
+
+def test_an_excerpt_s_opening_goes_beyond_a_title():
+    whole = Attachment("a.md", "# Report\n# By Ines\n# Body\n" + "Someone wrote this. " * 200)
+    assert "By Ines" in excerpt(whole, "Who wrote this?", 1000).text
