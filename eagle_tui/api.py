@@ -15,7 +15,7 @@ from eagle_tui.answering.query import Policy, Query, Result
 from eagle_tui.confidence.result import Confidence, EagleScore
 from eagle_tui.engine.protocol import Delta, Request, score_request
 from eagle_tui.errors import CancelledError, EagleError, UsageError
-from eagle_tui.messages import Evidence, Fact, Source, from_pairs, from_user
+from eagle_tui.messages import Author, Evidence, Fact, Source, from_pairs, from_user
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.models.store import require_default_model
@@ -56,6 +56,7 @@ class Answer:
     sources: tuple[Source, ...] = ()
     checks: tuple[Evidence, ...] = ()
     notices: tuple[str, ...] = ()
+    author: Author = "model"
 
 
 class _Options(TypedDict, total=False):
@@ -215,11 +216,12 @@ def _answers(result: Result) -> tuple[Answer, ...]:
             each.answer,
             each.thinking,
             "length" if each.finish == "length" else "stop",
-            cast(int, each.seed),
+            cast(int, result.attempts[0].candidate.seed if each.seed is None else each.seed),
             each.confidence,
             sources=result.winner.sources,
             checks=result.checks_of(each),
             notices=result.notices,
+            author=each.author,
         )
         for each in result.candidates
     )

@@ -16,7 +16,7 @@ Finish = Literal["stop", "stop_text", "length", "cancelled"]
 State = NDArray[np.float16]
 # Those who can give a second opinion on an answer, or an answer of their own.
 Outsider = Literal["reader", "calculator", "manual"]
-Author = Literal["model", Outsider]
+Author = Literal["model", Outsider, "library"]  # the library only says that it found no answer
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Source:
 
     An `unchecked` one could not be compared with its file, whose drive was away. `date` is the
     document's, as YYYY-MM-DD. One that `is_manual` is from a man page, and not from the library.
+    Where the helpers chose it, it has their `score`, and may have a `focus` that the model reads
+    in place of the whole. An older version of another is only shown, so it is not `is_given`.
     """
 
     path: str
@@ -39,10 +41,17 @@ class Source:
     unchecked: bool = False
     date: str = field(default="", compare=False)
     is_manual: bool = False
+    score: float | None = field(default=None, compare=False)
+    focus: str = ""
+    is_given: bool = True
+
+    @property
+    def as_read(self) -> str:
+        return self.focus or self.text
 
     @property
     def attachment(self) -> Attachment:
-        return Attachment(PurePath(self.path).name, self.text)
+        return Attachment(PurePath(self.path).name, self.as_read)
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,8 @@ def from_pairs(pairs: Iterable[tuple[str, str]]) -> tuple[Message, ...]:
 
 def with_sources(messages: Sequence[Message], sources: Sequence[Source]) -> tuple[Message, ...]:
     """As attachments, which is what the profile was fitted on."""
-    return (*messages[:-1], from_user(*(each.attachment for each in sources), *messages[-1].parts))
+    given = (each.attachment for each in sources if each.is_given)
+    return (*messages[:-1], from_user(*given, *messages[-1].parts))
 
 
 def with_earlier_sources(

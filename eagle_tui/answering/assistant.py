@@ -15,6 +15,7 @@ from eagle_tui.answering.recognition import (
     stored_behaviour,
 )
 from eagle_tui.answering.steps import Ask, Fetch, Fit, Search, Steps, Verify
+from eagle_tui.answering.summarising import Summariser
 from eagle_tui.confidence.meter import Meter, find_meter, needs_behaviour
 from eagle_tui.confidence.profiles.files import own_profiles, setup_of
 from eagle_tui.confidence.profiles.protocol import Behaviour, Setup
@@ -41,7 +42,7 @@ class Assistant:
     ) -> None:
         self.model, self._settings = model, settings
         self.engine = Engine(model.path, settings, on_load)
-        self._recall = Recall()
+        self._recall, self._summariser = Recall(), Summariser(self.engine)
         self._behaviour = stored_behaviour(model.path, settings.chat_template)
         self._is_recognised = self._behaviour is not None
         self._meters = lru_cache(_METERS_KEPT)(self._find_meter)
@@ -71,7 +72,8 @@ class Assistant:
             self.recognise(job)
         if recalls := query.earlier is None:
             query = replace(query, earlier=self._recall.earlier(request.messages))
-        steps = Pipeline(query, self.meter(request.settings.system, request.scoring), job).steps()
+        meter = self.meter(request.settings.system, request.scoring)
+        steps = Pipeline(query, meter, job, self._summariser).steps()
         need = self._advance(steps, None, job)
         while isinstance(need, Ask):
             try:
@@ -101,7 +103,7 @@ class Assistant:
         The model is not asked what has been `recorded`.
         """
         quiet = Job(cancelled=job.cancelled)
-        steps = [Pipeline(query, meter, quiet).steps() for query in queries]
+        steps = [Pipeline(query, meter, quiet, self._summariser).steps() for query in queries]
         waiting: dict[int, Ask] = {}
 
         def go_on(index: int, outcome: Rated | EagleError | None) -> None:

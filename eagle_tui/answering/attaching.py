@@ -17,10 +17,14 @@ _MOST_TOKENS_FOR_A_CHARACTER = 4
 
 @dataclass(frozen=True)
 class Excerpted:
-    """The model gets these `messages`. The last has only parts of the files in `names`."""
+    """The model gets these `messages`. The last has only parts of the files in `names`.
+
+    `whole` are the messages before the cut.
+    """
 
     messages: tuple[Message, ...]
     names: tuple[str, ...]
+    whole: tuple[Message, ...]
 
     @property
     def notice(self) -> str:
@@ -61,7 +65,7 @@ def excerpted(engine: Engine, request: Request, job: Job, *, cuts_text: bool) ->
     if cuts_text and len(texts) > 1 and not fits(from_user(*texts)):
         files = *request.question.files, Attachment(_PIPED, texts.pop())
         messages[-1] = from_user(*files, *texts)
-    question = messages[-1]
+    question, whole = messages[-1], tuple(messages)
     for index, message in enumerate(messages):
         if message.files and not fits(message):
             messages[index], large = cut(message), message.files
@@ -72,4 +76,4 @@ def excerpted(engine: Engine, request: Request, job: Job, *, cuts_text: bool) ->
     elif messages[-1] is question:
         large = ()
     names = (each.name for each in large if each not in messages[-1].parts)
-    return Excerpted(tuple(messages), tuple(names))
+    return Excerpted(tuple(messages), tuple(names), whole)

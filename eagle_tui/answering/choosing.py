@@ -13,10 +13,13 @@ from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.confidence.bands import UNLIKELY_BELOW
 from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.reasons import not_validated
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.messages import RATING_PENDING
 
 _WITHOUT_A_NUMBER = 0.5
+# Saying that the files gave no answer beats any answer from them that is less likely than this.
+GUESS_BELOW = 0.2
 
 
 def choose(
@@ -36,11 +39,15 @@ def choose(
         leaders[members[leader]] = members
 
     def strength(leader: int) -> tuple[bool, bool, float]:
+        if judged[leader].candidate.author == "library":
+            return not judged[leader].is_outdated, True, GUESS_BELOW
         if not _may_lead(judged[leader]):
             return False, False, -1
         numbers = (judged[index].candidate.confidence.probability for index in leaders[leader])
-        best = max((each for each in numbers if each is not None), default=_WITHOUT_A_NUMBER)
-        return not judged[leader].is_outdated, _says_something(judged[leader]), best
+        is_stale = judged[leader].candidate.confidence.is_unknowable
+        unrated = GUESS_BELOW if is_stale else _WITHOUT_A_NUMBER
+        best = max((each for each in numbers if each is not None), default=unrated)
+        return not judged[leader].is_outdated, says_something(judged[leader]), best
 
     winner = max(reversed(leaders) if ties_to_latest else leaders, key=strength)
     shared = list(judged)
@@ -54,7 +61,8 @@ def choose(
 
 def _can_be_judged(attempt: Attempt) -> bool:
     """An earlier release stored no measurements. Such an answer keeps the number that it had."""
-    return attempt.candidate.is_measured or attempt.candidate.rating != RATING_PENDING
+    answer = attempt.candidate
+    return answer.author != "library" and (answer.is_measured or answer.rating != RATING_PENDING)
 
 
 def _may_lead(attempt: Attempt) -> bool:
@@ -68,11 +76,12 @@ def _counts_against(other: Attempt, attempt: Attempt) -> bool:
     return not other.is_outdated and (authors == {"model"} or other.sources != attempt.sources)
 
 
-def _says_something(attempt: Attempt) -> bool:
+def says_something(attempt: Attempt) -> bool:
     answer = attempt.candidate.answer
     lacks_it = bool(attempt.sources) and says_document_lacks_it(answer)
+    is_guess = attempt.candidate.confidence.reason_code == "cannot_know"
     return bool(answer) and not (
-        attempt.candidate.finish == "cancelled" or declines(answer) or lacks_it
+        attempt.candidate.finish == "cancelled" or declines(answer) or lacks_it or is_guess
     )
 
 
@@ -87,6 +96,8 @@ def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate
         is_first = index == 0 and len(samples) > 1 and bool(samples[0].sources or old.grounds)
         if (_is_rated(old) or is_first) and (old.grounds or not _is_rated(together[index])):
             (candidates[index],), _ = meter.judge(context, [old])
+    if any(each.is_manual for each in samples[0].sources):
+        candidates = list(map(_unless_taken_for_a_document, candidates))
     if not _is_rated(candidates[leader]):
         alike = (
             index
@@ -95,6 +106,14 @@ def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate
         )
         leader = next(alike, leader)
     return candidates, leader
+
+
+def _unless_taken_for_a_document(candidate: Candidate) -> Candidate:
+    """Only a record of its own was validated on answers from a man page."""
+    confidence = candidate.confidence
+    if not _is_rated(candidate) or (candidate.grounds and confidence.kind == "commands"):
+        return candidate
+    return replace(candidate, confidence=replace(not_validated("commands"), eagle=confidence.eagle))
 
 
 def _sharing_odds(meter: Meter, attempt: Attempt, others: list[Candidate]) -> Attempt:

@@ -8,10 +8,11 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from eagle_tui.answering.attaching import Excerpted
 from eagle_tui.answering.choosing import choose
+from eagle_tui.answering.from_files import no_answer, wants_unaided
 from eagle_tui.answering.from_manual import FromManual
 from eagle_tui.answering.query import (
     Attempt,
@@ -26,9 +27,12 @@ from eagle_tui.answering.query import (
     Seconded,
     Told,
 )
+from eagle_tui.answering.second_reading import SecondReader
 from eagle_tui.answering.steps import Ask, Fit, Opinion, Search, Steps, Verify, Witness
+from eagle_tui.answering.summarising import Summariser
 from eagle_tui.answering.trying_again import automatic_reroll, may_look_up, wants_look_up
 from eagle_tui.answering.wording import overruling
+from eagle_tui.answering.working_out import WorkingOut, with_date
 from eagle_tui.checks import examined
 from eagle_tui.confidence.exchange import RECALLED_ANSWERS, Exchange
 from eagle_tui.confidence.fact_watch import FactWatch
@@ -52,7 +56,8 @@ from eagle_tui.system.jobs import Job
 from gguf_bridge.options import SEED_LIMIT
 
 # The first of these that an answer concerns gives the second opinion.
-WITNESSES: tuple[Witness, ...] = ()
+WITNESSES: tuple[Witness, ...] = (SecondReader(), WorkingOut())
+_Answer = TypeVar("_Answer", bound=Observation)
 _MOST_MEASURED = 3
 _NO_LIBRARY = "The library is empty. Add a folder to it with /library."
 _NO_ROOM = "The library's passages do not fit the window beside this question. Raise --window."
@@ -61,8 +66,12 @@ _NO_ROOM = "The library's passages do not fit the window beside this question. R
 class Pipeline:
     """For one query."""
 
-    def __init__(self, query: Query, meter: Meter, job: Job) -> None:
+    def __init__(
+        self, query: Query, meter: Meter, job: Job, summariser: Summariser | None = None
+    ) -> None:
         self._query, self._meter, self._job = query, meter, job
+        self._summariser = summariser
+        self._uncut: tuple[Message, ...] = ()  # for the checks, where the model read less
         self._request = query.request
         self._earlier = list(query.earlier or ())[-RECALLED_ANSWERS:]
         self._outdated, self._manual = set[Source](), FromManual()
@@ -70,6 +79,7 @@ class Pipeline:
         self._chosen, self._notices = 0, list[str]()
         self._ties_to_latest = query.origin != "question"
         self._is_provisional = query.policy.reroll_below is not None
+        self._must_not_guess = self._withholds = False
 
     def steps(self) -> Steps[Result]:
         query = self._query
@@ -79,13 +89,17 @@ class Pipeline:
         if query.policy.check and query.origin == "question" and not sources:
             sources = yield from self._manual.passages(self._request)
         finding: Finding | None = None
-        if may_look_up(query):
+        looks_up = may_look_up(query) and not any(each.is_manual for each in sources)
+        if looks_up:
             finding = yield Search(query.request.messages)
+        if finding and finding.is_strong and query.origin == "question":
+            yield from self._files_first(finding)
+        else:
             self._is_provisional |= bool(finding and finding.sources)
-        if query.origin != "look_up":
-            yield from self._attempt(query.origin, query.request.count, sources)
-        if may_look_up(query) and not self._job.cancelled():
-            yield from self._look_up(finding)
+            if query.origin != "look_up":
+                yield from self._attempt(query.origin, query.request.count, sources)
+            if looks_up and not self._job.cancelled():
+                yield from self._look_up(finding)
         spent = 0
         while query.origin == "question" and not self._job.cancelled():
             more, notice = automatic_reroll(query, self._result, spent)
@@ -134,7 +148,20 @@ class Pipeline:
             cut: Excerpted | None = yield Fit(self._request, cuts_text)
             if cut:
                 self._request = replace(self._request, messages=cut.messages)
-                self._tell(cut.notice)
+                self._uncut = cut.whole
+                self._tell((yield from self._summarise(cut)) or cut.notice)
+
+    def _summarise(self, cut: Excerpted) -> Steps[str]:
+        """Puts notes in the passages' place if the question is about the whole, and says so."""
+        if not (self._summariser and cut.names):
+            return ""
+        files = next(m.files for m in cut.whole[::-1] if cut.names[0] in (f.name for f in m.files))
+        notes = yield from self._summariser.steps(self._request, files, self._job)
+        if notes is None:
+            return ""
+        self._request = replace(self._request, messages=(*cut.messages[:-1], notes.question))
+        self._meter = Meter(layers=self._meter.layers, no_profile_reason=notes.verdict)
+        return notes.notice
 
     def _take_rivals(self) -> Steps[None]:
         """One that an earlier release stored has no measurements, so the model reads it again."""
@@ -146,10 +173,26 @@ class Pipeline:
                 read = replace(read, given=False, seed=old.seed, temperature=old.temperature)
                 old = old if self._job.cancelled() else with_confidence(read, old.confidence)
             old = replace(old, earlier=self._with_known(old.earlier))
-            checked = examined(old, context, rival.sources, everything=self._query.policy.check)
+            checked = self._examined(old, context, rival.sources)
             is_outdated = not self._outdated.isdisjoint(rival.sources)
             rival = replace(rival, candidate=checked, context=context, is_outdated=is_outdated)
             self._attempts = [*self._attempts, rival]
+
+    def _files_first(self, finding: Finding) -> Steps[None]:
+        mode, count = self._query.policy.look_up, self._request.count
+        self._must_not_guess = finding.is_personal and count == 1
+        self._withholds = self._must_not_guess and finding.is_doubtful
+        self._is_provisional |= mode == "always" or count > 1 or self._withholds
+        for notice in finding.notices:
+            self._tell(notice)
+        try:
+            yield from self._attempt("question", count, finding.sources)
+        except TooLongError:
+            self._tell(_NO_ROOM)
+            yield from self._attempt("question", count, ())
+            return
+        if not self._job.cancelled() and wants_unaided(mode, self._result.winner, finding):
+            yield from self._attempt("look_up", count, ())
 
     def _look_up(self, finding: Finding | None) -> Steps[None]:
         is_by_key, mode = self._query.origin == "look_up", self._query.policy.look_up
@@ -172,9 +215,8 @@ class Pipeline:
         context, settings = with_sources(self._request.messages, sources), self._request.settings
         if settings.seed is not None:  # or each reroll would bring the same answers again
             settings = replace(settings, seed=(settings.seed + len(self._attempts)) % SEED_LIMIT)
-        request = self._prepared(
-            context, settings=settings, count=count, is_reroll=origin == "reroll"
-        )
+        read = with_date(context) if self._query.policy.check else context
+        request = self._prepared(read, settings=settings, count=count, is_reroll=origin == "reroll")
         blank = with_confidence(Observation(""), unavailable(RATING_PENDING))
         template = Attempt(blank, sources, settings.thinking, context)
         self._job.emit(Attempting(origin, request, sources))
@@ -185,6 +227,10 @@ class Pipeline:
         new = yield from self._with_opinion(request, self._checked(template, rated.observations))
         meter_s = self._meter_s or time.perf_counter() - self._written_at
         self._attempts, self._chosen = self._choose([replace(a, meter_s=meter_s) for a in new])
+        is_first = origin == "question" and not self._job.cancelled()
+        if is_first and self._must_not_guess and (statement := no_answer(self._result.winner)):
+            self._job.emit(Seconded())
+            self._attempts, self._chosen = self._choose([statement])
         self._job.emit(Chosen(self._result))
 
     def _witness(self, attempt: Attempt) -> Witness | None:
@@ -232,12 +278,16 @@ class Pipeline:
         new = []
         for each in observations:
             read = replace(each, earlier=self._with_known(each.earlier))
-            checked = examined(
-                read, template.context, template.sources, everything=self._query.policy.check
-            )
+            checked = self._examined(read, template.context, template.sources)
             candidate = with_confidence(checked, template.candidate.confidence)
             new.append(replace(template, candidate=candidate))
         return new
+
+    def _examined(
+        self, answer: _Answer, context: tuple[Message, ...], sources: tuple[Source, ...]
+    ) -> _Answer:
+        whole = with_sources(self._uncut, sources) if self._uncut else context
+        return examined(answer, whole, sources, everything=self._query.policy.check)
 
     def _choose(self, new: Sequence[Attempt]) -> tuple[tuple[Attempt, ...], int]:
         return choose(self._meter, [*self._attempts, *new], ties_to_latest=self._ties_to_latest)
@@ -253,9 +303,11 @@ class Pipeline:
         """Passes the engine's events on, and adds what the meter can say by then."""
         watches = self._query.policy.watches_facts and request.scoring.enabled
         watch: FactWatch | None = None
+        is_provisional = self._is_provisional or bool(self._attempts[len(self._query.rivals) :])
 
         def emit(event: object) -> None:
-            self._job.emit(Provisional(event) if self._is_provisional else event)
+            if not (self._withholds and isinstance(event, Delta | FactsSoFar)):
+                self._job.emit(Provisional(event) if is_provisional else event)
 
         def listen(event: object) -> None:
             nonlocal watch
@@ -275,7 +327,7 @@ class Pipeline:
                     emit(FactsSoFar(facts))
             elif isinstance(event, Written):
                 self._written_at = time.perf_counter()
-                if self._meter.needs_self_rating:
+                if self._meter.needs_self_rating or template.sources:  # another may yet lead
                     return
                 new = self._checked(template, event.observations)
                 if not self._witness(new[0]):

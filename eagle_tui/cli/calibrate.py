@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from eagle_tui.calibration.examples import NoProfileError, require_enough
-from eagle_tui.calibration.grounded import with_grounded_records
 from eagle_tui.calibration.plan import MOST_QUESTIONS, Calibrated, Calibration, CalibrationProgress
 from eagle_tui.calibration.verdict import verdict
 from eagle_tui.cli import options
@@ -121,6 +120,8 @@ def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
 
 
 def _with_checks(sources: tuple[str, ...], given: options.Given) -> Calibrated:
+    from eagle_tui.calibration.grounded import with_grounded_records  # scikit-learn is slow to load
+
     if not sources or not all(is_run(Path(name)) for name in sources):
         raise UsageError("--checks takes the folders of runs. Make one with `eagle eval --check`.")
     profile, runs = _in_use(given).profile, [RunFolder(Path(name)) for name in sources]

@@ -9,6 +9,7 @@ import click
 
 from eagle_tui.answering.assistant import Assistant
 from eagle_tui.answering.query import Query, Result, Told
+from eagle_tui.answering.summarising import Summarising
 from eagle_tui.answering.wording import lines_under
 from eagle_tui.chat.saved_question import SavedQuestion
 from eagle_tui.cli import options
@@ -47,6 +48,8 @@ def run_query(
         has_begun |= isinstance(event, Delta)
         if isinstance(event, Told):  # never in the middle of the answer's line
             (held.append if has_begun else say)(event.notice)
+        elif isinstance(event, Summarising):
+            say(f"{event.activity}…")
         on_event(event)
 
     with (
@@ -77,7 +80,7 @@ def run_query(
         show(json.dumps(fields))
     else:
         print_plain(best)
-        for line in (*_of_look_up(result), *held):
+        for line in (*_of_evidence(result), *held):
             say(line)
         if given["trace"] and best.trace:
             say(_trace_table(best.trace))
@@ -109,12 +112,13 @@ def chosen_model(given: options.Given) -> ModelFile:
     return require_default_model()
 
 
-def _of_look_up(result: Result) -> Iterator[str]:
+def _of_evidence(result: Result) -> Iterator[str]:
     sources = result.winner.sources
-    yield from lines_under(result.best, sources, [])
-    if result.other:
-        other, lead = result.other.candidate, "Without it" if sources else "From your library"
-        yield f"{lead}, the answer was: {other.answer}\n{headline(other.confidence)}"
+    yield from lines_under(result.best, sources)
+    if (other := result.other) and other.sources != sources:
+        lead = "Without it" if sources else "From your library"
+        yield f"{lead}, the answer was: {other.candidate.answer}"
+        yield headline(other.candidate.confidence)
 
 
 def _candidate_fields(candidate: Candidate, result: Result) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from eagle_tui.checks import examined
 from eagle_tui.checks.calculator import Calculator
+from eagle_tui.checks.support import Support
 from eagle_tui.confidence.bands import UNLIKELY_BELOW
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.messages import Evidence, Observation
@@ -16,7 +17,9 @@ def recomputed_sums(exchange: Exchange, answer: Observation) -> list[Evidence]:
 
 
 def is_contradicted(exchange: Exchange, answer: Observation) -> bool:
-    return any(each.verdict == "contradicted" for each in _evidence(exchange, answer))
+    """A source's other value is too often about something else to set a number by."""
+    found = (each for each in _evidence(exchange, answer) if each.check != Support.name)
+    return any(each.verdict == "contradicted" for each in found)
 
 
 def highest_allowed(exchange: Exchange, answer: Observation) -> float:

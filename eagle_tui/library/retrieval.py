@@ -1,62 +1,103 @@
 """The passages of the library that fit a conversation's last question."""
 
-import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from eagle_tui.claims.asking import asks_for_a_detail, has_pronoun, standalone
 from eagle_tui.claims.spans import find_spans
-from eagle_tui.claims.words import FILLER
-from eagle_tui.confidence.exchange import Exchange
-from eagle_tui.errors import CancelledError, EagleError
+from eagle_tui.claims.topics import topics_of
+from eagle_tui.claims.words import FILLER, words_in
+from eagle_tui.confidence.linear import Signals, logit, sigmoid
+from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
+from eagle_tui.helpers import lack_notice
+from eagle_tui.helpers.client import helpers
+from eagle_tui.library.selection import MOST_READ, readings_of, selected
 from eagle_tui.library.store import Caveat, Library, Match
 from eagle_tui.library.terms import search_words
 from eagle_tui.library.wording import unchecked_notices
 from eagle_tui.messages import Message, Source
 from eagle_tui.system.jobs import Job
 
-# Of a match's strength. A passage that only shares a few words misleads the model and the meter.
+# `benchmarks/look_up.py bearing` fits these: the log-odds that the files bear on a question.
+BEARING = {"constant": -2, "relevance": 0.4, "similarity": 2, "strength": 1, "personal": 0.8}
+_ANSWERED_FIRST, _WORTH_A_LOOK = 0.5, 0.25
+_PERSONAL = 0.5
+_DOUBTFUL_MARGIN = 0.0  # the second reader's
+# Without the helpers, of a match's strength. A passage that only shares a few words misleads.
 _FITS, _STRONG = 0.45, 0.7
-_MOST_PASSAGES = 2
-_PRONOUN = re.compile(
-    r"\b(?:s?he|him|his|hers?|its?|they|them|their|that one"
-    r"|(?<!\bis )(?<!\bare )(?<!\bwas )(?<!\bwere )there(?!'s| (?:is|are|was|were|be|been)\b))\b",
-    re.I,
-)
-_ASKS_ABOUT = re.compile(r"\b(?:wh(?:at|o|ich|en|ere)|about)\b", re.I)
-_TURNS_LOOKED_BACK, _LONGEST_SUBJECT = 2, 300
+_ASKS_ABOUT = frozenset(("what", "who", "which", "when", "where", "about", "my", "our"))
 
 
 @dataclass(frozen=True)
 class Finding:
     """The passages that fit a question: there may be none. The user must be told the `notices`.
 
-    If the library could not be searched, `failed` is set, and a notice says why.
+    If it `is_strong`, the files are answered from first. Where the question `is_personal`, nothing
+    else can answer it, even if that `is_doubtful`. If the library could not be searched, `failed`
+    is set, and a notice says why.
     """
 
     sources: tuple[Source, ...] = ()
     is_strong: bool = False
     notices: tuple[str, ...] = ()
     failed: bool = False
+    is_personal: bool = False
+    is_doubtful: bool = False
 
 
 def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
-    """None without a library. Reading is slow, so a second passage must fit like the first."""
+    """None without a library."""
     library, events = Library(), list[Caveat]()
     job = Job(events.append, job.cancelled)
     try:
         if library.is_empty:
             return None
-        searches = [library.search(query, _MOST_PASSAGES, job) for query in _queries(messages)]
+        searches = [library.search(query, MOST_READ, job) for query in _queries(messages)]
     except CancelledError:
         raise
     except EagleError as error:
         return Finding(notices=(f"The library was not searched. {error}",), failed=True)
-    notices = tuple(dict.fromkeys(event.text for event in events))
-    if _strength(found := max(searches, key=_strength, default=[])) < _FITS:
-        return Finding(notices=notices)
-    matches = [each for each in found if each.strength >= found[0].strength]
-    sources = tuple(each.source for each in matches)
-    return Finding(sources, _strength(matches) >= _STRONG, notices + unchecked_notices(sources))
+    notices = tuple(filter(None, dict.fromkeys([*(each.text for each in events), lack_notice()])))
+    question = standalone(messages)
+    found = max(filter(None, searches), key=lambda each: _bearing(question, each), default=[])
+    is_personal = topics_of(question)["personal"] >= _PERSONAL and asks_for_a_detail(question)
+    bearing = _bearing(question, found) if found else 0
+    if not found or (bearing < _WORTH_A_LOOK and not is_personal):
+        return Finding(notices=notices, is_personal=is_personal)
+    is_strong = bearing >= _ANSWERED_FIRST or is_personal
+    sources, is_doubtful = _chosen(question, found, job)
+    notices += unchecked_notices(sources)
+    return Finding(sources, is_strong, notices, False, is_personal, is_doubtful)
+
+
+def _chosen(question: str, found: Sequence[Match], job: Job) -> tuple[tuple[Source, ...], bool]:
+    """Also whether it is doubtful that they answer."""
+    if found[0].relevance is not None and (models := helpers()):
+        with suppress(ChildDiedError):  # the next search tells of it
+            readings = readings_of(models, question, found, job)
+            return selected(question, readings), readings[0].margin < _DOUBTFUL_MARGIN
+    best = found[0].strength
+    return tuple(each.source for each in found[:2] if each.strength >= best), best < _STRONG
+
+
+def bearing_signals(question: str, matches: Sequence[Match]) -> Signals:
+    return {
+        "constant": 1,
+        "relevance": max(each.relevance or 0 for each in matches),
+        "score": matches[0].score,
+        "similarity": max(each.similarity or 0 for each in matches),
+        "strength": max(each.strength for each in matches),
+        "personal": logit(min(max(topics_of(question)["personal"], 0.02), 0.98)),
+    }
+
+
+def _bearing(question: str, matches: Sequence[Match]) -> float:
+    signals = bearing_signals(question, matches)
+    if matches[0].relevance is None:
+        strength = signals["strength"]
+        return strength if strength >= _STRONG else _WORTH_A_LOOK * (strength >= _FITS)
+    return float(sigmoid(sum(weight * signals[name] for name, weight in BEARING.items())))
 
 
 def outdated_passages(sources: Collection[Source], job: Job) -> set[Source]:
@@ -68,28 +109,16 @@ def outdated_passages(sources: Collection[Source], job: Job) -> set[Source]:
         return set()
 
 
-def _strength(matches: list[Match]) -> float:
-    return max((match.strength for match in matches), default=0)
-
-
 def _queries(messages: Sequence[Message]) -> list[str]:
     """A pronoun may stand for what was asked about, or for a name in the answer."""
-    exchange = Exchange(messages)
-    if not (exchange.answers and (pronoun := _PRONOUN.search(exchange.asked))):
-        return [exchange.asked] if has_subject(exchange.asked) else []
-    subjects = []
-    for asked, said in list(zip(messages[::2], messages[1::2], strict=False))[-_TURNS_LOOKED_BACK:]:
-        names = [span.text for span in find_spans(said.content, set()) if span.shape == "name"]
-        subjects += [asked.typed[:_LONGEST_SUBJECT], *names[:2]]
-    if len(_telling_words(exchange.asked[: pronoun.start()])) >= 2:  # or for its own subject
-        subjects.append("")
-    return [f"{subject} {exchange.asked}" for subject in reversed(subjects)]
+    asked = messages[-1].typed
+    if len(messages) < 3 or (standalone(messages) == asked and not has_pronoun(asked)):
+        return [asked] * has_subject(asked)
+    names = [span.text for span in find_spans(messages[-2].content, set()) if span.shape == "name"]
+    return [standalone(messages), *(f"{name} {asked}" for name in names[:1])]
 
 
 def has_subject(asked: str) -> bool:
     """Any passage with the one word of "Thanks" or "Are you sure?" would match it wholly."""
-    return len(_telling_words(asked)) >= (1 if _ASKS_ABOUT.search(asked) else 2)
-
-
-def _telling_words(text: str) -> list[str]:
-    return [word for word in search_words(text) if word not in FILLER]
+    fewest = 2 if _ASKS_ABOUT.isdisjoint(words_in(asked)) else 1
+    return sum(word not in FILLER for word in search_words(asked)) >= fewest

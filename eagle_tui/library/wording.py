@@ -8,7 +8,7 @@ from eagle_tui.library.indexing import Skipped
 from eagle_tui.library.store import Place
 from eagle_tui.messages import Source
 
-NOTHING_FOUND = "The library has nothing on this."
+NOTHING_FOUND = "No passage of your files came near this question."
 
 
 def describe_place(place: Place, most_named: int | None = None) -> str:
@@ -32,6 +32,12 @@ def describe_sources(sources: Sequence[Source]) -> str:
         f"{Path(each.path).name}, {_within(each)}" for each in sources if best[each.path] is each
     )
     return f"From your library: {'; '.join(names)}."
+
+
+def no_answer_in(sources: Sequence[Source]) -> str:
+    names = list(dict.fromkeys(Path(each.path).name for each in sources))
+    nearest = "The nearest is" if len(names) == 1 else "The nearest are"
+    return f"I could not find that in your files. {nearest}: {'; '.join(names)}."
 
 
 def heading_of(source: Source) -> str:

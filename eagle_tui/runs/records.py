@@ -23,7 +23,7 @@ from eagle_tui.system.digest import digest
 def record_of(question: Question, result: Result, run: RunFolder) -> Record:
     """With the passages that the model really read."""
     winner, sources = result.winner, result.winner.sources
-    if files := winner.context[-1].files[len(sources) :]:
+    if files := winner.context[-1].files[sum(each.is_given for each in sources) :]:
         question = dataclasses.replace(question, passage=files[0].text)
     question = dataclasses.replace(question, sources=sources)
     record = make_record(question, result.candidates, result.chosen_candidate, run)

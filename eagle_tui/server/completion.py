@@ -50,8 +50,10 @@ class Completion:
         """`events` are those of `work` that are still to come."""
         for index in range(self._body.n):
             yield _event(self._chunk(index, {"role": "assistant", "content": ""}))
+        sent = 0
         async for event in events:
             if isinstance(event, Delta):
+                sent += len(event.answer)
                 parts = {"reasoning_content": event.thinking, "content": event.answer}
                 logprobs = self._logprobs([event.token] if event.token else [])
                 if (delta := {k: v for k, v in parts.items() if v}) or logprobs:
@@ -61,6 +63,8 @@ class Completion:
         except EagleError as error:
             yield _event(as_api_error(error).body)
             return
+        if self._body.n == 1 and len(result.attempts) > 1:  # one that lost may have gone before
+            self._skipped = len(result.best.answer) - sent
         chunks = [
             self._chunk(i, {}, self._ending(each, result))
             for i, each in enumerate(result.candidates)
@@ -81,6 +85,7 @@ class Completion:
             "finish_reason": "stop" if candidate.finish in ("stop", "stop_text") else "length",
             "logprobs": None,
             "confidence": self._confidence(candidate),
+            "author": candidate.author,
             "sources": list(map(asdict, result.winner.sources)),
             "checks": list(map(asdict, self._in_content(result.checks_of(candidate)))),
         }

@@ -311,6 +311,7 @@ class KindProfile:
         record, shifts = self.passed(kind, thought), {}
         if candidate.grounds and (grounded := self._grounded_record(candidate)):
             shifts = _shifts(kind, grounded, candidate.grounds.signals)
+            why = replace(why, outsider=candidate.grounds.by)
             return replace(why, shifts=shifts, check=grounded.check, kinds=kinds)
         if candidate.confidence.probability is not None and (
             found := self._record_for(kind, exchange, candidate, is_alone=is_alone)

@@ -8,9 +8,9 @@ from textual.containers import VerticalGroup
 from textual.message import Message
 from textual.widgets import Static
 
-from eagle_tui.answering.wording import lines_under
+from eagle_tui.answering.wording import lines_under, overruled
 from eagle_tui.chat.round import Round
-from eagle_tui.history.tree import Turn
+from eagle_tui.history.tree import ChatAnswer, Turn
 from eagle_tui.ui.actions import key_name
 from eagle_tui.ui.widgets.answer_text import AnswerText
 from eagle_tui.ui.widgets.candidates import Candidates
@@ -119,7 +119,8 @@ class TurnView(VerticalGroup):
         self._version.show(version if standing.versions > 1 else "")
         self._links.display = standing.selected and not live and answer is not None
         rerolling = live is not None and live.is_reroll
-        self._candidates.display = rerolling or (standing.selected and len(turn.answers) > 1)
+        has_rivals = len(_by_the_model(turn)) > 1
+        self._candidates.display = rerolling or (standing.selected and has_rivals)
         if self._candidates.display:
             self._candidates.show(turn, live if rerolling else None)
         self._evidence.show(self._evidence_text() if not live else "")
@@ -153,14 +154,19 @@ class TurnView(VerticalGroup):
     def _evidence_text(self) -> str:
         if (answer := self.turn.shown) is None:
             return ""
-        others = [each.candidate for each in self.turn.answers if each is not answer]
-        key = key_name(self, "sources")
-        hint = f" · {key} opens it" if key else ""
-        return "\n".join(lines_under(answer.candidate, answer.sources, others, hint))
+        lines = lines_under(answer.candidate, answer.sources, key_name(self, "sources"))
+        if answer.candidate.author != "model" and (written := _by_the_model(self.turn)):
+            key = key_name(self, "next_answer")
+            lines.append(overruled(answer.candidate, written[0].candidate, key))
+        return "\n".join(filter(None, lines))
 
     def _show_fold(self, thinking: str, summary: str) -> None:
         arrow = "▾" if self._standing.thinking_open else "▸"
         self._fold.show(f"{arrow} {summary}" if thinking else "")
+
+
+def _by_the_model(turn: Turn) -> list[ChatAnswer]:
+    return [each for each in turn.answers if each.candidate.author == "model"]
 
 
 def question_text(turn: Turn) -> str:
