@@ -2,6 +2,7 @@
 
 uv run python benchmarks/manuals.py routing [PROMPTS.jsonl...]
 uv run python benchmarks/manuals.py marks TLDR/pages --part 1
+uv run python benchmarks/manuals.py marked RUN...
 uv run python benchmarks/manuals.py answers day.jsonl MODEL
 """
 
@@ -22,7 +23,7 @@ from eagle_tui.checks.manual import Manual
 from eagle_tui.checks.manual_commands import offers
 from eagle_tui.checks.manual_pages import page_of
 from eagle_tui.confidence.bands import LIKELY_FROM
-from eagle_tui.messages import from_user
+from eagle_tui.messages import Source, from_user
 
 DATA = Path(__file__).parent / "data"
 PARTS = 4
@@ -92,6 +93,21 @@ def marks(pages: Path, part: int) -> None:
                 if "{{[" not in example:
                     break
     print(dict(counts))
+
+
+@main.command()
+@click.argument("runs", type=Path, nargs=-1)
+def marked(runs: tuple[Path, ...]) -> None:
+    """Every flag that is marked in the answers of these runs of `eagle eval`, to be labelled."""
+    rows = [row for run in runs for row in rows_of(run / "records.jsonl")]
+    counts = Counter[str]()
+    for row in rows:
+        sources = [Source(**each) for each in row.get("sources") or ()]
+        found = list(Manual().examine(row["answer"], [from_user(row["question"])], sources))
+        counts.update(each.verdict for each in found)
+        if missing := [each for each in found if each.verdict == "contradicted"]:
+            print(Manual().line(row["answer"], missing), repr(row["answer"]))
+    print(f"{len(rows)} answers:", dict(counts))
 
 
 @main.command()

@@ -58,7 +58,8 @@ def offers(answer: str, flag: str) -> bool:
     """In its letter case: alone, with a number attached, or in a cluster such as `-xzf`."""
     cluster = rf"-[A-Za-z]{{0,4}}{re.escape(flag[1:])}[A-Za-z]{{0,4}}\d*"
     return any(
-        each.text == flag or (len(flag) == 2 and re.fullmatch(cluster, each.text))
+        (each.text == flag.partition("=")[0] and answer.startswith(flag, each.start))
+        or (len(flag) == 2 and re.fullmatch(cluster, each.text))
         for each in offered_flags(answer)
     )
 

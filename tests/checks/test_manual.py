@@ -103,6 +103,11 @@ def test_what_an_answer_offers(answer, is_offered):
     assert offers(answer, "-r") == is_offered
 
 
+def test_an_accepted_value_must_be_offered_too():
+    assert offers("`frob --colour=never`", "--colour=never")
+    assert not offers("`frob --colour=always`", "--colour=never")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
 class TestRunningMan:
     @pytest.fixture
