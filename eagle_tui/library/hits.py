@@ -25,12 +25,14 @@ def checked_hits(
     connection: sqlite3.Connection, ranker: Ranker, limit: int
 ) -> tuple[dict[Hit, Source], set[str]]:
     """Also the files of other hits, which are no longer as they were read."""
-    places, files = Places(connection), {}
+    places, files = Places(connection), dict[int, tuple[str, range, str, str, str]]()
 
     def described(row: int) -> tuple[str, Passage, bool]:
-        name, first, count, *stamps = connection.execute(_FILE_OF_ROW, (row,)).fetchone()
+        name, first, count, stamp, changed, device = connection.execute(
+            _FILE_OF_ROW, (row,)
+        ).fetchone()
         path, rows = os.fsdecode(name), range(first, first + count)
-        files[row] = path, rows, *stamps
+        files[row] = path, rows, stamp, changed, device
         return label_of(path, places.root_of(path)), _passage(connection, row), row == first
 
     @cache

@@ -151,7 +151,9 @@ class Ranker:
 
     def _similarities(self, texts: list[str]) -> list[float]:
         vectors = self._helped(lambda models: models.embed(texts, self._job))
-        return [] if vectors is None else list(map(float, vectors @ self.vector))
+        if vectors is None or self.vector is None:
+            return []
+        return list(map(float, vectors @ self.vector))
 
     def _helped(self, work: Callable[[Helpers], _Result]) -> _Result | None:
         try:

@@ -88,8 +88,9 @@ class Similarities:
         self._rows, self._values = np.asarray(rows), np.asarray(values)
 
     def best(self, limit: int) -> list[int]:
-        count = min(limit, len(self._rows))
-        top = np.argpartition(-self._values, count - 1)[:count] if count else []
+        top = np.arange(len(self._rows))
+        if limit < len(top):
+            top = np.argpartition(-self._values, limit)[:limit]
         return [int(self._rows[each]) for each in sorted(top, key=lambda each: -self._values[each])]
 
     def of(self, row: int) -> float | None:
