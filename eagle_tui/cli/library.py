@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -26,6 +25,7 @@ from eagle_tui.library.wording import (
 from eagle_tui.system.jobs import Job
 
 _FILES_BETWEEN_LINES = 1000
+_SHOWN = ("path", "location", "text", "unchecked", "date")
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -76,7 +76,7 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
         say(lack)
     sources = [match.source for match in matches]
     if as_json:
-        show(json.dumps(list(map(asdict, sources))))
+        show(json.dumps([{name: getattr(each, name) for name in _SHOWN} for each in sources]))
     elif sources:
         show(describe_passages(sources))
     else:

@@ -11,6 +11,7 @@ from random import Random
 import pytest
 from filelock import FileLock
 
+from eagle_tui.helpers import lack_notice
 from eagle_tui.library import store
 from eagle_tui.library.indexing import Indexing
 from eagle_tui.library.limits import UnreadableNowError
@@ -39,6 +40,7 @@ def texts(words):
 
 
 def gate_code():
+    lack_notice()  # which is given once, and is not what these tests look for
     return find_passages([from_user("What is the gate code?")], Job())
 
 
