@@ -1,17 +1,38 @@
 """When the user's files are answered from, and what follows if they give no good answer."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from eagle_tui.answering.choosing import GUESS_BELOW, says_something
 from eagle_tui.answering.query import Attempt
+from eagle_tui.checks.calculator.formulas import as_problem
+from eagle_tui.checks.calculator.plain import plain_workings, read_question
+from eagle_tui.claims.numbers import numbers_in
 from eagle_tui.confidence.bands import LIKELY_FROM
 from eagle_tui.confidence.result import Candidate, unavailable
+from eagle_tui.library.readings import new_stems
 from eagle_tui.library.retrieval import Finding
 from eagle_tui.library.wording import no_answer_in
-from eagle_tui.messages import Unrated
+from eagle_tui.messages import Message, Unrated
 from eagle_tui.settings.schema import LookUpMode
 
 _NOT_FOUND = Unrated("not_in_document", "Eagle may have missed it, so look at the nearest files.")
+
+
+def is_a_sum(question: Message) -> bool:
+    """One that brings its own numbers needs no file, however personal it sounds."""
+    now = datetime.now().astimezone()
+    if (mentions := read_question(question.typed, now)) is None:
+        return False
+    has_numbers = len(numbers_in(question.typed)) > 1
+    return bool(plain_workings(mentions, now) or (has_numbers and as_problem(mentions)))
+
+
+def rests_on_the_chat(attempt: Attempt) -> bool:
+    """Whether the answer takes its words from what the user said earlier, and not from a file."""
+    said = new_stems(attempt.context[-1].typed, attempt.candidate.answer)
+    said -= new_stems("", "\n".join(each.as_read for each in attempt.sources))
+    return not said.isdisjoint(new_stems("", "\n".join(m.typed for m in attempt.context[:-1:2])))
 
 
 def wants_unaided(mode: LookUpMode, sourced: Attempt, finding: Finding) -> bool:
@@ -21,7 +42,7 @@ def wants_unaided(mode: LookUpMode, sourced: Attempt, finding: Finding) -> bool:
 
 def no_answer(sourced: Attempt) -> Attempt | None:
     """What is said in place of a guess at the user's own affairs."""
-    if not (sourced.sources and _is_below(sourced, GUESS_BELOW)):
+    if not (sourced.sources and _is_below(sourced, GUESS_BELOW)) or rests_on_the_chat(sourced):
         return None
     said = Candidate(
         no_answer_in(sourced.sources),

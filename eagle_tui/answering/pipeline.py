@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from eagle_tui.answering.attaching import Excerpted
 from eagle_tui.answering.choosing import choose
-from eagle_tui.answering.from_files import no_answer, wants_unaided
+from eagle_tui.answering.from_files import is_a_sum, no_answer, wants_unaided
 from eagle_tui.answering.from_manual import FromManual
 from eagle_tui.answering.query import (
     Attempt,
@@ -90,6 +90,8 @@ class Pipeline:
             sources = yield from self._manual.passages(self._request)
         finding: Finding | None = None
         looks_up = may_look_up(query) and not any(each.is_manual for each in sources)
+        if looks_up and query.origin == "question" and query.policy.look_up == "unsure":
+            looks_up = not is_a_sum(self._request.question)
         if looks_up:
             finding = yield Search(query.request.messages)
         if finding and finding.is_strong and query.origin == "question":

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from eagle_tui.answering.from_files import rests_on_the_chat
 from eagle_tui.answering.query import Attempt
 from eagle_tui.answering.steps import Fetch, Opinion, Steps
 from eagle_tui.answering.wording import OTHER_FILE, READER
@@ -30,10 +31,12 @@ class SecondReader:
     def concerns(self, attempt: Attempt, *, checks: bool) -> bool:
         """Even without `checks`, since the meter rests on it."""
         is_chosen = any(each.score is not None for each in attempt.sources)
-        return is_chosen and asks_for_a_detail(attempt.context[-1].typed)
+        is_detail = is_chosen and asks_for_a_detail(attempt.context[-1].typed)
+        return is_detail and not rests_on_the_chat(attempt)
 
     def opinion(self, request: Request, attempts: Sequence[Attempt]) -> Steps[Opinion | None]:
-        first, question = attempts[0], standalone(request.messages)
+        first = attempts[0]
+        question = standalone([each.typed for each in first.context[::2]])
         if (models := helpers()) is None:
             return None
         try:
@@ -116,5 +119,5 @@ class _Weighing:
                 place = as_whole_words(span.text).search(answer)
                 start, end = place.span() if place else (0, len(answer))
                 yield Evidence(check, start, end, "confirmed", source=reading.line)
-            elif reading.is_sure:
+            elif older or reading.margin >= 0:
                 yield Evidence(check, 0, len(answer), "not_found", span.text, reading.line)

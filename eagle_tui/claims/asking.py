@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from eagle_tui.claims.words import FILLER, words_in
-from eagle_tui.messages import Message
 
 _WH = re.compile(r"\b(?:wh(?:ats?|os?|om|ose|ich|ens?|eres?)|how)\b", re.I)
 _YES_OR_NO = re.compile(
@@ -15,6 +14,8 @@ _TASK = re.compile(
     r"|explain|describe|compare|suggest|list|why|how (?:do|can|should) (?:i|we|you) (?!pay|reach))",
     re.I,
 )
+_REQUEST = re.compile(r"\b(?:(?:tell|remind|give|find|show) me|i (?:need|forgot))\b", re.I)
+_STATES = re.compile(r"\b(?:i|we|me|you|is|are|am|was|were|has|have|had|will|thanks?)\b|!", re.I)
 _LAST_CLAUSE = re.compile(r".*[.?!,] +(?=\w)", re.DOTALL)
 _PRONOUN = re.compile(
     r"\b(?:s?he|him|his|hers?|its?|they|them|their|that one"
@@ -34,7 +35,10 @@ def asks_for_a_detail(asked: str) -> bool:
     """Such as an amount, a date or a name, which a few words of a passage can give."""
     if len(asked.split()) > _LONGEST_QUESTION_WORDS or _TASK.search(asked):
         return False
-    return bool(_WH.search(asked)) or not _YES_OR_NO.match(_LAST_CLAUSE.sub("", asked.strip()))
+    if _WH.search(asked) or _REQUEST.search(asked):
+        return True
+    last = _LAST_CLAUSE.sub("", asked.strip())
+    return not (_YES_OR_NO.match(last) or _STATES.search(last))  # it is a few keywords
 
 
 def has_pronoun(asked: str) -> bool:
@@ -47,11 +51,11 @@ def leans_back(asked: str) -> bool:
     return is_short and bool(_GOES_ON.match(asked) or has_pronoun(asked))
 
 
-def standalone(messages: Sequence[Message]) -> str:
-    """The last question, after those that it leans on."""
-    questions = [messages[-1].typed]
-    for earlier in messages[-3::-2][:_TURNS_LOOKED_BACK]:
+def standalone(asked: Sequence[str]) -> str:
+    """The last of a conversation's questions, after those that it leans on."""
+    questions = [asked[-1]]
+    for earlier in asked[-2::-1][:_TURNS_LOOKED_BACK]:
         if not leans_back(questions[0]):
             break
-        questions.insert(0, earlier.typed[:_LONGEST_SUBJECT])
+        questions.insert(0, earlier[:_LONGEST_SUBJECT])
     return " ".join(questions)

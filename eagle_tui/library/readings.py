@@ -1,6 +1,5 @@
 """What the second reader finds in each passage, and which passages are versions of one another."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePath
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eagle_tui.checks.support_lines import lines_of, readable
+from eagle_tui.claims.asking import telling_words
 from eagle_tui.claims.words import FILLER, stem, stems_in, words_in
 from eagle_tui.helpers.client import Helpers
 from eagle_tui.library.passages import QUOTED
@@ -18,8 +18,10 @@ from eagle_tui.system.jobs import Job
 _LONGEST_SPAN, _SPANS_KEPT = 24, 30  # in tokens; and for each passage
 _AROUND = " \n|*_,;:-"
 _WIDEST_MARGIN = 15.0
-# `benchmarks/look_up.py choosing` tries these. Versions share this much of their words.
-ALIKE, SURE_MARGIN, MARGIN_WEIGHT = 0.3, -3.0, 0.25
+# Set on benchmarks/data/households. Twins share so much of their words that they are versions
+# whatever the reader finds; passages that are only alike must also give different answers.
+TWINS, ALIKE = 0.7, 0.4
+LEAST_MARGIN, MARGIN_WEIGHT = -6.0, 0.25
 
 
 class Span(NamedTuple):
@@ -41,10 +43,6 @@ class Reading:
     source: Source
     margin: float
     spans: tuple[Span, ...]
-
-    @property
-    def is_sure(self) -> bool:
-        return bool(self.spans) and self.margin >= SURE_MARGIN
 
     @property
     def promise(self) -> float:
@@ -100,38 +98,31 @@ def _read(models: Helpers, question: str, name: str, text: str) -> tuple[float, 
     return float(np.clip(total - logits.no_answer, -_WIDEST_MARGIN, _WIDEST_MARGIN)), tuple(spans)
 
 
-def versions_of(question: str, reading: Reading, others: Sequence[Reading]) -> list[Reading]:
-    """Those that seem to be about the same thing, and give another answer."""
-    return [
-        other
-        for other in others
-        if reading.is_sure and other.is_sure
-        if _differ(reading, other) and _are_versions(question, reading.source, other.source)
-    ]
+def are_versions(question: str, first: Reading, second: Reading) -> bool:
+    """Whether they seem to say the same thing at different times.
+
+    Two cars' records are alike too, but the question then names what only the first has.
+    """
+    if age(first) == age(second):
+        return False
+    if first.source.path == second.source.path:
+        return differ(first, second)
+    a, b = (stems_in(f"{PurePath(e.source.path).stem} {e.source.as_read}") for e in (first, second))
+    words = [{word for word in each if word.isalpha()} for each in (a, b)]
+    shared = len(words[0] & words[1]) / max(len(words[0] | words[1]), 1)
+    is_alike = shared >= TWINS or (shared >= ALIKE and differ(first, second))
+    return is_alike and set(map(stem, telling_words(question))) & a <= b
 
 
 def age(reading: Reading) -> tuple[str, bool]:
     """The newer is the greater."""
-    return reading.source.date, not _is_quoted(reading.source)
+    return reading.source.date, not reading.source.location.endswith(QUOTED)
 
 
-def _differ(first: Reading, second: Reading) -> bool:
+def differ(first: Reading, second: Reading) -> bool:
     """As two amounts or two names do, and not as an amount and a name."""
+    if not all(each.spans and each.margin >= LEAST_MARGIN for each in (first, second)):
+        return False
     a, b = first.spans[0], second.spans[0]
     has_digits = {any(word[0].isdigit() for word in span.words) for span in (a, b)}
     return len(has_digits) == 1 and not holds(a.words, b)
-
-
-def _is_quoted(source: Source) -> bool:
-    return source.location.endswith(QUOTED)
-
-
-def _are_versions(question: str, first: Source, second: Source) -> bool:
-    """Two cars' records are alike too, but the question then names what only one of them has."""
-    if first.path == second.path:
-        return _is_quoted(first) != _is_quoted(second)
-    a, b = (stems_in(f"{PurePath(each.path).stem} {each.as_read}") for each in (first, second))
-    asked = stems_in(" ".join(words_in(question) - FILLER))
-    words = [{word for word in each if word.isalpha()} for each in (a, b)]
-    is_alike = len(words[0] & words[1]) >= ALIKE * len(words[0] | words[1])
-    return is_alike and asked & a <= b

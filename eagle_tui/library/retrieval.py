@@ -20,8 +20,8 @@ from eagle_tui.messages import Message, Source
 from eagle_tui.system.jobs import Job
 
 # `benchmarks/look_up.py bearing` fits these: the log-odds that the files bear on a question.
-BEARING = {"constant": -2, "relevance": 0.4, "similarity": 2, "strength": 1, "personal": 0.8}
-_ANSWERED_FIRST, _WORTH_A_LOOK = 0.5, 0.25
+BEARING = {"constant": 4.9, "relevance": 0.37, "similarity": 2.9, "personal": 1.56}
+ANSWERED_FIRST, _WORTH_A_LOOK = 0.5, 0.2
 _PERSONAL = 0.5
 _DOUBTFUL_MARGIN = 0.0  # the second reader's
 # Without the helpers, of a match's strength. A passage that only shares a few words misleads.
@@ -49,23 +49,23 @@ class Finding:
 def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
     """None without a library."""
     library, events = Library(), list[Caveat]()
+    question = standalone([each.typed for each in messages[::2]])
     job = Job(events.append, job.cancelled)
     try:
         if library.is_empty:
             return None
-        searches = [library.search(query, MOST_READ, job) for query in _queries(messages)]
+        searches = [library.search(each, MOST_READ, job) for each in _queries(messages, question)]
     except CancelledError:
         raise
     except EagleError as error:
         return Finding(notices=(f"The library was not searched. {error}",), failed=True)
     notices = tuple(filter(None, dict.fromkeys([*(each.text for each in events), lack_notice()])))
-    question = standalone(messages)
     found = max(filter(None, searches), key=lambda each: _bearing(question, each), default=[])
     is_personal = topics_of(question)["personal"] >= _PERSONAL and asks_for_a_detail(question)
     bearing = _bearing(question, found) if found else 0
     if not found or (bearing < _WORTH_A_LOOK and not is_personal):
         return Finding(notices=notices, is_personal=is_personal)
-    is_strong = bearing >= _ANSWERED_FIRST or is_personal
+    is_strong = bearing >= ANSWERED_FIRST or is_personal
     sources, is_doubtful = _chosen(question, found, job)
     notices += unchecked_notices(sources)
     return Finding(sources, is_strong, notices, False, is_personal, is_doubtful)
@@ -85,18 +85,16 @@ def bearing_signals(question: str, matches: Sequence[Match]) -> Signals:
     return {
         "constant": 1,
         "relevance": max(each.relevance or 0 for each in matches),
-        "score": matches[0].score,
         "similarity": max(each.similarity or 0 for each in matches),
-        "strength": max(each.strength for each in matches),
         "personal": logit(min(max(topics_of(question)["personal"], 0.02), 0.98)),
     }
 
 
 def _bearing(question: str, matches: Sequence[Match]) -> float:
-    signals = bearing_signals(question, matches)
     if matches[0].relevance is None:
-        strength = signals["strength"]
+        strength = max(each.strength for each in matches)
         return strength if strength >= _STRONG else _WORTH_A_LOOK * (strength >= _FITS)
+    signals = bearing_signals(question, matches)
     return float(sigmoid(sum(weight * signals[name] for name, weight in BEARING.items())))
 
 
@@ -109,13 +107,13 @@ def outdated_passages(sources: Collection[Source], job: Job) -> set[Source]:
         return set()
 
 
-def _queries(messages: Sequence[Message]) -> list[str]:
+def _queries(messages: Sequence[Message], question: str) -> list[str]:
     """A pronoun may stand for what was asked about, or for a name in the answer."""
     asked = messages[-1].typed
-    if len(messages) < 3 or (standalone(messages) == asked and not has_pronoun(asked)):
+    if len(messages) < 3 or (question == asked and not has_pronoun(asked)):
         return [asked] * has_subject(asked)
     names = [span.text for span in find_spans(messages[-2].content, set()) if span.shape == "name"]
-    return [standalone(messages), *(f"{name} {asked}" for name in names[:1])]
+    return [question, *(f"{name} {asked}" for name in names[:1])]
 
 
 def has_subject(asked: str) -> bool:
