@@ -64,7 +64,7 @@ def use_library(folder: Path, out: Path) -> None:
     own = out / "home"
     own.mkdir(parents=True, exist_ok=True)
     for name in ("models", "profiles", "behaviours"):
-        if (home() / name).exists() and not (own / name).is_symlink():
+        if (home() / name).exists() and not os.path.lexists(own / name):
             (own / name).symlink_to((home() / name).resolve())
     os.environ["EAGLE_HOME"] = str(own)
     Library().add([folder], Job())
@@ -124,7 +124,7 @@ def main(
     file = ensure_model(parse_reference(model), Job(), offline=True)
     use_library(folder, out)
     scoring, policy = ScoreSettings(self_rating=False), Policy("unsure", check=True)
-    answer = AnswerSettings(seed=0, max_tokens=100)
+    answer = AnswerSettings(seed=0, max_tokens=120)
     experiment = Experiment(posed, file, EngineSettings(), answer, scoring, policy=policy)
     with closing(Assistant(file, experiment.engine)) as assistant:
         assistant.recognise(Job())
