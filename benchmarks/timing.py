@@ -32,7 +32,7 @@ class Timed:
         return self.result.timing.prompt_tokens - self.result.timing.cached_tokens
 
 
-def timed(assistant: Assistant, request: Request, *, watches_facts: bool = True) -> Timed:
+def timed(assistant: Assistant, request: Request, *, checks: bool = True) -> Timed:
     assistant.engine.load(Job())
     assistant.meter(request.settings.system, request.scoring)
     started, tokens, probability = time.perf_counter(), [], None
@@ -44,6 +44,6 @@ def timed(assistant: Assistant, request: Request, *, watches_facts: bool = True)
         elif isinstance(event, Judged):
             probability = time.perf_counter() - started
 
-    policy = Policy(check=True, watches_facts=watches_facts and request.count == 1)
+    policy = Policy(check=checks, watches_facts=request.count == 1)
     result = assistant.run(Query(request, policy), Job(note))
     return Timed(result, tokens, probability, time.perf_counter() - started)

@@ -44,10 +44,11 @@ class Tuner:
     def measure(self, context: Context, call_is_waiting: Callable[[], bool]) -> None:
         """It gives up for any call, and on a busy machine. Each new try waits twice as long."""
         try:
-            tuning = measure(context, call_is_waiting)
+            self.keep(measure(context, call_is_waiting))
         except (BridgeError, MachineBusyError):
             self.patience = self.patience and 2 * self.patience
-            return
+
+    def keep(self, tuning: Tuning) -> None:
         self.patience = None
         with suppress(OSError):
             home().mkdir(0o700, parents=True, exist_ok=True)
