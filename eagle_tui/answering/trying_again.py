@@ -23,7 +23,8 @@ def wants_look_up(mode: LookUpMode, first: Candidate, finding: Finding) -> bool:
     confidence = first.confidence
     if first.finish == "cancelled" or confidence.kind in ("fiction", "challenges"):
         return False
-    unlikely = confidence.probability is not None and confidence.probability < UNLIKELY_BELOW
+    is_low = confidence.probability is not None and confidence.probability < UNLIKELY_BELOW
+    unlikely = is_low or confidence.is_unknowable
     doubts = any(fact.doubtful for fact in confidence.facts)
     return mode == "always" or finding.is_strong or unlikely or doubts or declines(first.answer)
 

@@ -18,6 +18,7 @@ from eagle_tui.answering.query import (
     Result,
     Seconded,
 )
+from eagle_tui.answering.summarising import Summarising
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.confidence.exchange import RECALLED_ANSWERS
 from eagle_tui.confidence.explanation import explain
@@ -82,6 +83,8 @@ class Round:
                 self.update(inner)
             case Attempting():
                 self._begin(event)
+            case Summarising():
+                self.activity = event.activity
             case Planned(dropped, seed):
                 self.activity, self.planned, self.was_taken = "Reading", True, True
                 for index, new in enumerate(self._new):

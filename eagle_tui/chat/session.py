@@ -169,7 +169,8 @@ class ChatSession:
         """Saves text as it streams, and notices a failed save, a removal or a dead engine."""
         self.saver.then(lambda history: history.database.check())
         until_closed = Job(cancelled=lambda: self._closed)
-        threading.Thread(target=follow_files, args=[until_closed], daemon=True).start()
+        following = partial(follow_files, until_closed, is_busy=lambda: self.busy)
+        threading.Thread(target=following, daemon=True).start()
         for tick in count(1):
             await asyncio.sleep(SAVE_SECONDS)
             self._save_live()

@@ -53,6 +53,12 @@ ACTIONS = {
     "sources": Action(
         "f12", "Sources: show the passages that the answer came from", commands="sources"
     ),
+    "check": Action(
+        "",
+        "Check a text from anywhere against its source",
+        commands="check",
+        argument="[@FILE TEXT]",
+    ),
     "mark_right": Action("f8", "Mark the answer right", commands="right"),
     "mark_wrong": Action("f9", "Mark the answer wrong", commands="wrong"),
     "record": Action("", "Your record: the meter against your marks", commands="record"),

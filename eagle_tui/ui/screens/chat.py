@@ -23,6 +23,7 @@ from eagle_tui.system.files import write_new
 from eagle_tui.text import printable
 from eagle_tui.ui import actions, ending
 from eagle_tui.ui.dropped_path import dropped_path
+from eagle_tui.ui.screens.check import CheckScreen
 from eagle_tui.ui.screens.dialogs import Chooser, FileChooser, Prompt
 from eagle_tui.ui.screens.history import HistoryScreen
 from eagle_tui.ui.screens.library import LibraryScreen
@@ -218,6 +219,11 @@ class ChatScreen(ModelCommands):
         )
         if path:
             self.dialogue.attach(path)
+
+    def action_check(self, typed: str = "") -> None:
+        turns = (turn.attachments for turn in reversed(self.dialogue.transcript.turns))
+        files = self.dialogue.draft.attachments or next(filter(None, turns), ())
+        self.app.push_screen(CheckScreen(typed, files))
 
     @work
     async def action_export(self, typed: str = "") -> None:
