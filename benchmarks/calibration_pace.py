@@ -50,7 +50,8 @@ def questions_a_minute(source: Path, model: Path, requests: list[Request]) -> fl
 @click.option("--count", default=60, help="Questions in a round.")
 def main(name: str, release: Path, rounds: int, count: int) -> None:
     model = fetch_with_progress(parse_reference(name), offline=False)
-    asked = Experiment(built_in_questions(), model, SETTINGS, AnswerSettings(), ScoreSettings())
+    answering = AnswerSettings(max_tokens=200)
+    asked = Experiment(built_in_questions(), model, SETTINGS, answering, ScoreSettings())
     experiment = Calibration(asked)._experiment  # with its system prompts and earlier turns
     posed = map(experiment.posed, experiment.shuffled())
     requests = [experiment.request(q) for q in posed if all(said for _, said in q.history)]

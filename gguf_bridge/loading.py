@@ -37,9 +37,12 @@ def load(
     sequences: Callable[[Weights], int],
     threads: int | None,
     on_attempt: Callable[[int], None],
-    measured: Tuning | None = None,
+    adjust: Callable[[Tuning], Tuning] = lambda usual: usual,
 ) -> LoadResult:
-    """`on_attempt` gets the GPU layers of each try, since some drivers abort rather than fail."""
+    """`on_attempt` gets the GPU layers of each try, since some drivers abort rather than fail.
+
+    On the CPU, `adjust` may change how the model is run.
+    """
     renderer.start()
     check_is_chat_model(file)
     window = min(window, int(file.number("context_length")) or window)
@@ -52,7 +55,7 @@ def load(
         on_attempt(placement.gpu_layers)
         try:
             with listening(logged.append):
-                context = _open(file, placement, devices, sequences, threads, measured)
+                context = _open(file, placement, devices, sequences, threads, adjust)
             break
         except OutOfMemoryError:
             if (smaller := placement.smaller()) is None:
@@ -96,14 +99,15 @@ def _open(
     devices: list[Gpu],
     sequences: Callable[[Weights], int],
     threads: int | None,
-    measured: Tuning | None,
+    adjust: Callable[[Tuning], Tuning],
 ) -> Context:
     with ExitStack() as on_failure:
         logged: list[str] = []
         with listening(logged.append):
             model = Weights(file, placement, devices)
         on_failure.callback(model.close)
-        tuning = measured if measured and not model.gpu_layers else _usual_tuning(model, logged)
+        usual = _usual_tuning(model, logged)
+        tuning = usual if model.gpu_layers else adjust(usual)
         if threads:
             tuning = replace(tuning, writing_threads=threads, reading_threads=threads)
         if (tuning.reads_unrepacked or not tuning.flash_attention) and can_pair(model):

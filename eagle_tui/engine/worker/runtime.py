@@ -20,7 +20,7 @@ from eagle_tui.engine.worker.structured import Schemas, explaining_failure
 from eagle_tui.engine.worker.tuner import Tuner
 from eagle_tui.engine.worker.window import Plan, plan_window
 from eagle_tui.errors import CancelledError, EagleError, TooLongError, UsageError
-from eagle_tui.settings.schema import DEFAULT_WINDOW
+from eagle_tui.settings.schema import DEFAULT_WINDOW, MAX_CANDIDATES
 from eagle_tui.system.child import POLL_SECONDS, Call, outcome_of
 from eagle_tui.system.jobs import Job
 from gguf_bridge.attention import AttentionReader
@@ -29,6 +29,7 @@ from gguf_bridge.errors import DecodeCancelledError
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.loading import load
 from gguf_bridge.model import Weights
+from gguf_bridge.options import Tuning
 from gguf_bridge.paired import has_room_to_pair
 from gguf_bridge.placement import offloadable_layers
 from gguf_bridge.template import ChatTemplate, guess_template
@@ -54,7 +55,7 @@ class Runtime:
             partial(sequences_needed, settings.max_candidates),
             settings.threads,
             lambda layers: job.emit(protocol.Offloading(layers)),
-            self.tuner.stored,
+            self._adjusted,
         )
         self.context, self.model, warnings = loaded.context, loaded.context.model, loaded.notices
         if settings.threads or self.model.gpu_layers or not has_room_to_pair(self.model):
@@ -122,6 +123,14 @@ class Runtime:
                 self.disk.save()
                 call.finish(None)
         self._work_while_compiling()
+
+    def _adjusted(self, usual: Tuning) -> Tuning:
+        """Flash attention skips other sequences' cells, which are nearly all in a run's batches."""
+        tuning, is_for_runs = (
+            self.tuner.stored or usual,
+            self._settings.max_candidates > MAX_CANDIDATES,
+        )
+        return replace(tuning, flash_attention=True) if is_for_runs else tuning
 
     def _work_while_compiling(self) -> None:
         """Until the next call, which is taken at once and leads back here."""
