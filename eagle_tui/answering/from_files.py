@@ -1,5 +1,6 @@
 """When the user's files are answered from, and what follows if they give no good answer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -7,15 +8,17 @@ from eagle_tui.answering.choosing import GUESS_BELOW, says_something
 from eagle_tui.answering.query import Attempt
 from eagle_tui.checks.calculator.formulas import as_problem
 from eagle_tui.checks.calculator.plain import plain_workings, read_question
+from eagle_tui.claims.asking import asks_for_a_detail
 from eagle_tui.claims.numbers import numbers_in
 from eagle_tui.confidence.bands import LIKELY_FROM
 from eagle_tui.confidence.result import Candidate, unavailable
 from eagle_tui.library.readings import new_stems
 from eagle_tui.library.retrieval import Finding
 from eagle_tui.library.wording import no_answer_in
-from eagle_tui.messages import Message, Unrated
+from eagle_tui.messages import Message, Source, Unrated, from_user
 from eagle_tui.settings.schema import LookUpMode
 
+_INSTRUCTION = "Answer from these files in one short sentence: "
 _NOT_FOUND = Unrated("not_in_document", "Eagle may have missed it, so look at the nearest files.")
 
 
@@ -26,6 +29,20 @@ def is_a_sum(question: Message) -> bool:
         return False
     has_numbers = len(numbers_in(question.typed)) > 1
     return bool(plain_workings(mentions, now) or (has_numbers and as_problem(mentions)))
+
+
+def wants_a_detail(context: Sequence[Message], sources: Sequence[Source]) -> bool:
+    """From passages that the helpers chose."""
+    return any(each.score is not None for each in sources) and asks_for_a_detail(context[-1].typed)
+
+
+def with_instruction(
+    context: tuple[Message, ...], sources: Sequence[Source]
+) -> tuple[Message, ...]:
+    """Without it, a small model often says that it cannot know private things, or gives advice."""
+    if not wants_a_detail(context, sources):
+        return context
+    return (*context[:-1], from_user(*context[-1].files, _INSTRUCTION + context[-1].typed))
 
 
 def rests_on_the_chat(attempt: Attempt) -> bool:

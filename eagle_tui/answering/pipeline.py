@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from eagle_tui.answering.attaching import Excerpted
 from eagle_tui.answering.choosing import choose
-from eagle_tui.answering.from_files import is_a_sum, no_answer, wants_unaided
+from eagle_tui.answering.from_files import is_a_sum, no_answer, wants_unaided, with_instruction
 from eagle_tui.answering.from_manual import FromManual
 from eagle_tui.answering.query import (
     Attempt,
@@ -217,7 +217,8 @@ class Pipeline:
         context, settings = with_sources(self._request.messages, sources), self._request.settings
         if settings.seed is not None:  # or each reroll would bring the same answers again
             settings = replace(settings, seed=(settings.seed + len(self._attempts)) % SEED_LIMIT)
-        read = with_date(context) if self._query.policy.check else context
+        read = with_instruction(context, sources)
+        read = with_date(read) if self._query.policy.check else read
         request = self._prepared(read, settings=settings, count=count, is_reroll=origin == "reroll")
         blank = with_confidence(Observation(""), unavailable(RATING_PENDING))
         template = Attempt(blank, sources, settings.thinking, context)

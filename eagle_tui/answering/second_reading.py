@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from eagle_tui.answering.from_files import rests_on_the_chat
+from eagle_tui.answering.from_files import rests_on_the_chat, wants_a_detail
 from eagle_tui.answering.query import Attempt
 from eagle_tui.answering.steps import Fetch, Opinion, Steps
 from eagle_tui.answering.wording import OTHER_FILE, READER
 from eagle_tui.checks import examined
 from eagle_tui.checks.support import as_whole_words
-from eagle_tui.claims.asking import asks_for_a_detail, standalone, telling_words
+from eagle_tui.claims.asking import standalone, telling_words
 from eagle_tui.claims.topics import topics_of
 from eagle_tui.claims.words import stem, stems_in
 from eagle_tui.confidence.exchange import Exchange
@@ -30,9 +30,7 @@ _LEAST_SHARE = 0.002
 class SecondReader:
     def concerns(self, attempt: Attempt, *, checks: bool) -> bool:
         """Even without `checks`, since the meter rests on it."""
-        is_chosen = any(each.score is not None for each in attempt.sources)
-        is_detail = is_chosen and asks_for_a_detail(attempt.context[-1].typed)
-        return is_detail and not rests_on_the_chat(attempt)
+        return wants_a_detail(attempt.context, attempt.sources) and not rests_on_the_chat(attempt)
 
     def opinion(self, request: Request, attempts: Sequence[Attempt]) -> Steps[Opinion | None]:
         first = attempts[0]

@@ -17,7 +17,7 @@ from eagle_tui.system.jobs import Job
 
 _LONGEST_SPAN, _SPANS_KEPT = 24, 30  # in tokens; and for each passage
 _AROUND = " \n|*_,;:-"
-_WIDEST_MARGIN = 15.0
+_WIDEST_MARGIN, _LONGEST_UNIT = 15.0, 2
 # Set on benchmarks/data/households. Twins share so much of their words that they are versions
 # whatever the reader finds; passages that are only alike must also give different answers.
 TWINS, ALIKE = 0.7, 0.4
@@ -72,7 +72,10 @@ def new_stems(question: str, text: str) -> frozenset[str]:
 
 def holds(said: frozenset[str], span: Span) -> bool:
     """All of the span's words; or, if the span is the longer, it has all of the answer's."""
-    return span.words <= said or bool(said and said <= span.words)
+    words = span.words
+    if any(word[0].isdigit() for word in words):  # "lb" may have been written out
+        words = frozenset(word for word in words if word[0].isdigit() or len(word) > _LONGEST_UNIT)
+    return words <= said or bool(said and said <= span.words)
 
 
 def read(models: Helpers, question: str, source: Source) -> Reading:
