@@ -8,6 +8,7 @@ uv run python benchmarks/marked_facts.py RUN
 import sys
 from pathlib import Path
 
+from eagle_tui.confidence.result import expected_wrong
 from eagle_tui.runs.folder import RunFolder
 from eagle_tui.text import printable
 
@@ -21,9 +22,9 @@ def main(folder: Path) -> None:
             shown = f"[{fact.text}|{chance}{'?' * fact.doubtful}]"
             text = text[: fact.start] + shown + text[fact.end :]
         print(printable(f"{record.id} ({record.recognised_kind}): {' '.join(text.split())}"))
-    facts = (fact for record in records for fact in record.facts or ())
-    risks = [1 - fact.probability for fact in facts if fact.probability is not None]
-    print(f"{len(risks)} facts have a probability, and {sum(risks):.1f} are expected to be wrong")
+    expected = [expected_wrong(record.facts or ()) for record in records]
+    counted = [each for each in expected if each is not None]
+    print(f"In the {len(counted)} answers with a count, {sum(counted):.1f} should be wrong")
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ _ADVICE: dict[Kind, str] = {
     "fiction": "They are made up, so there is nothing to check.",
     "suggestions": "Many answers would do, so the model's doubt says little.",
     "languages": "The meter is checked on questions in English.",
-    "other": "Eagle rates only names, dates and numbers in such an answer.",
+    "other": "Only its names, dates and numbers are rated. The rest may be wrong too.",
 }
 
 

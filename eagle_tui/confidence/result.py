@@ -1,5 +1,6 @@
 """What the meter holds for one answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -9,6 +10,9 @@ from eagle_tui.messages import EarlierAnswer, Fact, Observation, Outsider, Sourc
 
 RoughGuide = Literal["steady", "wavering", "shaky"]
 _LONG_ANSWER_WORDS = 60
+# Facts are calibrated on set questions. In free text, some of the doubt is only about what to say
+# next, and their odds of being right are so much better. docs/meter.md has the measurement.
+_FREE_TEXT_ODDS = 2.3
 _COVERS_MAIN_ANSWER = "This covers the main answer, not every statement in it."
 
 
@@ -80,8 +84,16 @@ def with_confidence(observation: Observation, confidence: Confidence) -> Candida
 
 
 def with_facts(confidence: Confidence, facts: tuple[Fact, ...]) -> Confidence:
-    risks = [1 - fact.probability for fact in facts if fact.probability is not None]
-    return replace(confidence, facts=facts, expected_wrong_facts=sum(risks) if risks else None)
+    """The facts of a document's answer share one probability, so they are not counted."""
+    expected = None if confidence.kind == "documents" else expected_wrong(facts)
+    return replace(confidence, facts=facts, expected_wrong_facts=expected)
+
+
+def expected_wrong(facts: Sequence[Fact]) -> float | None:
+    """None for fewer than two that have a probability."""
+    chances = [fact.probability for fact in facts if fact.probability is not None]
+    risks = [(1 - each) / (1 - each + each * _FREE_TEXT_ODDS) for each in chances]
+    return sum(risks) if len(risks) > 1 else None
 
 
 def calibrated(probability: float, profile: str, answer: str) -> Confidence:

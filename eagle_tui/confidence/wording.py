@@ -66,24 +66,15 @@ def verdict(confidence: Confidence) -> str:
 def _of_kind(confidence: Confidence) -> str:
     if confidence.reason_code != "not_covered":
         return ""
-    if _counts_wrong_facts(confidence):
-        return _wrong_facts(confidence)
+    count = sum(fact.probability is not None for fact in confidence.facts)
+    if confidence.expected_wrong_facts is not None:  # never "none", since no fact is verified
+        wrong = int(confidence.expected_wrong_facts + 0.5)
+        words = f"about {wrong}" if wrong else "under 1"
+        return f"{words} of {count} facts {'are' if wrong > 1 else 'is'} likely to be wrong"
+    if count == 1:
+        return "only one fact here that Eagle can check"
     kind = confidence.kind or "other"
     return _KIND_IN_WORDS.get(kind) or f"not checked on {KINDS[kind]}"
-
-
-def _counts_wrong_facts(confidence: Confidence) -> bool:
-    return confidence.reason_code == "not_covered" and confidence.expected_wrong_facts is not None
-
-
-def _wrong_facts(confidence: Confidence) -> str:
-    """It never says "none", since no fact is verified."""
-    count = sum(fact.probability is not None for fact in confidence.facts)
-    expected = confidence.expected_wrong_facts or 0.0
-    if count == 1:
-        return f"1 fact rated: {frequency(1 - expected).lstrip('█░ ')}"
-    wrong = int(expected + 0.5)
-    return f"expect {f'about {wrong}' if wrong else 'under 1'} wrong, of {count} facts rated"
 
 
 def opinion(confidence: Confidence) -> str:
@@ -108,7 +99,8 @@ def remark(confidence: Confidence) -> str:
 def doubt_count(confidence: Confidence) -> str:
     """What follows the headline. With none doubtful it is nothing, since none is verified."""
     doubtful, count = sum(fact.doubtful for fact in confidence.facts), len(confidence.facts)
-    if not doubtful or _counts_wrong_facts(confidence):
+    is_counted = confidence.reason_code == "not_covered" and confidence.expected_wrong_facts
+    if not doubtful or is_counted:
         return ""
     return f" · {doubtful} of {count} fact{'s' * (count > 1)} doubtful"
 

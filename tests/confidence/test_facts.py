@@ -80,8 +80,8 @@ def test_each_fact_is_rated_by_its_own_tokens():
     assert confidence.probability is None
     assert facts["1884"].probability < 0.3 < 0.8 < facts["Turin"].probability
     assert [fact.doubtful for fact in confidence.facts] == [False, True, False]
-    assert confidence.expected_wrong_facts == pytest.approx(0.92, abs=0.01)
-    assert describe(confidence).startswith("expect about 1 wrong, of 3 facts rated")
+    assert confidence.expected_wrong_facts == pytest.approx(0.65, abs=0.01)
+    assert describe(confidence).startswith("about 1 of 3 facts is likely to be wrong")
     assert describe(confidence).endswith("Doubtful: 1884. The rest is not verified.")
     assert "1884" not in describe(confidence, marks=False)
 

@@ -103,3 +103,9 @@ def test_a_self_rating_that_calibration_found_no_use_for_is_kept_off_the_line(k,
     confidence = judged("Who wrote Emma?", "Jane Austen.", meter=meter)
     assert ("self-rating" in describe(confidence)) is is_shown
     assert confidence.eagle.score
+
+
+def test_one_sure_name_does_not_make_a_recipe_likely():
+    confidence = judged("How do I mix a Negroni?", "Stir gin with Campari.", "other")
+    assert describe(confidence).startswith("only one fact here that Eagle can check")
+    assert confidence.expected_wrong_facts is None
