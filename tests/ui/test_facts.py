@@ -36,7 +36,7 @@ async def test_a_doubtful_fact_is_marked_stepped_to_and_written_on_from(smollm):
     async with running(smollm(), size=(100, 40), temperature=0.0, max_tokens=40) as chat:
         await chat.ask(QUESTION)
         first, year = chat.turns[0].shown, year_of(chat)
-        await chat.sees("doubtful")
+        await chat.sees("likely to be wrong")
         assert year.text in underlined(chat)
         await chat.press("f6")
         await chat.sees("Fact 1 of")
@@ -63,7 +63,7 @@ async def test_a_reopened_answer_still_offers_alternatives_at_a_click(smollm):
     stored, settings = History().open(chat.session.conversation.id), {"mark_facts": False}
     async with running(smollm(), conversation=stored, chat=settings) as chat:
         year = year_of(chat).text
-        await chat.sees("doubtful")
+        await chat.sees("likely to be wrong")
         assert year not in underlined(chat)
         await chat.click(year)
         await chat.sees(f"The model considered {year}, or ")
