@@ -1,39 +1,49 @@
-"""The library on Natural Questions, and its speed.
+"""When the library is answered from, and how soon.
 
 uv run python benchmarks/look_up.py write nq_passages.jsonl OUT
-uv run python benchmarks/look_up.py recall OUT/tuning.jsonl triviaqa_fit.jsonl
-uv run python benchmarks/look_up.py subjects FILE...
-uv run python benchmarks/look_up.py speed nq_passages.jsonl MODEL
+uv run python benchmarks/look_up.py bearing OUT triviaqa_fit.jsonl
+uv run python benchmarks/look_up.py asking
+uv run python benchmarks/look_up.py first-word nq_passages.jsonl MODEL RELEASE_CHECKOUT
 """
 
+import csv
 import json
 import os
 import re
-import sqlite3
+import subprocess
+import sys
 import tempfile
 import time
-from contextlib import closing
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from random import Random
 from statistics import median
+from typing import Any
 
 import click
+import httpx2
 import numpy as np
-import psutil
+from household import use_library
+from sklearn.linear_model import LogisticRegression
 
-from eagle_tui.api import Model
-from eagle_tui.library.passages import Section, passages_of
-from eagle_tui.library.retrieval import has_subject
+from eagle_tui.answering.from_files import is_a_sum
+from eagle_tui.claims.asking import asks_for_a_detail
+from eagle_tui.library.retrieval import BEARING, bearing_signals, has_subject
+from eagle_tui.library.selection import MOST_READ
 from eagle_tui.library.store import Library
-from eagle_tui.questions.grading import is_correct
-from eagle_tui.questions.question_files import read_questions
+from eagle_tui.messages import from_user
 from eagle_tui.system.jobs import Job
+from eagle_tui.system.paths import home
 
+DATA = Path(__file__).parent / "data"
+HOUSEHOLDS = sorted(each.parent for each in DATA.glob("households/*/questions.jsonl"))
 TUNING_QUESTIONS = 1000
-PASSAGES_IN_A_FILE = 100
+SEARCHED, TIMED, TIMED_AMONG = 130, 10, 200
 
 
-def rows_of(path: Path) -> list[dict[str, str]]:
+def rows_of(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
@@ -60,86 +70,95 @@ def write(data: Path, out: Path) -> None:
 
 
 @main.command()
-@click.argument("files", type=Path, nargs=-1)
-def recall(files: tuple[Path, ...]) -> None:
-    """How often the passages that are found hold the answer, by the strength of the match."""
-    library = Library()
-    for file in files:
-        rows = []
-        for question in read_questions([file])[:TUNING_QUESTIONS]:
-            matches = library.search(question.question, 3, Job())
-            holds = [is_correct(question, match.source.text) for match in matches]
-            strength = matches[0].strength if matches else 0
-            rows.append((strength, *(any(holds[:count]) for count in (1, 2, 3))))
-        table = np.array(rows)
-        print(f"{file.name}: in the first 1, 2, 3: {table[:, 1:].mean(0).round(3)}")
-        for tenth in range(10):
-            part = table[np.minimum(table[:, 0] * 10 // 1, 9) == tenth]
-            if len(part):
-                print(f"  from 0.{tenth}: {len(part)} questions, {part[:, 1:].mean(0).round(2)}")
+@click.argument("written", type=Path)
+@click.argument("trivia", type=Path)
+def bearing(written: Path, trivia: Path) -> None:
+    """Fit the weights. Trivia stands for questions that the library was not made for."""
+    sets = [(each / "files", each / "questions.jsonl", "") for each in HOUSEHOLDS]
+    sets += [(written / "documents", written / "tuning.jsonl", "wikipedia")]
+    sets += [(written / "documents", trivia, "general")]
+    names, inputs, types = list(BEARING)[1:], [], []
+    for folder, questions, name in sets:
+        use_library(folder, written / folder.parent.name)
+        Random(0).shuffle(rows := rows_of(questions))
+        for row in rows[:SEARCHED]:
+            if found := Library().search(row["question"], MOST_READ, Job()):
+                signals = bearing_signals(row["question"], found)
+                inputs.append([signals[each] for each in names])
+                types.append(name or row["type"])
+    fit = LogisticRegression(C=10, max_iter=1000).fit(inputs, np.array(types) != "general")
+    print(dict(zip(BEARING, np.r_[fit.intercept_, fit.coef_[0]].round(2).tolist(), strict=True)))
 
 
 @main.command()
-@click.argument("files", type=Path, nargs=-1)
-def subjects(files: tuple[Path, ...]) -> None:
-    """The questions that would be taken for a remark, and so not be searched."""
-    asked = [each.question for each in read_questions(list(files))]
-    missed = [each for each in asked if not has_subject(each)]
-    print(f"{len(missed)} of {len(asked):,}", *missed, sep="\n")
+def asking() -> None:
+    """How often the word lists take a prompt for one about a detail."""
+    own = [row for each in HOUSEHOLDS for row in rows_of(each / "questions.jsonl")]
+    asked = [row["question"] for row in own if row["type"] != "general"]
+    kept = [each for each in asked if asks_for_a_detail(each) and has_subject(each)]
+    sums = sum(is_a_sum(from_user(each)) for each in asked)
+    print(f"households: {len(kept)} of {len(asked)}; {sums} are taken for sums")
+    with (DATA / "chat_prompts.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    details = Counter(row["kind"] for row in rows if asks_for_a_detail(row["prompt"]))
+    for kind, count in Counter(row["kind"] for row in rows).items():
+        print(f"{kind}: {details[kind]} of {count}")
 
 
-@main.command()
+@main.command("first-word")
 @click.argument("data", type=Path)
-@click.argument("model")
-def speed(data: Path, model: str) -> None:
-    """On passages that are made of the data's sentences, drawn at random."""
-    with Model(model) as loaded:
-        times = [time.perf_counter() for _ in loaded.stream("Tell me a story.", max_tokens=40)]
-    token = float(np.median(np.diff(times)))
-    rows, random = rows_of(data), Random(0)
-    sentences = [each for row in rows for each in row["passage"].split(". ")]
-    for count in (100_000, 1_000_000):
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            os.environ["EAGLE_HOME"] = str(folder / "home")
-            (folder / "files").mkdir()
-            for number in range(count // PASSAGES_IN_A_FILE):
-                texts = (
-                    ". ".join(random.choices(sentences, k=9)) for _ in range(PASSAGES_IN_A_FILE)
-                )
-                text = "\n\n".join(each[:600].ljust(600, ".") for each in texts)
-                (folder / "files" / f"{number}.txt").write_text(text, "utf-8")
-            _time_one_size(folder, [row["question"] for row in rows[:100]], token, count == 100_000)
+@click.argument("model", type=Path)
+@click.argument("release", type=Path)
+def first_word(data: Path, model: Path, release: Path) -> None:
+    """From each one's server, on the questions that both answer from the same file."""
+    rows, ratios = rows_of(data)[:TIMED_AMONG], list[tuple[float, float]]()
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        (documents := Path(name) / "documents").mkdir()
+        for number, row in enumerate(rows):
+            (documents / f"{number}.md").write_text(
+                f"# {row['title']}\n\n{row['passage']}", "utf-8"
+            )
+        checkouts = enumerate((release, Path(__file__).parents[1]))
+        clients = [stack.enter_context(_serving(c, model, documents, n)) for n, c in checkouts]
+        for row in rows:
+            (old, its), (new, ours) = (_first_word(each, row["question"]) for each in clients)
+            ratios += [(old, new)] * bool(its and its == ours and row is not rows[0])
+            if len(ratios) == TIMED:
+                break
+    before, now = map(median, zip(*ratios, strict=True))
+    shares = sorted(new / old for old, new in ratios)
+    print(f"{now:.2f} s against {before:.2f} s: {median(shares):.2f}", np.round(shares, 2))
 
 
-def _time_one_size(folder: Path, questions: list[str], token: float, with_bare: bool) -> None:
-    library, process, peak = Library(), psutil.Process(), 0
-    before = process.memory_info().rss
+@contextmanager
+def _serving(checkout: Path, model: Path, documents: Path, number: int) -> Iterator[httpx2.Client]:
+    (own := documents.with_name(f"home-{number}")).mkdir()
+    (own / "models").symlink_to(home() / "models")
+    environment = os.environ | {"EAGLE_HOME": str(own), "PYTHONPATH": str(checkout)}
+    eagle = [sys.executable, "-P", "-m", "eagle_tui"]
+    subprocess.run([*eagle, "library", "add", str(documents)], env=environment, check=True)
+    command = [*eagle, "serve", "-m", str(model), "--port", "0", "--look-up", "unsure"]
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr is not None
+            (url,) = re.findall(r"http://\S+", server.stderr.readline())
+            with httpx2.Client(base_url=url, timeout=300, trust_env=False) as client:
+                yield client
+        finally:
+            server.terminate()
 
-    def watch(_event: object) -> None:
-        nonlocal peak
-        peak = max(peak, process.memory_info().rss - before)
 
-    started = time.perf_counter()
-    library.add([folder / "files"], Job(watch))
-    indexing, searches = time.perf_counter() - started, []
-    for question in questions:
-        started = time.perf_counter()
-        library.search(question, 2, Job())
-        searches.append((time.perf_counter() - started) / token)
-    print(
-        f"{library.places()[0].passages:,} passages: indexed in {indexing:.1f} s, with "
-        f"{peak / 1e6:.0f} MB more memory; a search takes {median(searches):.2f} of a token's "
-        f"time, and at most {max(searches):.2f}"
-    )
-    if with_bare:
-        sections = (Section(path.read_text("utf-8")) for path in (folder / "files").iterdir())
-        texts = [(passage.text,) for passage in passages_of(sections)]
-        started = time.perf_counter()
-        with closing(sqlite3.connect(folder / "bare")) as connection, connection:
-            connection.execute("CREATE VIRTUAL TABLE bare USING fts5 (text)")
-            connection.executemany("INSERT INTO bare VALUES (?)", texts)
-        print(f"  {indexing / (time.perf_counter() - started):.2f} times a bare FTS5 insert")
+def _first_word(client: httpx2.Client, question: str) -> tuple[float, str]:
+    """Also the first source's file."""
+    body = {"messages": [{"role": "user", "content": question}], "stream": True, "temperature": 0}
+    started, first, path = time.perf_counter(), 0.0, ""
+    with client.stream("POST", "/chat/completions", json=body | {"max_tokens": 100}) as reply:
+        for line in (each for each in reply.iter_lines() if each.startswith("data: {")):
+            (choice,) = json.loads(line.removeprefix("data: "))["choices"]
+            if choice["delta"].get("content") and not first:
+                first = time.perf_counter() - started
+            path = next((each["path"] for each in choice.get("sources", ())), path)
+    return first, path
 
 
 if __name__ == "__main__":

@@ -45,6 +45,7 @@ class Assistant:
         self._recall, self._summariser = Recall(), Summariser(self.engine)
         self._behaviour = stored_behaviour(model.path, settings.chat_template)
         self._is_recognised = self._behaviour is not None
+        self._running = set[object]()
         self._meters = lru_cache(_METERS_KEPT)(self._find_meter)
 
     def recognise(self, job: Job) -> Behaviour | None:
@@ -66,7 +67,17 @@ class Assistant:
         """It goes by the file's name until `recognise`. A new profile is used at once."""
         return self._meters(system, scoring, self._behaviour, own_profiles())
 
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
     def run(self, query: Query, job: Job) -> Result:
+        self._running.add(mark := object())
+        try:
+            return self._run(query, job)
+        finally:
+            self._running.discard(mark)
+
+    def _run(self, query: Query, job: Job) -> Result:
         request = query.request
         if request.scoring.enabled:
             self.recognise(job)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from eagle_tui.answering.choosing import GUESS_BELOW, says_something
 from eagle_tui.answering.query import Attempt
+from eagle_tui.answering.wording import OTHER_FILE, READER
 from eagle_tui.checks.calculator.formulas import as_problem
 from eagle_tui.checks.calculator.plain import plain_workings, read_question
 from eagle_tui.claims.asking import asks_for_a_detail
@@ -19,7 +20,7 @@ from eagle_tui.messages import Message, Source, Unrated, from_user
 from eagle_tui.settings.schema import LookUpMode
 
 _INSTRUCTION = "Answer from these files in one short sentence: "
-_NOT_FOUND = Unrated("not_in_document", "Eagle may have missed it, so look at the nearest files.")
+_NOT_FOUND = Unrated("not_in_document", "Eagle may have missed it. Other words may find it.")
 
 
 def is_a_sum(question: Message) -> bool:
@@ -54,12 +55,16 @@ def rests_on_the_chat(attempt: Attempt) -> bool:
 
 def wants_unaided(mode: LookUpMode, sourced: Attempt, finding: Finding) -> bool:
     """Whether the model should also answer by itself. It cannot know the user's own affairs."""
-    return mode == "always" or (not finding.is_personal and _is_below(sourced, LIKELY_FROM))
+    is_unsure = not finding.is_personal and _is_below(sourced, LIKELY_FROM)
+    return bool(finding.sources) and (mode == "always" or is_unsure)
 
 
 def no_answer(sourced: Attempt) -> Attempt | None:
     """What is said in place of a guess at the user's own affairs."""
-    if not (sourced.sources and _is_below(sourced, GUESS_BELOW)) or rests_on_the_chat(sourced):
+    evidence = sourced.candidate.evidence or ()
+    is_seconded = any(e.check in (READER, OTHER_FILE) and not e.correction for e in evidence)
+    is_there = is_seconded and says_something(sourced)
+    if is_there or not _is_below(sourced, GUESS_BELOW) or rests_on_the_chat(sourced):
         return None
     said = Candidate(
         no_answer_in(sourced.sources),

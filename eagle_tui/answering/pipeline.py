@@ -190,7 +190,8 @@ class Pipeline:
         try:
             yield from self._attempt("question", count, finding.sources)
         except TooLongError:
-            self._tell(_NO_ROOM)
+            self._tell(_NO_ROOM * bool(finding.sources))
+            self._must_not_guess = False
             yield from self._attempt("question", count, ())
             return
         if not self._job.cancelled() and wants_unaided(mode, self._result.winner, finding):

@@ -61,10 +61,11 @@ def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
         return Finding(notices=(f"The library was not searched. {error}",), failed=True)
     notices = tuple(filter(None, dict.fromkeys([*(each.text for each in events), lack_notice()])))
     found = max(filter(None, searches), key=lambda each: _bearing(question, each), default=[])
-    is_personal = topics_of(question)["personal"] >= _PERSONAL and asks_for_a_detail(question)
+    is_personal = bool(searches) and asks_for_a_detail(question)
+    is_personal &= topics_of(question)["personal"] >= _PERSONAL
     bearing = _bearing(question, found) if found else 0
     if not found or (bearing < _WORTH_A_LOOK and not is_personal):
-        return Finding(notices=notices, is_personal=is_personal)
+        return Finding((), is_personal, notices, is_personal=is_personal, is_doubtful=is_personal)
     is_strong = bearing >= ANSWERED_FIRST or is_personal
     sources, is_doubtful = _chosen(question, found, job)
     notices += unchecked_notices(sources)

@@ -27,6 +27,7 @@ def describe_update(counts: Counter[str]) -> str:
 
 def describe_sources(sources: Sequence[Source]) -> str:
     """Each file once, with the place of its best passage."""
+    sources = [each for each in sources if each.is_given]
     best = {each.path: each for each in reversed(sources)}
     names = (
         f"{Path(each.path).name}, {_within(each)}" for each in sources if best[each.path] is each
@@ -36,12 +37,13 @@ def describe_sources(sources: Sequence[Source]) -> str:
 
 def no_answer_in(sources: Sequence[Source]) -> str:
     names = list(dict.fromkeys(Path(each.path).name for each in sources))
-    nearest = "The nearest is" if len(names) == 1 else "The nearest are"
-    return f"I could not find that in your files. {nearest}: {'; '.join(names)}."
+    nearest = f" The nearest {'is' if len(names) == 1 else 'are'}: {'; '.join(names)}."
+    return "I could not find that in your files." + nearest * bool(names)
 
 
 def heading_of(source: Source) -> str:
-    return f"{source.path}, {_within(source)}"
+    date = f" ({source.date})" * bool(source.date) + ", an older version" * (not source.is_given)
+    return f"{source.path}, {_within(source)}{date}"
 
 
 def describe_passages(sources: Sequence[Source]) -> str:

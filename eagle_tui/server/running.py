@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import uvicorn
 
@@ -76,7 +77,8 @@ def serve_until_stopped(
     threading.Thread(target=load, daemon=True).start()
     if defaults.policy.look_up != "never":
         until_exit = Job(cancelled=lambda: server.should_exit)
-        threading.Thread(target=follow_files, args=[until_exit], daemon=True).start()
+        following = partial(follow_files, until_exit, assistant.is_busy)
+        threading.Thread(target=following, daemon=True).start()
     with suppress(KeyboardInterrupt):  # the usual way to end it
         server.run([listener])
     if failures:

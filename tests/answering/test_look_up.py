@@ -8,6 +8,7 @@ from eagle_tui.confidence.result import Confidence
 from eagle_tui.history.store import History
 from eagle_tui.library.retrieval import Finding, find_passages, outdated_passages
 from eagle_tui.library.store import Library
+from eagle_tui.library.wording import NOTHING_FOUND
 from eagle_tui.messages import Fact, from_assistant, from_user
 from eagle_tui.system.jobs import Job
 from tests.support.piloting import running
@@ -46,6 +47,7 @@ def rated(probability, answer="Lima", **fields):
         (rated(0.2), WEAK, True),
         (rated(None, "I don't know."), WEAK, True),
         (rated(0.8, facts=(Fact(0, 4, "Lima", 0.2, True),)), WEAK, True),
+        (rated(None, reason_code="may_have_changed"), WEAK, True),
         (rated(None, kind="fiction"), STRONG, False),
         (rated(0.2, kind="challenges"), STRONG, False),
     ],
@@ -58,7 +60,7 @@ def test_a_pronoun_finds_its_subject(library):
     chat = from_user("Who built it?"), from_assistant("It was Ilse Brandvold.")
     finding = find_passages([*chat, from_user("Where was she born?")], Job())
     assert "Tromsø" in finding.sources[0].text
-    assert find_passages([from_user("Who painted Guernica?")], Job()) == Finding()
+    assert find_passages([from_user("Who painted Guernica?")], Job()).sources == ()
 
 
 @pytest.mark.parametrize(
@@ -101,14 +103,14 @@ async def test_looking_up_again_answers_from_the_file_as_it_is_now(smollm, libra
 def test_ask_answers_from_the_library_and_names_the_source(smollm, library, notes):
     flags = ("-m", smollm(), "--temperature", 0, "--max-tokens", 40)
     result = json.loads(eagle("ask", QUESTION, "--json", *flags).stdout)
-    assert ("1837" in result["answer"], "1837" in result["other"]["answer"]) == (True, False)
+    assert ("1837" in result["answer"], "other" in result) == (True, False)
     source = {"path": str(notes / "coast.md"), "location": "Lights", "text": f"Lights\n{NOTE}"}
-    assert result["sources"] == [source | {"unchecked": False}]
+    assert [each | source for each in result["sources"]] == result["sources"] != []
     plain = eagle("ask", QUESTION, *flags)
     assert plain.stdout == f"{result['answer']}\n"
     assert "From your library: coast.md, Lights." in plain.stderr
     unrelated = eagle("ask", "Who painted Guernica?", "--look-up", "Always", *flags)
-    assert "The library has nothing on this." in unrelated.stderr
+    assert NOTHING_FOUND in unrelated.stderr
 
 
 def test_a_file_too_large_for_the_window_gives_the_passages_that_fit(smollm, tmp_path):
@@ -155,14 +157,13 @@ async def test_the_chat_adds_a_folder_looks_up_and_shows_the_passage(smollm, not
         await chat.sees("3 files, 3 passages")
         await chat.press("escape")
         await chat.ask(QUESTION)
-        await chat.sees("From your library: coast.md, Lights.")
+        await chat.sees("by Ilse Brandvold.” · coast.md · F12 opens it")
         assert "1837" in chat.shown[0].answer
         await chat.press("f12")
         await chat.sees("by Ilse Brandvold")
-        await chat.press("escape", "tab")
-        assert "1837" not in chat.shown[0].answer
+        await chat.press("escape")
         await chat.ask("Who painted Guernica?")
         await chat.press("f10")
-        await chat.sees("The library has nothing on this.")
+        await chat.sees(NOTHING_FOUND)
     answers = History().open(chat.session.conversation.id).path()[0].answers
-    assert [len(answer.sources) for answer in answers] == [0, 1]
+    assert [len(answer.sources) for answer in answers] == [1]

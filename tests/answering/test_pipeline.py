@@ -32,19 +32,20 @@ def chances(result):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "finding", "chosen"),
+    ("unaided", "sourced", "finding", "shown"),
     [
-        (said("Cusco", 0.3), said("Lima", 0.7), WEAK, 1),
-        (said("Cusco", 0.7), said("Lima", 0.3), STRONG, 0),
-        (said("Cusco", 0.1), said("The file does not say.", None), STRONG, 0),
-        (said("I don't know.", None), said("Lima", 0.3), WEAK, 1),
-        (said("Cusco", None), said("Lima", None), STRONG, 1),
-        (said("Cusco", None), said("Lima", None), WEAK, 0),
+        (said("Cusco", 0.3), said("Lima", 0.7), WEAK, "Lima"),
+        (said("Cusco", 0.7), said("Lima", 0.3), STRONG, "Cusco"),
+        (said("Cusco", 0.1), said("The file does not say.", None), STRONG, "Cusco"),
+        (said("I don't know.", None), said("Lima", 0.3), WEAK, "Lima"),
+        (said("Cusco", None), said("Lima", None), STRONG, "Lima"),
+        (said("Cusco", None), said("Lima", None), WEAK, "Cusco"),
     ],
 )
-def test_which_answer_is_shown(first, second, finding, chosen):
-    result, _ = play(LOOKING, METER, [first], [second], finding=finding)
-    assert (result.chosen, result.winner.sources) == (chosen, (NOTE,) * chosen)
+def test_which_answer_is_shown(unaided, sourced, finding, shown):
+    rounds = [[sourced], [unaided]] if finding.is_strong else [[unaided], [sourced]]
+    result, _ = play(LOOKING, METER, *rounds, finding=finding)
+    assert (result.best.answer, result.winner.sources) == (shown, (NOTE,) * (shown == "Lima"))
 
 
 @pytest.mark.parametrize(("first", "expected"), [("Cusco", [0.2, 0.6]), ("Lima", [0.5, 0.75])])
@@ -148,7 +149,7 @@ def test_text_that_may_be_replaced_comes_again_with_its_tokens():
     assert not any(isinstance(each, Provisional) for each in events[events.index(deltas[0]) :])
 
 
-@pytest.mark.parametrize(("finding", "notice"), [(None, "is empty"), (Finding(), "has nothing")])
+@pytest.mark.parametrize(("finding", "notice"), [(None, "is empty"), (Finding(), "came near")])
 def test_a_look_up_in_vain_needs_no_rival(finding, notice):
     result, _ = play(replace(LOOKING, origin="look_up"), METER, finding=finding)
     assert (result.attempts, notice in result.notices[0]) == ((), True)
