@@ -1,8 +1,7 @@
 """Answering "which option does this?" from the tool's man page.
 
 The model's own guess and the likeness of each entry to the question pick up to three entries. The
-model then answers from those, so that no unaided guess is ever shown. The best entry that it passes
-over competes with its answer.
+model then answers from those, so that no unaided guess is ever shown.
 """
 
 import math
@@ -23,15 +22,15 @@ from eagle_tui.answering.manual_questions import (
 )
 from eagle_tui.answering.query import Attempt
 from eagle_tui.answering.steps import Ask, Fetch, Opinion, Steps
-from eagle_tui.checks.manual import Manual, options_in
-from eagle_tui.checks.manual_commands import FLAG, offered_flags
+from eagle_tui.checks.manual import options_in
+from eagle_tui.checks.manual_commands import offered_flags
 from eagle_tui.checks.manual_pages import Option, Page
 from eagle_tui.engine.protocol import Rated, Request
 from eagle_tui.errors import EagleError
 from eagle_tui.helpers.client import helpers
 from eagle_tui.library.passages import Passage
 from eagle_tui.library.search import search_among
-from eagle_tui.messages import Evidence, Grounds, Observation, Source
+from eagle_tui.messages import Grounds, Observation, Source
 from eagle_tui.system.jobs import Job
 
 # Fitted on benchmarks/data/flag_questions.jsonl, beside a weight of 1 for the guess's logarithm,
@@ -45,7 +44,7 @@ _EMBEDDED = WeakKeyDictionary[Option, NDArray[np.float32]]()
 class _Ranking(NamedTuple):
     """`shares` add up to 1, and have the best first."""
 
-    asked: FlagQuestion
+    page: Page
     shares: dict[Option, float]
     guesses: dict[Option, float]
 
@@ -53,16 +52,6 @@ class _Ranking(NamedTuple):
     def best(self) -> list[Option]:
         least = max(self.shares.values()) * _LEAST_OF_BEST
         return [each for each, share in self.shares.items() if share >= least][:_MOST_ENTRIES]
-
-    def offered(self, answer: Observation) -> set[Option]:
-        spelled = (options_in(self.asked.page, word.text) for word in offered_flags(answer.answer))
-        return {option for flags in spelled for _, option in flags if option}
-
-    def signals(self, options: set[Option]) -> dict[str, float]:
-        return {
-            "share_of_search": _log_odds(sum(self.shares.get(each, 0) for each in options)),
-            "unaided_guess": math.log(sum(self.guesses[each] for each in options) + _UNGUESSED),
-        }
 
 
 class FromManual:
@@ -80,7 +69,7 @@ class FromManual:
         entries = (
             f"`{'`, `'.join(each.tag.split(', '))}`: {each.summary}" for each in ranking.best
         )
-        return (replace(ranking.asked.page.source(), text="\n".join(entries)),)
+        return (replace(ranking.page.source(), text="\n".join(entries)),)
 
     def concerns(self, attempt: Attempt, *, checks: bool) -> bool:
         """A question that only asks how may be answered rightly without any flag."""
@@ -94,8 +83,7 @@ class FromManual:
         asked = replace(request, messages=(*request.messages[:-1], unaided))
         if not (ranking := self._ranking or (yield from self._ranked(asked))):
             return None
-        answers = [_with_grounds(ranking, each.candidate) for each in attempts]
-        return Opinion(answers, _passed_over(ranking, answers[0]))
+        return Opinion([_with_grounds(ranking, each.candidate) for each in attempts])
 
     def _ranked(self, request: Request) -> Steps[_Ranking | None]:
         typed = request.question.typed
@@ -115,7 +103,7 @@ class FromManual:
                 options, scores = kept, guessed[near] + _MEANING_WEIGHT * likeness
         shares = np.exp(scores) / np.exp(scores).sum()
         order = np.argsort(-shares, kind="stable")
-        self._ranking = _Ranking(asked, {options[i]: float(shares[i]) for i in order}, guesses)
+        self._ranking = _Ranking(asked.page, {options[i]: float(shares[i]) for i in order}, guesses)
         return self._ranking
 
 
@@ -169,37 +157,18 @@ def _likeness(need: str, options: Sequence[Option], job: Job) -> NDArray[np.floa
 
 
 def _with_grounds(ranking: _Ranking, answer: Observation) -> Observation:
-    offered = ranking.offered(answer)
-    evidence = (each for each in answer.evidence or () if each.check == Manual.name)
-    signals = ranking.signals(offered) | {
-        "flag_tokens": _sureness(answer),
-        "missing_flag": float(not offered or any(e.verdict == "contradicted" for e in evidence)),
+    """One with a missing flag gets none: such are too few to fit, and are unlikely anyway."""
+    if any(each.verdict == "contradicted" for each in answer.evidence or ()):
+        return answer
+    words = offered_flags(answer.answer)
+    offered = {each for word in words for _, each in options_in(ranking.page, word.text) if each}
+    tokens = [token for word in words[:1] for token in answer.tokens_in(word.start, word.end)]
+    signals = {
+        "share_of_search": _log_odds(sum(ranking.shares.get(each, 0) for each in offered)),
+        "unaided_guess": math.log(sum(ranking.guesses[each] for each in offered) + _UNGUESSED),
+        "flag_tokens": _log_odds(math.exp(sum(each.logprob for each in tokens)) if tokens else 0),
     }
     return replace(answer, grounds=Grounds("manual", signals))
-
-
-def _passed_over(ranking: _Ranking, answer: Observation) -> Observation | None:
-    offered, (page, tool, _) = ranking.offered(answer), ranking.asked
-    for option in (each for each in ranking.best if each not in offered):
-        if flag := next(filter(FLAG.fullmatch, option.flags), None):
-            text = f"Use `{tool} {flag}`."
-            start = text.rindex(flag)
-            span = start, start + len(flag)
-            evidence = Evidence(Manual.name, *span, "confirmed", None, page.source(option))
-            signals = ranking.signals({option}) | {
-                "share_of_rival": ranking.signals(offered)["share_of_search"],
-                "flag_tokens": _sureness(answer),
-            }
-            grounds = Grounds("manual", signals)
-            return Observation(text, evidence=(evidence,), grounds=grounds, author="manual")
-    return None
-
-
-def _sureness(answer: Observation) -> float:
-    """The model's, of the first flag that it wrote."""
-    words = offered_flags(answer.answer)[:1]
-    tokens = [token for word in words for token in answer.tokens_in(word.start, word.end)]
-    return _log_odds(math.exp(sum(each.logprob for each in tokens)) if tokens else 0)
 
 
 def _log_odds(chance: float) -> float:

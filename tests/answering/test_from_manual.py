@@ -75,14 +75,13 @@ def test_the_embedder_finds_an_entry_that_shares_no_word(with_helpers):
     assert entries(requests)[0] == "-R"
 
 
-def test_the_entry_that_the_model_passed_over_competes():
-    question = "Which frob flag shows hidden crates?"
-    wrong, own = (each.candidate for each in played(question, "Use `-r`.", a=0.5)[0].attempts)
-    (right,) = (each.candidate for each in played(question, "Use `-a`.", a=0.5)[0].attempts)
-    assert (own.author, own.answer) == ("manual", "Use `frob -a`.")
-    assert own.evidence[0].source.text == "-a, --all: include the hidden crates"
-    shares = [each.grounds.signals["share_of_search"] for each in (wrong, own, right)]
-    assert shares[0] < 0 < shares[1] == shares[2]
+def test_the_grounds_say_whether_the_search_bears_the_pick_out():
+    def grounds(answer):
+        return played("Which frob flag shows hidden crates?", answer, a=0.5)[0].best.grounds
+
+    wrong, right = (grounds(each).signals["share_of_search"] for each in ("Use -r.", "Use -a."))
+    assert wrong < 0 < right
+    assert grounds("Use `frob -a -z`.") is None
 
 
 def test_a_reroll_is_rated_like_the_first_answer():
