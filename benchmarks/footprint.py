@@ -95,13 +95,21 @@ def own_megabytes(pid: int) -> float:
     return kilobytes * 1024 / 1e6
 
 
+def is_at_work(pid: int) -> bool:
+    processes = [app := psutil.Process(pid), *app.children()]
+    before = sum(each.cpu_times().user for each in processes)
+    time.sleep(1)
+    return sum(each.cpu_times().user for each in processes) > before + 0.05
+
+
 def peak_and_last(pid: int, work: Callable[[], object]) -> tuple[float, float]:
     with ThreadPoolExecutor(1) as thread:
         peak, working = 0.0, thread.submit(work)
         while wait([working], 0.1).not_done:
             peak = max(peak, own_megabytes(pid))
         working.result()
-    time.sleep(1)
+    while is_at_work(pid):
+        peak = max(peak, own_megabytes(pid))
     return peak, own_megabytes(pid)
 
 

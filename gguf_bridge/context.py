@@ -72,7 +72,10 @@ class Context:
         callback: object = None,
         window: int | None = None,
     ) -> None:
-        """A `callback` of the caller's own takes the tap's place."""
+        """A `callback` of the caller's own takes the tap's place.
+
+        The cache has `window` cells until it is widened, and by default the model's whole window.
+        """
         self.model, self.tuning = model, tuning
         self.window = window or model.window
         self.cancelled: Callable[[], bool] = lambda: False
@@ -85,8 +88,7 @@ class Context:
         # Each costs a row of logits in the compute buffer, up to 1 MB.
         self.max_outputs = max(_FEWEST_OUTPUTS, 3 * max_sequences)
 
-        params = llama.llama_context_default_params()
-        params.n_ctx = self.window
+        self._params = params = llama.llama_context_default_params()
         params.n_batch = params.n_ubatch = tuning.batch_size
         params.n_outputs_max = self.max_outputs
         params.n_seq_max = max_sequences + model.rewinds_anywhere  # a spare, for transfer.py
@@ -95,13 +97,9 @@ class Context:
         params.cb_eval = self._tap.callback if callback is None else callback
         if not tuning.flash_attention:
             params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
-        take_errors()
-        self.pointer = llama.llama_init_from_model(model.pointer, params)
-        if not self.pointer:
+        if not self._open():
             raise model.load_failure()
-        self.last_decoder = self.pointer  # the llama.cpp context that holds the newest logits
         self._logits_row = ctypes.c_float * model.vocabulary.size
-        self.memory = llama.llama_get_memory(self.pointer)
         self._batch = llama.llama_batch_init(tuning.batch_size, 0, 1)
         self.batch_size: int = llama.llama_n_batch(self.pointer)
         if not self.memory:
@@ -111,6 +109,17 @@ class Context:
     def close(self) -> None:
         llama.llama_batch_free(self._batch)
         llama.llama_free(self.pointer)
+
+    def widen(self, cells: int) -> None:
+        """Have a cache of at least so many cells, as far as the model's window goes."""
+        if self.window >= min(cells, self.model.window):
+            return
+        state = (ctypes.c_uint8 * llama.llama_state_get_size(self.pointer))()
+        llama.llama_state_get_data(self.pointer, state, len(state))
+        llama.llama_free(self.pointer)
+        self.window = min(max(cells, 2 * self.window), self.model.window)
+        if not (self._open() and llama.llama_state_set_data(self.pointer, state, len(state))):
+            raise DecodeFailedError("there was not enough memory for a longer conversation")
 
     def rest(self) -> None:
         """There is no work for now, so give back any memory that only work needs."""
@@ -179,6 +188,14 @@ class Context:
         # Not np.ctypeslib.as_array, which takes 0.2 ms: 2% of a small model's token.
         values = self._logits_row.from_address(ctypes.addressof(pointer.contents))
         return np.frombuffer(memoryview(values), np.float32)
+
+    def _open(self) -> bool:
+        take_errors()
+        self._params.n_ctx = self.window
+        self.pointer = llama.llama_init_from_model(self.model.pointer, self._params)
+        self.last_decoder = self.pointer  # the llama.cpp context that holds the newest logits
+        self.memory = self.pointer and llama.llama_get_memory(self.pointer)
+        return bool(self.pointer)
 
     def _reusable(self, sequence: Sequence, tokens: list[int]) -> int:
         length = shared_length(sequence.tokens, tokens)

@@ -24,6 +24,8 @@ _SMALL_CACHE, _CACHE_STEP = 512, 256
 # How many tokens are copied in the time that reading one there saves, on one thread.
 _COPIES_PER_TOKEN_READ = 24
 _MEMORY_LEFT_FREE = 500e6
+# The first cache starts no larger than this and grows, which leaves room for the second.
+_FIRST_CACHE_BYTES = 410e6
 
 
 def has_room_to_pair(model: Weights) -> bool:
@@ -50,13 +52,20 @@ class PairedContext(Context):
         self.reading_model = reading_model
         self._reader: Context | None = None
         self._twins: dict[Sequence, Sequence] = {}
-        super().__init__(model, max_sequences, tuning)
+        steps = int(_FIRST_CACHE_BYTES / cache_bytes_per_token(model.file)) // _CACHE_STEP
+        window = min(model.window, max(steps, 1) * _CACHE_STEP)
+        super().__init__(model, max_sequences, tuning, window=window)
 
     def close(self) -> None:
         self._close_reader()
         super().close()
         if self.reading_model is not self.model:
             self.reading_model.close()
+
+    def widen(self, cells: int) -> None:
+        if self.window < min(cells, self.model.window):
+            self._close_reader()
+            super().widen(cells)
 
     def rest(self) -> None:
         if self._reader and self._reader.window > _SMALL_CACHE:
@@ -73,6 +82,20 @@ class PairedContext(Context):
         self._drop_twin(sequence)
 
     def decode(self, entries: list[BatchToken], upcoming: int = 0) -> list[Output]:
+        if upcoming:
+            self.widen(self._cells_used + len(entries) + upcoming)
+        while self.window < self.model.window:
+            with suppress(CacheFullError):
+                return self._decode(entries, upcoming)
+            self.widen(self.window + 1)
+        return self._decode(entries, upcoming)
+
+    @property
+    def _cells_used(self) -> int:
+        """At least. Equal tokens that were read apart have cells of their own."""
+        return distinct_tokens([sequence.tokens for sequence in self.sequences])
+
+    def _decode(self, entries: list[BatchToken], upcoming: int) -> list[Output]:
         sequences = list(dict.fromkeys(entry.sequence for entry in entries))
         if self._pays(sequences, len(entries), upcoming):
             held = distinct_tokens([sequence.tokens for sequence in sequences])
@@ -88,7 +111,7 @@ class PairedContext(Context):
         is_deep = any(len(sequence.tokens) + count > _SMALL_CACHE for sequence in sequences)
         if count < (_FEWEST_TOKENS_AT_DEPTH if is_deep else _FEWEST_TOKENS):
             return False
-        if distinct_tokens([each.tokens for each in self.sequences]) + count > self.window:
+        if self._cells_used + count > self.window:
             return False  # this context will say at once that it is full
         twins = [twin.tokens for twin in self._twins.values()]
         missing = distinct_tokens(twins + [s.tokens for s in sequences]) - distinct_tokens(twins)

@@ -31,6 +31,7 @@ def snapshot_tokens(path: Path, limit: int) -> list[int]:
 
 def restore_snapshot(context: Context, path: Path) -> Sequence:
     """Into an empty context. If llama.cpp refuses the file, the sequence is empty too."""
+    context.widen(len(snapshot_tokens(path, context.model.window)))
     sequence = context.fork()
     tokens, count = (llama.llama_token * context.model.window)(), ctypes.c_size_t()
     arguments = (os.fsencode(path), sequence.id, tokens, len(tokens), ctypes.byref(count))

@@ -1,6 +1,7 @@
 """Whichever context reads a batch, the results are those of one context alone."""
 
 import itertools
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -13,13 +14,15 @@ from gguf_bridge.model import Weights
 from gguf_bridge.options import Tuning
 from gguf_bridge.paired import PairedContext
 from gguf_bridge.placement import Placement
+from gguf_bridge.snapshot import restore_snapshot, save_snapshot
 from tests.support.asking import read
 
 TOKENS = np.random.default_rng(0).integers(270, 330, 1024).tolist()
 
 
 @pytest.fixture(params=[False, True], ids=["plain attention", "flash attention"])
-def contexts(request, tiny_model):
+def contexts(request, tiny_model, monkeypatch):
+    monkeypatch.setattr("gguf_bridge.paired._FIRST_CACHE_BYTES", 0)  # so it has to grow
     model = Weights(GGUFFile(tiny_model), Placement(1024))
     both = (
         PairedContext(model, model, 4, Tuning(1, 1, 256, request.param)),
@@ -49,6 +52,21 @@ def test_long_batches_are_read_apart_and_short_ones_go_on_from_them(contexts):
         start += count
         paired.rest()
     assert places == [100, 30, 256, 256, 80]
+    assert paired.window == 1024
+
+
+def test_the_cache_grows_as_answers_are_written_or_a_stored_one_is_opened(contexts, tmp_path):
+    for context in contexts:
+        read(context, first := context.fork(), TOKENS[:250])
+        second = context.fork(first)
+        for one, other in zip(TOKENS[250:270], TOKENS[300:320], strict=True):
+            context.decode([BatchToken(first, one), BatchToken(second, other, wanted=True)])
+    paired, alone = contexts
+    assert paired.window == 512
+    assert paired.logits(-1) == pytest.approx(alone.logits(-1), abs=0.02)
+    assert save_snapshot(paired, paired.sequences[0], path := tmp_path / "stored")
+    with closing(PairedContext(paired.model, paired.model, 4, paired.tuning)) as fresh:
+        assert restore_snapshot(fresh, path).tokens == TOKENS[:270]
 
 
 def test_sequences_that_share_a_beginning_are_read_in_one_batch(contexts):
