@@ -65,7 +65,7 @@ MISFIT = uncalibrated(
     "profile_unreadable", "The profile does not fit this model. Replace it: `eagle calibrate`."
 )
 CANNOT_KNOW = uncalibrated(
-    "cannot_know", "This seems to be about your own life or surroundings. Take it as made up."
+    "cannot_know", "It seems to be about your life or surroundings, so any detail is a guess."
 )
 MAY_HAVE_CHANGED = uncalibrated(
     "may_have_changed", "The model knows nothing newer than its training. Check a recent source."

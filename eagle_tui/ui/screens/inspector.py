@@ -94,7 +94,7 @@ class InspectorScreen(Dialog[None]):
         if why and candidate.author == "model":
             words = "   ".join(f"{word} {chance:.0%}" for word, chance in why.doubtful)
             hint = "With the chance that it gave each. A doubted name or number is worth checking."
-            yield "Words that it was least sure of", hint if words else "It was sure of all.", words
+            yield "Words that it was least sure of", hint if words else "None stands out.", words
         if eagle:
             unused = _UNUSED if why and why.shifts and "eagle" not in why.shifts else ""
             unused = unused if eagle.is_telling else _USELESS
