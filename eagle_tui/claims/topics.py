@@ -90,7 +90,7 @@ def features(question: str, classes: Mapping[str, str]) -> dict[str, float]:
 
 
 def words_of(text: str) -> list[str]:
-    words = []
+    words = list[str]()
     for token in _TOKEN.findall(text.casefold().replace("'", "").replace("\u2019", "")):
         if token.isdigit():
             token = "0000" if _YEAR.fullmatch(token) else "0"

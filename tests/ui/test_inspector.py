@@ -1,9 +1,11 @@
 from dataclasses import replace
+from typing import get_args
 
 import msgspec
 import pytest
 
 from eagle_tui.confidence.result import Explanation
+from eagle_tui.messages import Author
 from eagle_tui.ui.screens.inspector import InspectorScreen
 from tests.support.conversations import answer
 from tests.support.profiles import CHECK
@@ -30,3 +32,8 @@ def test_outside_evidence_is_named_with_its_own_record(author, verb):
 def test_nothing_is_said_of_the_tokens_of_an_answer_that_has_none(words):
     assert words in shown("model")
     assert words not in shown("calculator")
+
+
+@pytest.mark.parametrize("author", sorted(set(get_args(Author)) - {"model"}))
+def test_every_other_author_is_named(author):
+    assert "The model did not write it" in shown(author)

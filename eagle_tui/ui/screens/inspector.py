@@ -12,7 +12,7 @@ from eagle_tui.confidence.kinds import KINDS, VALIDATED_KINDS, kind_in_words
 from eagle_tui.confidence.result import Candidate, Confidence, Explanation
 from eagle_tui.confidence.wording import remark
 from eagle_tui.history.tree import ChatAnswer, as_title
-from eagle_tui.messages import Outsider
+from eagle_tui.messages import Author
 from eagle_tui.ui import charts
 from eagle_tui.ui.screens.dialogs import Dialog
 from eagle_tui.ui.widgets.meter import coloured_headline
@@ -36,10 +36,11 @@ _SIGNALS = {
     "easy_check": "The check's questions were easy",
     "rest": "Other samples; the meter's limits",
 }
-_OUTSIDERS: dict[Outsider, str] = {
+_OUTSIDERS: dict[Author, str] = {
     "reader": "a second reading",
     "calculator": "the calculator",
     "manual": "the manual",
+    "library": "the search of your files",
 }
 _NOT_THE_MODELS = "This answer is from {}. The model did not write it, and did not rate it."
 _FROM_THERE = "From there, each sign below moves the odds."
