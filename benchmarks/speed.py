@@ -75,7 +75,8 @@ class Bench:
     def __init__(self, model: ModelFile, tools: Path, rounds: int, facts: list[str]) -> None:
         self.model, self.rounds, self.facts = model, range(rounds), facts
         self.peers = Peers(tools, model.path, default_threads())
-        self.assistant = Assistant(model, ChatSettings().engine)
+        # Given its threads, an idle engine does not measure itself while a peer is being timed.
+        self.assistant = Assistant(model, replace(ChatSettings().engine, threads=default_threads()))
 
     def ask(self, asked: Request) -> Timed:
         return timed(self.assistant, asked)

@@ -8,6 +8,7 @@ from eagle_tui.engine.protocol import ReadAhead
 from eagle_tui.messages import Attachment
 from tests.chat.test_session import asked, chatting, until
 from tests.support.asking import ask, begin, request, step_until
+from tests.support.piloting import running
 from tests.support.tiny_models import write_tiny_model
 
 TEXT = "The meter was read on Monday.\n" * 15  # a letter is a token
@@ -68,3 +69,15 @@ def test_a_question_overtakes_it_and_keeps_what_was_read(open_runtime, tiny_mode
     step_until(runtime, lambda: runtime.context.sequences)
     assert ask(runtime, f"{TEXT * 2}When?").timing.cached_tokens == runtime.context.batch_size
     assert ended == [None]
+
+
+async def test_typing_in_the_box_sets_it_off(tiny_model, tmp_path, seen):
+    (path := tmp_path / "a.txt").write_text(TEXT[:300])
+    async with running(tiny_model) as chat:
+        await chat.paste(f"@{path} ")
+        await chat.until(lambda: seen["read_ahead"])
+        await chat.press(*"When", "enter")
+        await chat.until(lambda: chat.turns)
+        await chat.idle()
+    assert len(seen["read_ahead"]) == 1
+    assert seen["run"][0].timing.cached_tokens > 300
