@@ -21,6 +21,8 @@ from eagle_tui.claims.topics import TOPICS, likely_topic, topics_of
         ("Who was the president of France in 1975?", None),
         ("how do I descale my kettle", None),
         ("What is the capital of Niger?", None),
+        ("Who is Zeus?", None),
+        ("When is Easter?", None),
     ],
 )
 def test_a_prompt_is_told_from_its_look_alikes(prompt, topic):
