@@ -22,7 +22,6 @@ from eagle_tui.messages import Evidence, Grounds, Message, Observation, Source, 
 from eagle_tui.settings.schema import AnswerSettings
 
 _INSTRUCTION = "Write the formula that answers each question."
-_MOST_TOKENS = 56
 # The doubt of a formula is minus the log of its probability.
 _SURE_BELOW, _DROPPED_FROM = 1.5, 6.0
 _NEAR_MISS = 0.1
@@ -114,7 +113,7 @@ def _by_model(problem: Problem, request: Request) -> Steps[tuple[list[Working], 
     """Under the conversation's system prompt, which the cache holds."""
     aside = Request(
         (from_user(_INSTRUCTION),),
-        AnswerSettings(request.settings.system, _MOST_TOKENS, seed=0, temperature=0),
+        AnswerSettings(request.settings.system, problem.most_tokens, seed=0, temperature=0),
         replace(request.scoring, enabled=False),
         stop=("\n",),
         prefill=problem.opening,

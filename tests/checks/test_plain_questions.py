@@ -35,6 +35,8 @@ def workings(text):
         ("3/8 as a percentage", "3 ÷ 8 × 100 = 37.5%"),
         ("When is Easter 2028?", "Easter 2028 falls on Sunday, 16 April 2028"),
         ("what time is it in São Paulo", "It is 17:30 in Sao Paulo, on Tuesday, 14 July 2026"),
+        ("12 divided by 3/4", "12 ÷ (3/4) = 16"),
+        ("2^3/4", "2^3/4 = 2"),
         ("350f to c", "350 °F = 176.67 °C"),
         ("It's minus 40 degrees, what's that in Fahrenheit?", "-40 °C = -40 °F"),
         ("5'11\" in cm", "5'11\" = 180.34 cm"),

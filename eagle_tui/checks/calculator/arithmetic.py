@@ -46,9 +46,9 @@ def shown(value: Fraction, *, is_money: bool = False) -> str:
 
 
 def numeral(value: Fraction) -> str:
-    """Exact, as a formula takes it."""
+    """Exact, such as 0.75 or 2/3."""
     is_decimal = (value * 10**_EXACT_PLACES).denominator == 1
-    return shown(value).replace(",", "") if is_decimal else f"({value})"
+    return shown(value).replace(",", "") if is_decimal else str(value)
 
 
 def typeset(formula: str) -> str:

@@ -57,7 +57,7 @@ _MOST_NUMBERS, _MOST_WORDS, _EXAMPLES = 8, 70, 3
 _OPENINGS = ("", "sqrt", "ceil", "floor")
 _MUCH_ALIKE = 0.4
 _CONSTANTS = ("1", "2", "3", "4", "7", "12", "24", "52", "60", "100", "365", "703", "1000", "pi")
-_NUMERAL = re.compile(r"\(\d+/\d+\)|[\d.]+%?|pi")
+_NUMERAL = re.compile(r"[\d.]+(?:/\d+)?%?|pi")
 
 
 class _Example(NamedTuple):
@@ -100,6 +100,11 @@ class Problem:
             f'%llguidance {{"no_forcing": true}}\nstart: " " term::0 | " {NO_FORMULA}\\n"\n'
             f"term::_ : {' | '.join(terms)}\nafter::_ : {' | '.join(after)}"
         )
+
+    @property
+    def most_tokens(self) -> int:
+        """A model that has lost its way would go on and on."""
+        return len("".join(self.numbers)) + max(len(each.formula) for each in self.examples)
 
     def unfounded(self, formula: str) -> int:
         """Its numbers beyond the question's, or what any of the examples adds to its own."""
@@ -159,6 +164,7 @@ def as_problem(question: Mentions) -> Problem | None:
 
 
 def _working(formula: str, question: Mentions, sign: str = "") -> Working | None:
+    formula = re.sub(r"(?<= / )\d+/[\d.]+", r"(\g<0>)", formula)
     if (value := worked_out(formula)) is None:
         return None
     is_money = any(each.sign == "$" for each in question.amounts) and not sign
@@ -181,8 +187,7 @@ def _in_digits(question: Mentions, *, keeps_fractions: bool = False) -> str:
     for each in reversed([each for each in question.amounts if not each.implied]):
         (start, end), number = each.digits, numeral(abs(each.value))
         if keeps_fractions and re.fullmatch(r"\d+/\d+", text[start:end]):
-            is_alone = len(question.amounts) == 1
-            number = text[start:end].replace("/", " / ") if is_alone else f"({text[start:end]})"
+            number = text[start:end].replace("/", " / " if len(question.amounts) == 1 else "/")
         unit = f" {each.unit}" if each.unit and end == each.end else ""
         text = text[:start] + number + unit + text[end:]
     return re.sub(r"(?<=\d) ?per ?cent\b", "%", text)

@@ -56,7 +56,7 @@ _AMOUNT = (
     rf"(?<![a-wyz\d])(?<!\d[.:])(?P<number>(?:(?P<digits>{_DIGITS})(?!\d|(?<=1)st|nd|rd|th|:\d)"
     rf"|\b(?:(?:a|(?P<times>{_SPELLED}))[- ])?(?P<part>half|third|quarter)s?(?= (?:of|an?|cup)\b)"
     rf"|(?P<spelled>{_SPELLED})|\b(?P<article>an?)(?= ))"
-    rf"(?P<half> and a half)?(?P<scale>k\b| (?:{'|'.join(_SCALES)})\b)?)"
+    rf"(?P<half> and a half)?(?P<scale>(?<!401)k\b| (?:{'|'.join(_SCALES)})\b)?)"
     r"(?P<sign> ?(?:\\?%|per ?cent\b|[$€£](?!\d)|(?:dollar|euro|buck|quid|usd|eur|gbp)s?\b))?"
 )
 # These are compiled when they are first used, since most questions need none.

@@ -99,6 +99,7 @@ def _readings(
 ) -> Iterator[tuple[Standing, float]]:
     own = amount.unit.read_as(working.reading) if amount.unit else None
     unit, scales = working.unit, [Fraction(1)]
+    is_rounded_early = any(sign in working.text for sign in "π√^")
     if unit and own and not (unit.per and own == Unit(unit.name)):  # "5 minutes" may be a pace
         if (in_its_unit := converted(value, unit, own)) is None:
             return
@@ -111,7 +112,7 @@ def _readings(
         off = abs(amount.value - true)
         gap = off / max(abs(true), abs(amount.value)) if off else off
         is_count = bool(unit and unit.name in ("days", "years")) and true.denominator == 1
-        is_measure = unit is not None and true.denominator > 1
+        is_measure = (unit is not None or is_rounded_early) and true.denominator > 1
         is_cut_short = gap <= _CUT_SHORT and (is_measure or off < amount.step)
         if is_cut_short or (2 * off <= amount.step and gap <= _ROUNDED):
             yield "same", float(gap)
