@@ -2,10 +2,12 @@
 
 uv run python benchmarks/calculator.py answers FILE -m MODEL
 uv run python benchmarks/calculator.py routing FILE...
+uv run python benchmarks/calculator.py sample COUNT > FILE
 uv run python benchmarks/calculator.py corrections RUN...
 """
 
 import json
+import random
 import time
 from datetime import datetime
 from pathlib import Path
@@ -24,6 +26,7 @@ from eagle_tui.engine.protocol import Delta, Request, Written
 from eagle_tui.messages import from_user
 from eagle_tui.models.pull import ensure_model
 from eagle_tui.models.reference import parse_reference
+from eagle_tui.questions.built_in import built_in_questions
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import Question
 from eagle_tui.runs.folder import RunFolder
@@ -85,6 +88,22 @@ def routing(files: tuple[Path, ...]) -> None:
         print(f"The others took {median(seconds) * 1000:.2f} ms, {max(seconds) * 1000:.0f} at most")
         for text in (*parsed, *asked):
             print(f"  {printable(' '.join(text.split()))[:200]}")
+
+
+@main.command()
+@click.argument("count", type=int)
+def sample(count: int) -> None:
+    """Of so many built-in first questions of all kinds, print those that it would take up.
+
+    No other answer can be corrected, so the others need not be asked.
+    """
+    now = datetime.now().astimezone()
+    first = [q for q in built_in_questions() if q.answers and not (q.history or q.given)]
+    for each in random.Random(0).sample(first, count):
+        asked = each.messages[-1]
+        question = None if asked.files else read_question(asked.typed, now)
+        if question and (plain_workings(question, now) or as_problem(question)):
+            print(json.dumps({"id": each.id, "question": asked.typed, "answers": each.answers}))
 
 
 @main.command()

@@ -22,8 +22,8 @@ from eagle_tui.messages import Evidence, Grounds, Message, Observation, Source, 
 from eagle_tui.settings.schema import AnswerSettings
 
 _INSTRUCTION = "Write the formula that answers each question."
-# The doubt of a formula is minus the log of its probability.
-_SURE_BELOW, _DROPPED_FROM = 1.5, 6.0
+# A formula's doubt is the entropy of its tokens together. Under the first, 19 in 20 were right.
+_SURE_BELOW, _DROPPED_FROM = 3.5, 8.0
 _NEAR_MISS = 0.1
 _REFERS_BACK = re.compile(
     r"(?i)^\W*(?:and|but|so|now|then|also|plus|minus|times|add|no|actually|same|(?:what|how) about"
@@ -126,7 +126,7 @@ def _by_model(problem: Problem, request: Request) -> Steps[tuple[list[Working], 
     (written,) = rated.observations
     formula = written.answer.removeprefix(aside.opening).strip()
     working = problem.working(formula) if written.finish == "stop_text" else None
-    doubt = -sum(token.logprob for token in written.tokens)
+    doubt = sum(token.entropy for token in written.tokens)
     misfits = problem.unfounded(formula)
     return [working] if working else [], _Doubts(doubt, misfits, 1 - problem.likeness)
 

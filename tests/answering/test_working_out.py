@@ -17,7 +17,7 @@ def checked(question, answer, formula=None, doubt=0.1, history=(), check=True):
     query = Query(request(question, history=history), Policy(check=check))
     rounds = [[observation(answer)]]
     if formula:
-        rounds.append([Observation(formula, finish="stop_text", tokens=(Token(1, -doubt, 0),))])
+        rounds.append([Observation(formula, finish="stop_text", tokens=(Token(1, 0, doubt),))])
     result, requests = play(query, Meter(), *rounds)
     return [each.candidate for each in result.attempts], requests
 

@@ -28,10 +28,11 @@ _MORE_TO_IT = (
     "|triangle|circle|cylinder|cone|radius|diameter"
 )
 _MOST_QUANTITIES = 3
+_FLUID = {"oz": "US fl oz"}
 # What else a name can mean. The first reading that fits is the calculator's own.
 _READINGS: tuple[Mapping[str, str], ...] = (
     {},
-    {"oz": "US fl oz"},
+    _FLUID,
     {"US pints": "UK pints", "US gallons": "UK gallons", "US cups": "metric cups"}
     | {"kB": "KiB", "MB": "MiB", "GB": "GiB", "TB": "TiB"}
     | {"US tons": "tonnes", "years": "Julian years"},
@@ -57,7 +58,8 @@ def conversions(question: Mentions) -> Iterator[Working]:
             sum_, value = found
             if unit == Unit("hours") and unit not in question.units and value < 1:
                 value, unit = 60 * value, Unit("minutes")
-            yield measured(sum_, value, unit)._replace(reading=reading)
+            meant = _FLUID if unit.name in _FLUID.values() else reading
+            yield measured(sum_, value, unit)._replace(reading=meant)
 
 
 def measured(sum_: str, value: Fraction, unit: Unit) -> Working:

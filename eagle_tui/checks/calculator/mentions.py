@@ -30,7 +30,7 @@ _HOLIDAYS: dict[str, Callable[[int], date]] = {
     "thanksgiving": lambda year: date(year, 11, 1) + relativedelta(weekday=TH(4)),
     "easter(?: sunday)?(?! monday)": easter,
 }
-_FRACTIONS = {"half": Fraction(1, 2), "third": Fraction(1, 3), "quarter": Fraction(1, 4)}
+_FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _SCALES = SCALES | {"k": 1000, "grand": 1000}
 
 _MONTH = f"(?:{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)}|sept)\\b\\.?"
@@ -54,7 +54,8 @@ _TIME = (
 _AMOUNT = (
     r"(?P<minus>(?<![\w)%])(?<![\d)%] )(?:[-\u2212]|minus |negative ))?(?P<currency>[$€£¥₹])?"
     rf"(?<![a-wyz\d])(?<!\d[.:])(?P<number>(?:(?P<digits>{_DIGITS})(?!\d|(?<=1)st|nd|rd|th|:\d)"
-    rf"|\b(?:(?:a|(?P<times>{_SPELLED}))[- ])?(?P<part>half|third|quarter)s?(?= (?:of|an?|cup)\b)"
+    rf"|\b(?:(?:an?|(?P<times>{_SPELLED}))[- ])?(?P<part>{'|'.join(_FRACTIONS)})"
+    r"(?:(?(times)s\b|(?!))|(?= (?:of|an?|cup)\b))"
     rf"|(?P<spelled>{_SPELLED})|\b(?P<article>an?)(?= ))"
     rf"(?P<half> and a half)?(?P<scale>(?<!401)k\b| (?:{'|'.join(_SCALES)})\b)?)"
     r"(?P<sign> ?(?:\\?%|per ?cent\b|[$€£](?!\d)|(?:dollar|euro|buck|quid|usd|eur|gbp)s?\b))?"
@@ -196,7 +197,8 @@ def _amount(match: re.Match[str]) -> Amount | None:
 def _number(match: re.Match[str]) -> tuple[Fraction, Fraction]:
     """Its value, and the worth of its last digit."""
     if match["part"]:
-        return int(in_digits(match["times"] or "1")) * _FRACTIONS[match["part"].lower()], Fraction()
+        times = int(in_digits(match["times"] or "1"))
+        return Fraction(times, _FRACTIONS[match["part"].lower()]), Fraction()
     digits = re.sub("[¼-¾⅐-⅞]", r" \g<0>", match["digits"] or in_digits(match["spelled"] or "1"))
     digits = unicodedata.normalize("NFKC", digits).replace("\u2044", "/").replace("{,}", ",")
     if "/" in digits:

@@ -62,7 +62,7 @@ def compared(working: Working, question: Mentions, answer: Mentions) -> Comparis
     if not stated:
         return Comparison("absent", 0, len(answer.text))
     opening = _SENTENCE_END.split(answer.text, 1)[0]
-    first = [each for each in stated if each.start < len(opening)]
+    first = [e for e in stated if e.start < len(opening) and "=" not in opening[: e.start]]
     best = min([*first[:1], *first[-1:], stated[-1]], key=lambda each: each.rank)
     if best.standing == "differs" and any(each.standing == "same" for each in stated):
         return best._replace(standing="near")
@@ -78,12 +78,16 @@ def _of_amounts(
         for time in (each for each in answer.times if not each.has_half):
             span, minutes = time[:2], Fraction(time.minutes, 60)
             amounts.append(Amount(*span, minutes, Fraction(1, 60), span, working.unit))
-    for amount in sorted(amounts):
+    amounts.sort(key=lambda each: each.start)
+    for amount in amounts:
         readings = _readings(amount, working, value)
         found = (Comparison(s, amount.start, amount.end, gap) for s, gap in readings)
         best = min(found, key=lambda each: each.rank, default=None)
         is_echo = any(amount.value == e.value and amount.unit == e.unit for e in question.amounts)
-        if best and not is_echo and (best.standing == "same" or amount.value not in given):
+        may_echo = not working.unit and amount == amounts[-1]  # 4096 / 64 is 64
+        is_same = best is not None and best.standing == "same"
+        is_new = (may_echo or not is_echo) if is_same else not (is_echo or amount.value in given)
+        if best and is_new:
             yield best
 
 
