@@ -23,7 +23,7 @@ from eagle_tui.settings.schema import AnswerSettings
 
 _INSTRUCTION = "Write the formula that answers each question."
 # A formula's doubt is the entropy of its tokens together. Under the first, 19 in 20 were right.
-_SURE_BELOW, _DROPPED_FROM = 3.5, 8.0
+_SURE_BELOW, _DROPPED_FROM = 3.5, 12.0
 _NEAR_MISS = 0.1
 _REFERS_BACK = re.compile(
     r"(?i)^\W*(?:and|but|so|now|then|also|plus|minus|times|add|no|actually|same|(?:what|how) about"
