@@ -18,7 +18,7 @@ import click
 import psutil
 
 from eagle_tui.answering.manual_questions import flag_question
-from eagle_tui.api import Model
+from eagle_tui.api import Model, Stream
 from eagle_tui.checks.manual import Manual
 from eagle_tui.checks.manual_commands import offers
 from eagle_tui.checks.manual_pages import page_of
@@ -38,6 +38,12 @@ def cpu_seconds() -> float:
     return sum(sum(each.cpu_times()[:4]) for each in [own, *own.children(recursive=True)])
 
 
+def to_first_word(stream: Stream) -> float:
+    began = cpu_seconds()
+    first, *_ = (cpu_seconds() for _ in stream)
+    return first - began
+
+
 @click.group()
 def main() -> None:
     pass
@@ -48,7 +54,9 @@ def main() -> None:
 def routing(others: tuple[Path, ...]) -> None:
     """Which questions go to a page. Of the OTHERS, none should but those of the type `command`."""
     outcomes = Counter[str]()
-    for row in rows_of(DATA / "flag_questions.jsonl"):
+    for row in (
+        row for path in sorted(DATA.glob("*flag_questions.jsonl")) for row in rows_of(path)
+    ):
         asked = flag_question(row["question"])
         outcome = "missed" if not asked else "right" if asked.page.name == row["page"] else "wrong"
         outcomes[outcome] += 1
@@ -113,25 +121,28 @@ def marked(runs: tuple[Path, ...]) -> None:
 @main.command()
 @click.argument("prompts", type=Path)
 @click.argument("name")
-@click.option("--check/--no-check", default=True)
-def answers(prompts: Path, name: str, check: bool) -> None:
+def answers(prompts: Path, name: str) -> None:
     """The prompts of the type `command`, graded by their `flags`."""
-    counts, waits, totals = Counter[str](), [], []
+    counts, waits, plain_waits = Counter[str](), [], []
+    rows = [row for row in rows_of(prompts) if row["type"] == "command"]
     with Model(name) as model:
         model.ask("Hello", max_tokens=1)
-        for row in (row for row in rows_of(prompts) if row["type"] == "command"):
-            began, stream = cpu_seconds(), model.stream(row["question"], check=check, seed=0)
-            first, *_ = (cpu_seconds() for _ in stream)
-            waits.append(first - began)
-            totals.append(cpu_seconds() - began)
+        for row in rows:
+            stream = model.stream(row["question"], check=True, seed=0, max_tokens=150)
+            waits.append(to_first_word(stream))
             answer, chance = stream.answer.text, stream.answer.confidence.probability
             grade = "right" if any(offers(answer, flag) for flag in row["flags"]) else "wrong"
             counts[grade] += 1
             counts[f"{grade} and likely"] += (chance or 0) >= LIKELY_FROM
             counts["from a page"] += bool(stream.answer.sources)
             print(grade, chance, row["question"], row["flags"], repr(answer), flush=True)
+        for row in rows[::3]:
+            plain_waits.append(
+                to_first_word(model.stream(row["question"], max_tokens=1, check=False))
+            )
     print(dict(counts))
-    print(f"Processor time: {mean(waits):.2f} s to the first word, {mean(totals):.2f} s in all")
+    print(f"To the first word: mean {mean(waits):.2f} s, most {max(waits):.2f} s of processor time")
+    print(f"Without checks: mean {mean(plain_waits):.2f} s")
 
 
 if __name__ == "__main__":

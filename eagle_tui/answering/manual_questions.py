@@ -17,7 +17,7 @@ _ASKS_FOR_OPTION = re.compile(rf"(?i)\b(?:{_OPTION}|wh(?:ich|at) letter)\b")
 _ASKS_HOW = re.compile(
     r"(?i)\bhow (?:do|would|should) (?:i|you|we)\b|\bhow (?:to|can)\b|\bway to\b|\bwhat do i\b"
     r"|\bi(?: want| need|'d like| would like)\b|^(?:can|make|get|tell|stop)\b"
-    r"|\bwh(?:ich|at) \S+ (?:test|command)\b"
+    r"|\bwh(?:ich|at) \S+ (?:test|command)\b|\bwhat makes\b"
 )
 _ASKING = re.compile(
     rf"(?i)\b(?:how (?:do|can) i(?: make| get| tell)?|how to|which|what(?:'s| is)?(?: the)?"
@@ -25,10 +25,11 @@ _ASKING = re.compile(
 )
 # How a sentence stands around a tool's name, which is the @.
 _CALLED_A_TOOL = re.compile(
-    r"(?i)`@|@ (?:flag|command)\b|\bwh(?:ich|at) @ (?:option|switch|test)\b|^@:"
+    r"(?i)`@|@ (?:flag|command)\b|\bwh(?:ich|at) @ (?:option|switch|test)\b|^@(?::| option\b)"
 )
 _SURELY_A_TOOL = re.compile(
-    r"(?i)\b(?:get|tell) @ to\b|\bus(?:e|ing) @(?:,| to\b|\W*$)"
+    r"(?i)\b(?:and|but|because|is|running) @ \w.*\bwh(?:ich|at) flag\b|\bi pass to @"
+    r"|\b(?:get|tell) @ to\b|\bus(?:e|ing) @(?:,| to\b|\W*$)"
     rf"|\b{_OPTION} (?:(?:of|for|to|in) @(?!\w)(?! (?:the|an?|my|on)\b)"
     r"|(?:makes|tells|lets|has) @ [a-z])"
 )

@@ -25,6 +25,7 @@ pytestmark = pytest.mark.usefixtures("manuals")
         ("How do I get frob to say nothing?", "frob", "to say nothing"),
         ("What flag seals a crate in `stow9 pack`?", "stow9 pack", "seals a crate"),
         ("Which sort flag descends?", "sort", "descends"),
+        ("sort option to descend", "sort", "to descend"),
     ],
 )
 def test_the_tool_that_is_asked_about(question, tool, need):
