@@ -72,10 +72,7 @@ class Context:
         callback: object = None,
         window: int | None = None,
     ) -> None:
-        """A `callback` of the caller's own takes the tap's place.
-
-        The cache has `window` cells until it is widened, and by default the model's whole window.
-        """
+        """A `callback` of the caller's own takes the tap's place."""
         self.model, self.tuning = model, tuning
         self.window = window or model.window
         self.cancelled: Callable[[], bool] = lambda: False
@@ -95,8 +92,6 @@ class Context:
         params.n_threads, params.n_threads_batch = tuning.writing_threads, tuning.reading_threads
         params.kv_unified = True  # a fork then shares its source's cells, and costs nothing
         params.cb_eval = self._tap.callback if callback is None else callback
-        if not tuning.flash_attention:
-            params.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         if not self._open():
             raise model.load_failure()
         self._logits_row = ctypes.c_float * model.vocabulary.size
@@ -110,19 +105,15 @@ class Context:
         llama.llama_batch_free(self._batch)
         llama.llama_free(self.pointer)
 
-    def widen(self, cells: int) -> None:
-        """Have a cache of at least so many cells, as far as the model's window goes."""
-        if self.window >= min(cells, self.model.window):
-            return
-        state = (ctypes.c_uint8 * llama.llama_state_get_size(self.pointer))()
-        llama.llama_state_get_data(self.pointer, state, len(state))
-        llama.llama_free(self.pointer)
-        self.window = min(max(cells, 2 * self.window), self.model.window)
-        if not (self._open() and llama.llama_state_set_data(self.pointer, state, len(state))):
-            raise DecodeFailedError("there was not enough memory for a longer conversation")
+    def prepare_for_snapshot(self, tokens: int) -> None:
+        """Have room for so many, and the layout of the cache that `tuning` implies."""
 
     def rest(self) -> None:
         """There is no work for now, so give back any memory that only work needs."""
+
+    @property
+    def flash_attention(self) -> bool:
+        return self.tuning.flash_attention
 
     @property
     def free_sequences(self) -> int:
@@ -192,6 +183,11 @@ class Context:
     def _open(self) -> bool:
         take_errors()
         self._params.n_ctx = self.window
+        self._params.flash_attn_type = (
+            llama.LLAMA_FLASH_ATTN_TYPE_AUTO
+            if self.flash_attention
+            else llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        )
         self.pointer = llama.llama_init_from_model(self.model.pointer, self._params)
         self.last_decoder = self.pointer  # the llama.cpp context that holds the newest logits
         self.memory = self.pointer and llama.llama_get_memory(self.pointer)

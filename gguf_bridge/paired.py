@@ -4,28 +4,29 @@ llama.cpp repacks some weights as it loads them, which suits writing, and so pas
 kernels, which suit reading. Likewise, flash attention suits long batches and not single tokens.
 """
 
+import math
 from contextlib import closing, suppress
 from dataclasses import replace
 
 from gguf_bridge import host
 from gguf_bridge.context import BatchToken, Context, Output, Sequence, distinct_tokens
-from gguf_bridge.errors import CacheFullError, OutOfMemoryError
+from gguf_bridge.errors import CacheFullError, DecodeFailedError, OutOfMemoryError
 from gguf_bridge.model import Weights
 from gguf_bridge.native import llama
 from gguf_bridge.options import Tuning
 from gguf_bridge.placement import cache_bytes_per_token
-from gguf_bridge.transfer import can_transpose, catch_up
+from gguf_bridge.transfer import can_transpose, catch_up, export_all, import_all
 
 _FEWEST_TOKENS = 24
 # Under this many, flash attention goes token by token, which is slow far into a sequence.
 _FEWEST_TOKENS_AT_DEPTH = 64
-# A second cache of this size is kept between requests. llama.cpp pads a cache to the step.
+# The first cache starts at this size, and a second one of this size is kept between requests.
+# llama.cpp pads a cache to the step.
 _SMALL_CACHE, _CACHE_STEP = 512, 256
 # How many tokens are copied in the time that reading one there saves, on one thread.
 _COPIES_PER_TOKEN_READ = 24
 _MEMORY_LEFT_FREE = 500e6
-# The first cache starts no larger than this and grows, which leaves room for the second.
-_FIRST_CACHE_BYTES = 410e6
+_ROOM_TO_GROW = 1.25
 
 
 def has_room_to_pair(model: Weights) -> bool:
@@ -44,7 +45,10 @@ def can_pair(model: Weights) -> bool:
 
 
 class PairedContext(Context):
-    """Holds every sequence whole. The second cache has a twin of some: a beginning of it."""
+    """Holds every sequence whole. The second cache has a twin of some: a beginning of it.
+
+    Its own cache grows as needed, which leaves memory for the second.
+    """
 
     def __init__(
         self, model: Weights, reading_model: Weights, max_sequences: int, tuning: Tuning
@@ -52,9 +56,12 @@ class PairedContext(Context):
         self.reading_model = reading_model
         self._reader: Context | None = None
         self._twins: dict[Sequence, Sequence] = {}
-        steps = int(_FIRST_CACHE_BYTES / cache_bytes_per_token(model.file)) // _CACHE_STEP
-        window = min(model.window, max(steps, 1) * _CACHE_STEP)
-        super().__init__(model, max_sequences, tuning, window=window)
+        super().__init__(model, max_sequences, tuning, window=min(model.window, _SMALL_CACHE))
+
+    @property
+    def flash_attention(self) -> bool:
+        """While the cache is small it is the quicker kind, since the other reads empty cells."""
+        return self.tuning.flash_attention or self.window == _SMALL_CACHE < self.model.window
 
     def close(self) -> None:
         self._close_reader()
@@ -62,14 +69,14 @@ class PairedContext(Context):
         if self.reading_model is not self.model:
             self.reading_model.close()
 
-    def widen(self, cells: int) -> None:
-        if self.window < min(cells, self.model.window):
-            self._close_reader()
-            super().widen(cells)
+    def prepare_for_snapshot(self, tokens: int) -> None:
+        self._widen(max(tokens, _SMALL_CACHE + 1))
 
     def rest(self) -> None:
         if self._reader and self._reader.window > _SMALL_CACHE:
             self._close_reader()
+        if sum(len(sequence.tokens) for sequence in self.sequences) <= _SMALL_CACHE < self.window:
+            self._resize(_SMALL_CACHE)
 
     def branch(self, tokens: list[int]) -> Sequence:
         sequence = super().branch(tokens)
@@ -83,17 +90,31 @@ class PairedContext(Context):
 
     def decode(self, entries: list[BatchToken], upcoming: int = 0) -> list[Output]:
         if upcoming:
-            self.widen(self._cells_used + len(entries) + upcoming)
+            self._widen(self._cells_used + len(entries) + upcoming)
         while self.window < self.model.window:
             with suppress(CacheFullError):
                 return self._decode(entries, upcoming)
-            self.widen(self.window + 1)
+            self._widen(self.window + 1)
         return self._decode(entries, upcoming)
 
     @property
     def _cells_used(self) -> int:
         """At least. Equal tokens that were read apart have cells of their own."""
         return distinct_tokens([sequence.tokens for sequence in self.sequences])
+
+    def _widen(self, cells: int) -> None:
+        if self.window < min(cells, self.model.window):
+            # An odd count, or the channels would compete for the same lines of the CPU's cache.
+            steps = math.ceil(max(_ROOM_TO_GROW * cells, 2 * self.window) / _CACHE_STEP) | 1
+            self._resize(min(steps * _CACHE_STEP, self.model.window))
+
+    def _resize(self, cells: int) -> None:
+        self._close_reader()
+        state, had_flash_attention = export_all(self), self.flash_attention
+        llama.llama_free(self.pointer)
+        self.window = cells
+        if not (self._open() and import_all(self, state, had_flash_attention=had_flash_attention)):
+            raise DecodeFailedError("there was not enough memory for a longer conversation")
 
     def _decode(self, entries: list[BatchToken], upcoming: int) -> list[Output]:
         sequences = list(dict.fromkeys(entry.sequence for entry in entries))

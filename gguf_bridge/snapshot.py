@@ -15,6 +15,7 @@ def snapshot_size(context: Context, sequence: Sequence) -> int:
 
 
 def save_snapshot(context: Context, sequence: Sequence, path: Path) -> bool:
+    context.prepare_for_snapshot(len(sequence.tokens))
     tokens = (llama.llama_token * len(sequence.tokens))(*sequence.tokens)
     arguments = (os.fsencode(path), sequence.id, tokens, len(tokens))
     return bool(llama.llama_state_seq_save_file(context.pointer, *arguments))
@@ -31,7 +32,7 @@ def snapshot_tokens(path: Path, limit: int) -> list[int]:
 
 def restore_snapshot(context: Context, path: Path) -> Sequence:
     """Into an empty context. If llama.cpp refuses the file, the sequence is empty too."""
-    context.widen(len(snapshot_tokens(path, context.model.window)))
+    context.prepare_for_snapshot(len(snapshot_tokens(path, context.model.window)))
     sequence = context.fork()
     tokens, count = (llama.llama_token * context.model.window)(), ctypes.c_size_t()
     arguments = (os.fsencode(path), sequence.id, tokens, len(tokens), ctypes.byref(count))

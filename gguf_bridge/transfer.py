@@ -13,8 +13,9 @@ from gguf_bridge.native import llama
 
 _TOKENS_AT_A_TIME = 64  # which keeps the copy in passing to a few megabytes
 _F16 = 1
-# The parts of llama.cpp's saved state. Its preamble ends with the count of cells.
-_PREAMBLE, _CELL, _LAYOUT = struct.Struct("<12xI"), struct.Struct("<iIi"), struct.Struct("<4I")
+# The parts of llama.cpp's saved state. A cell is followed by the ids of its sequences.
+_PREAMBLE, _CELL, _LAYOUT = struct.Struct("<4xI"), struct.Struct("<4xI"), struct.Struct("<4I")
+_SEQUENCE_HEADER_BYTES = 8
 _BY_TOKEN, _BY_CHANNEL = struct.Struct("<iQ"), struct.Struct("<iII")
 
 State = NDArray[np.uint8]
@@ -25,15 +26,28 @@ def catch_up(target: Context, behind: Sequence, source: Context, ahead: Sequence
     for start in range(len(behind.tokens), len(ahead.tokens), _TOKENS_AT_A_TIME):
         tokens = ahead.tokens[start : start + _TOKENS_AT_A_TIME]
         state = _export(source, ahead, start, start + len(tokens))
-        if source.tuning.flash_attention != target.tuning.flash_attention:
+        if source.flash_attention != target.flash_attention:
             _transpose_values(state)
         # Setting a state replaces a whole sequence, whereas copying one adds to it.
-        data = state.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
+        data = _bytes_of(state)
         if not llama.llama_state_seq_set_data(target.pointer, data, len(state), target.spare_id):
             raise CacheFullError
         llama.llama_memory_seq_cp(target.memory, target.spare_id, behind.id, -1, -1)
         llama.llama_memory_seq_rm(target.memory, target.spare_id, -1, -1)
         behind.tokens += tokens
+
+
+def export_all(context: Context) -> State:
+    state = np.empty(llama.llama_state_get_size(context.pointer), np.uint8)
+    llama.llama_state_get_data(context.pointer, _bytes_of(state), len(state))
+    return state
+
+
+def import_all(context: Context, state: State, *, had_flash_attention: bool) -> bool:
+    if had_flash_attention != context.flash_attention:
+        (name_bytes,) = struct.unpack_from("<I", state.data)  # it opens with the architecture
+        _transpose_values(state, 4 + name_bytes)
+    return bool(llama.llama_state_set_data(context.pointer, _bytes_of(state), len(state)))
 
 
 def can_transpose(context: Context, sequence: Sequence) -> bool:
@@ -48,16 +62,23 @@ def can_transpose(context: Context, sequence: Sequence) -> bool:
 def _export(context: Context, sequence: Sequence, start: int, end: int) -> State:
     llama.llama_memory_seq_cp(context.memory, sequence.id, context.spare_id, start, end)
     state = np.empty(llama.llama_state_seq_get_size(context.pointer, context.spare_id), np.uint8)
-    data = state.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
-    llama.llama_state_seq_get_data(context.pointer, data, len(state), context.spare_id)
+    llama.llama_state_seq_get_data(context.pointer, _bytes_of(state), len(state), context.spare_id)
     llama.llama_memory_seq_rm(context.memory, context.spare_id, -1, -1)
     return state
 
 
-def _transpose_values(state: State) -> None:
+def _bytes_of(state: State) -> object:
+    return state.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
+
+
+def _transpose_values(state: State, start: int = _SEQUENCE_HEADER_BYTES) -> None:
     """Flash attention keeps the values token by token, and the other kind channel by channel."""
-    (cells,) = _PREAMBLE.unpack_from(state.data)
-    layout_at = _PREAMBLE.size + cells * _CELL.size
+    (cells,) = _PREAMBLE.unpack_from(state.data, start)
+    if not cells:
+        return
+    layout_at = start + _PREAMBLE.size
+    for _ in range(cells):
+        layout_at += _CELL.size + 4 * _CELL.unpack_from(state.data, layout_at)[0]
     by_channel, layers, *rotations = _LAYOUT.unpack_from(state.data, layout_at)
     _LAYOUT.pack_into(state.data, layout_at, not by_channel, layers, *rotations)
     blocks = list(_blocks(state, layout_at + _LAYOUT.size, cells, layers, bool(by_channel)))

@@ -21,8 +21,7 @@ TOKENS = np.random.default_rng(0).integers(270, 330, 1024).tolist()
 
 
 @pytest.fixture(params=[False, True], ids=["plain attention", "flash attention"])
-def contexts(request, tiny_model, monkeypatch):
-    monkeypatch.setattr("gguf_bridge.paired._FIRST_CACHE_BYTES", 0)  # so it has to grow
+def contexts(request, tiny_model):
     model = Weights(GGUFFile(tiny_model), Placement(1024))
     both = (
         PairedContext(model, model, 4, Tuning(1, 1, 256, request.param)),
@@ -52,21 +51,30 @@ def test_long_batches_are_read_apart_and_short_ones_go_on_from_them(contexts):
         start += count
         paired.rest()
     assert places == [100, 30, 256, 256, 80]
-    assert paired.window == 1024
 
 
 def test_the_cache_grows_as_answers_are_written_or_a_stored_one_is_opened(contexts, tmp_path):
     for context in contexts:
         read(context, first := context.fork(), TOKENS[:250])
+        read(context, first, TOKENS[250:500])
         second = context.fork(first)
-        for one, other in zip(TOKENS[250:270], TOKENS[300:320], strict=True):
+        for one, other in zip(TOKENS[500:520], TOKENS[300:320], strict=True):
             context.decode([BatchToken(first, one), BatchToken(second, other, wanted=True)])
     paired, alone = contexts
-    assert paired.window == 512
+    assert (paired.window, paired.flash_attention) == (1024, paired.tuning.flash_attention)
     assert paired.logits(-1) == pytest.approx(alone.logits(-1), abs=0.02)
     assert save_snapshot(paired, paired.sequences[0], path := tmp_path / "stored")
     with closing(PairedContext(paired.model, paired.model, 4, paired.tuning)) as fresh:
-        assert restore_snapshot(fresh, path).tokens == TOKENS[:270]
+        assert restore_snapshot(fresh, path).tokens == TOKENS[:520]
+
+    for context in contexts:  # and it shrinks again
+        short = context.branch(TOKENS[:90])
+        for other in context.sequences[:2]:
+            context.drop(other)
+        context.rest()
+        read(context, short, [300], wanted=True)
+    assert (paired.window, paired.flash_attention) == (512, True)
+    assert paired.logits(-1) == pytest.approx(alone.logits(-1), abs=0.02)
 
 
 def test_sequences_that_share_a_beginning_are_read_in_one_batch(contexts):
