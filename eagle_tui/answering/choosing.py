@@ -11,13 +11,12 @@ from dataclasses import replace
 from eagle_tui.answering.query import Attempt
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.claims.declining import declines, says_document_lacks_it
-from eagle_tui.confidence.bands import UNLIKELY_BELOW
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.reasons import not_validated
 from eagle_tui.confidence.result import Candidate
 from eagle_tui.messages import RATING_PENDING
 
-_WITHOUT_A_NUMBER = 0.5
+_WITHOUT_A_NUMBER = _LEADS_FROM = 0.5
 # Saying that the files gave no answer beats any answer from them that is less likely than this.
 GUESS_BELOW = 0.2
 
@@ -66,9 +65,9 @@ def _can_be_judged(attempt: Attempt) -> bool:
 
 
 def _may_lead(attempt: Attempt) -> bool:
-    """An outsider's answer leads only by a number that was measured, and is not a poor one."""
+    """An outsider's answer leads only if it was measured to be right more often than not."""
     answer = attempt.candidate
-    return answer.author == "model" or (answer.confidence.probability or 0) >= UNLIKELY_BELOW
+    return answer.author == "model" or (answer.confidence.probability or 0) >= _LEADS_FROM
 
 
 def _counts_against(other: Attempt, attempt: Attempt) -> bool:

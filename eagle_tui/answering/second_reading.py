@@ -61,10 +61,9 @@ class _Weighing:
         self._relevances = models.rerank(question, texts, job)
 
     def of_model(self, exchange: Exchange, answer: Observation) -> Observation:
-        own = signals_of(exchange, answer, "documents")
-        signals = self._signals(new_stems(self._question, answer.answer)) | {
-            name: own[name] for name in ("base", "claim_in_document", "found_together")
-        }
+        signals = self._signals(new_stems(self._question, answer.answer))
+        signals["base"] = signals_of(exchange, answer, "documents")["base"]
+        signals["entropy"] = math.log(max([0, *(each.entropy for each in answer.tokens)]) + 0.1)
         return replace(self.with_evidence(answer), grounds=Grounds("reader", signals))
 
     def of_reader(self, rival: Observation) -> Observation | None:
@@ -75,7 +74,7 @@ class _Weighing:
             return None
         theirs = rival.grounds.signals
         signals = self._signals(spans[0].words) | {
-            f"rival_{name}": theirs[name] for name in ("held", "base", "claim_in_document")
+            f"rival_{name}": theirs[name] for name in ("held", "base", "entropy")
         }
         return Observation(spans[0].text, grounds=Grounds("reader", signals), author="reader")
 
@@ -92,18 +91,16 @@ class _Weighing:
             return belief(reading), len(said & new_stems(self._question, reading.source.as_read))
 
         own = max(self._given, key=likeness)
-        others = [each for each in self._given if each.spans and not holds(said, each.spans[0])]
         asked = set(map(stem, telling_words(self._question)))
-        in_passage = asked & stems_in(f"{own.source.attachment.name} {own.source.text}")
+        in_line = asked & stems_in(own.line.text if own.spans else "")
         return {
             "held": logit(min(max(own.share_held_by(said), _LEAST_SHARE), 1 - _LEAST_SHARE)),
-            "margin": own.margin,
+            "top_held": float(bool(own.spans) and holds(said, own.spans[0])),
             "belief": belief(own),
             "relevance": self._relevances[self._given.index(own)],
             "score": own.source.score or 0,
             "passages": float(len(self._given)),
-            "disputed": max((float(sigmoid(each.margin / 2)) for each in others), default=0),
-            "asked_in_passage": len(in_passage) / max(len(asked), 1),
+            "asked_in_line": len(in_line) / max(len(asked), 1),
             "personal": topics_of(self._question)["personal"],
             "length": math.log1p(len(said)),
         }

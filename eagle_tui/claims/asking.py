@@ -11,7 +11,9 @@ _YES_OR_NO = re.compile(
 )
 _TASK = re.compile(
     r"(?:^|[.?!,] |\b(?:you|please|me) )(?:write|draft|compose|summari[sz]e|translate|rewrite"
-    r"|explain|describe|compare|suggest|list|why|how (?:do|can|should) (?:i|we|you) (?!pay|reach))",
+    r"|explain|describe|compare|suggest|list|why|how to "
+    r"|how (?:do|can|should) (?:i|we|you) (?!pay|reach))"
+    r"|\b(?:(?:says?|tell me) about|tips|advice|ideas|difference between)\b",
     re.I,
 )
 _REQUEST = re.compile(r"\b(?:(?:tell|remind|give|find|show) me|i (?:need|forgot))\b", re.I)
