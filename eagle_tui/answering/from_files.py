@@ -59,6 +59,14 @@ def wants_unaided(mode: LookUpMode, sourced: Attempt, finding: Finding) -> bool:
     return bool(finding.sources) and (mode == "always" or is_unsure)
 
 
+def is_worth_a_look(unaided: Attempt, finding: Finding) -> bool:
+    """Passages that the helpers chose are tried against any answer that is not likely."""
+    answer = unaided.candidate
+    is_open = answer.finish != "cancelled" and answer.confidence.kind != "challenges"
+    is_unsure = (answer.confidence.probability or 0) < LIKELY_FROM
+    return is_open and is_unsure and wants_a_detail(unaided.context, finding.sources)
+
+
 def no_answer(sourced: Attempt) -> Attempt | None:
     """What is said in place of a guess at the user's own affairs."""
     evidence = sourced.candidate.evidence or ()

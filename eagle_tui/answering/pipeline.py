@@ -12,7 +12,13 @@ from typing import Any, TypeVar, cast
 
 from eagle_tui.answering.attaching import Excerpted
 from eagle_tui.answering.choosing import choose
-from eagle_tui.answering.from_files import is_a_sum, no_answer, wants_unaided, with_instruction
+from eagle_tui.answering.from_files import (
+    is_a_sum,
+    is_worth_a_look,
+    no_answer,
+    wants_unaided,
+    with_instruction,
+)
 from eagle_tui.answering.from_manual import FromManual
 from eagle_tui.answering.query import (
     Attempt,
@@ -203,6 +209,7 @@ class Pipeline:
             self._tell(_NO_LIBRARY * is_by_key)
             return
         is_wanted = is_by_key or wants_look_up(mode, self._result.best, finding)
+        is_wanted = is_wanted or is_worth_a_look(self._result.winner, finding)
         for notice in finding.notices:
             self._tell(notice)
         if is_wanted and finding.sources:

@@ -21,9 +21,10 @@ from eagle_tui.system.jobs import Job
 
 # `benchmarks/look_up.py bearing` fits these: the log-odds that the files bear on a question.
 BEARING = {"constant": 4.9, "relevance": 0.37, "similarity": 2.9, "personal": 1.56}
-ANSWERED_FIRST, _WORTH_A_LOOK = 0.5, 0.2
+# On benchmarks/data/households, these part the owners' questions from general ones.
+ANSWERED_FIRST, _WORTH_A_LOOK, _WORTH_READING = 0.4, 0.15, 0.05
+_MARGIN_WEIGHT, _USUAL_MARGIN = 0.2, -2.0
 _PERSONAL = 0.5
-_DOUBTFUL_MARGIN = 0.0  # the second reader's
 # Without the helpers, of a match's strength. A passage that only shares a few words misleads.
 _FITS, _STRONG = 0.45, 0.7
 _ASKS_ABOUT = frozenset(("what", "who", "which", "when", "where", "about", "my", "our"))
@@ -64,22 +65,28 @@ def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
     is_personal = bool(searches) and asks_for_a_detail(question)
     is_personal &= topics_of(question)["personal"] >= _PERSONAL
     bearing = _bearing(question, found) if found else 0
-    if not found or (bearing < _WORTH_A_LOOK and not is_personal):
-        return Finding((), is_personal, notices, is_personal=is_personal, is_doubtful=is_personal)
+    sources, margin = tuple[Source, ...](), None
+    if found and (bearing >= _WORTH_READING or is_personal):
+        sources, margin = _chosen(question, found, job)
+    if margin is not None:
+        bearing = float(sigmoid(logit(bearing) + _MARGIN_WEIGHT * (margin - _USUAL_MARGIN)))
+    if bearing < _WORTH_A_LOOK and not is_personal:
+        return Finding(notices=notices)
     is_strong = bearing >= ANSWERED_FIRST or is_personal
-    sources, is_doubtful = _chosen(question, found, job)
+    is_doubtful = bearing < _STRONG if margin is None else margin < 0
     notices += unchecked_notices(sources)
     return Finding(sources, is_strong, notices, False, is_personal, is_doubtful)
 
 
-def _chosen(question: str, found: Sequence[Match], job: Job) -> tuple[tuple[Source, ...], bool]:
-    """Also whether it is doubtful that they answer."""
+def _chosen(
+    question: str, found: Sequence[Match], job: Job
+) -> tuple[tuple[Source, ...], float | None]:
+    """Also the second reader's log-odds that the first of them answers."""
     if found[0].relevance is not None and (models := helpers()):
         with suppress(ChildDiedError):  # the next search tells of it
             readings = readings_of(models, question, found, job)
-            return selected(question, readings), readings[0].margin < _DOUBTFUL_MARGIN
-    best = found[0].strength
-    return tuple(each.source for each in found[:2] if each.strength >= best), best < _STRONG
+            return selected(question, readings), readings[0].margin
+    return tuple(each.source for each in found[:2] if each.strength >= found[0].strength), None
 
 
 def bearing_signals(question: str, matches: Sequence[Match]) -> Signals:
