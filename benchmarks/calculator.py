@@ -48,7 +48,8 @@ def main() -> None:
 def answers(file: Path, model: str) -> None:
     """Ask the `compute` rows, and grade the answer that leads by `value` and `tolerance`."""
     rows = [json.loads(line) for line in file.read_text().splitlines()]
-    assistant = Assistant(ensure_model(parse_reference(model), Job()), EngineSettings())
+    weights = ensure_model(parse_reference(model), Job(), offline=True)
+    assistant = Assistant(weights, EngineSettings())
     right, wrong, added, own_right = list[float](), list[float](), list[float](), 0
     for seed, row in enumerate(each for each in rows if each["type"] == "compute"):
         result, token_s, added_s = _timed(assistant, row["question"], seed)
