@@ -10,6 +10,7 @@ from typing import NamedTuple
 from eagle_tui.answering.query import Attempt
 from eagle_tui.answering.steps import Ask, Opinion, Steps
 from eagle_tui.checks.calculator import Calculator
+from eagle_tui.checks.calculator.conversions import guessed_conversions
 from eagle_tui.checks.calculator.dates import in_full
 from eagle_tui.checks.calculator.formulas import Problem, as_problem
 from eagle_tui.checks.calculator.mentions import Mentions, mentions_in
@@ -50,13 +51,13 @@ class WorkingOut:
         now = _now()
         if not (checks and (question := _question(attempt.context, now))):
             return False
-        return bool(plain_workings(question, now) or _problem(question, attempt))
+        return bool(_without_model(question, attempt, now) or _problem(question, attempt))
 
     def opinion(self, request: Request, attempts: Sequence[Attempt]) -> Steps[Opinion | None]:
         now, doubts = _now(), _Doubts()
         if not (question := _question(attempts[0].context, now)):
             return None
-        workings = plain_workings(question, now)
+        workings = _without_model(question, attempts[0], now)
         if not workings and (problem := _problem(question, attempts[0])):
             workings, doubts = yield from _by_model(problem, request)
         if not workings:
@@ -99,6 +100,17 @@ def _question(context: Sequence[Message], now: datetime) -> Mentions | None:
         return None
     is_plain = len(context) == 1 or not _REFERS_BACK.search(asked.typed)
     return question if is_plain or plain_workings(question, now) else None
+
+
+def _without_model(question: Mentions, attempt: Attempt, now: datetime) -> list[Working]:
+    """A guessed conversion holds if the answer took the question for one too."""
+    if found := plain_workings(question, now):
+        return found
+    if not (guessed := guessed_conversions(question)):
+        return []
+    answer = mentions_in(attempt.candidate.answer, now.date())
+    is_near = compared(guessed[0], question, answer).gap < _NEAR_MISS
+    return guessed if is_near or answer.says("convert(?:ed|s)?|equal to|equivalent to") else []
 
 
 def _problem(question: Mentions, attempt: Attempt) -> Problem | None:

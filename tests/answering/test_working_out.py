@@ -72,6 +72,13 @@ def test_the_model_is_not_asked_again_in_vain(question, options):
     assert (len(requests), answer.grounds) == (1, None)
 
 
+def test_a_conversion_in_other_words_holds_only_if_the_answer_took_it_for_one():
+    (_, own), _ = checked("The lift takes 400 kg. How many pounds can I load?", "900 pounds.")
+    assert own.answer.endswith("= 881.85 lb")
+    (answer,), _ = checked("My baby is 7 lb. How many ounces per feed?", "About 3 ounces.")
+    assert answer.grounds is None
+
+
 def test_only_a_question_about_the_date_is_told_it():
     told = [
         checked(asked, "In 2023.")[1][0].question.content for asked in ("What year is it?", "Hi")

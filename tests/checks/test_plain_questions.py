@@ -37,6 +37,8 @@ def workings(text):
         ("what time is it in São Paulo", "It is 17:30 in Sao Paulo, on Tuesday, 14 July 2026"),
         ("12 divided by 3/4", "12 ÷ (3/4) = 16"),
         ("2^3/4", "2^3/4 = 2"),
+        ("in 2 May, out 9 May, how many nights", "2 May 2026 to 9 May 2026 = 7 days"),
+        ("Which weekday was Halloween, October 31, in 2020?", "31 October 2020 was a Saturday"),
         ("350f to c", "350 °F = 176.67 °C"),
         ("It's minus 40 degrees, what's that in Fahrenheit?", "-40 °C = -40 °F"),
         ("5'11\" in cm", "5'11\" = 180.34 cm"),

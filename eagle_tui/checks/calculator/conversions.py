@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 
@@ -38,16 +39,17 @@ _READINGS: tuple[Mapping[str, str], ...] = (
     | {"US tons": "tonnes", "years": "Julian years"},
 )
 _SPANS = ("seconds", "minutes", "hours")
+_OF_TIME = {*_SPANS, "days", "weeks", "months", "years"}
 _Quantity = tuple[Fraction, Unit]
 
 
-def conversions(question: Mentions) -> Iterator[Working]:
-    """One for each way to read its units."""
+def conversions(question: Mentions, target: Unit | None = None) -> Iterator[Working]:
+    """One for each way to read its units. Without a `target`, the question must ask for one."""
     amounts = question.amounts
     quantities = [(each.value, each.unit) for each in amounts if each.unit]
     if not 0 < len(quantities) == len(amounts) <= _MOST_QUANTITIES or question.says(_MORE_TO_IT):
         return
-    target = _target(question, [unit for _, unit in quantities])
+    target = target or _target(question, [unit for _, unit in quantities])
     names = {unit.name for _, unit in quantities} | {target and target.name}
     if target is None or ("months" in names and names & {"weeks", "days", *_SPANS}):
         return
@@ -60,6 +62,17 @@ def conversions(question: Mentions) -> Iterator[Working]:
                 value, unit = 60 * value, Unit("minutes")
             meant = _FLUID if unit.name in _FLUID.values() else reading
             yield measured(sum_, value, unit)._replace(reading=meant)
+
+
+def guessed_conversions(question: Mentions) -> list[Working]:
+    """For one quantity and one other unit, in whatever words. It may be no conversion at all."""
+    given = [each.unit for each in question.amounts]
+    others = {each for each in question.units if each not in given and each.name not in _OF_TIME}
+    if len(given) != 1 or len(others) != 1 or question.says("U of"):
+        return []
+    with suppress(ArithmeticError):
+        return list(conversions(question, others.pop()))
+    return []
 
 
 def measured(sum_: str, value: Fraction, unit: Unit) -> Working:

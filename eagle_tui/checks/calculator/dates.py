@@ -46,6 +46,8 @@ def on_calendar(question: Mentions, today: date) -> Working | None:
     days = [each._replace(year=each.year or year) for each in question.days]
     if any(each.year and each.year < _FIRST_YEAR for each in days) or question.times:
         return None
+    if len(days) == 2 and question.says(r"D,? \(?D"):  # as in "Christmas, 25 December"
+        days = days[1:] if days[0].in_year(2000) == days[1].in_year(2000) else days
     if spans:
         return _shifted(question, days, spans, today) if len(spans) == 1 else None
     unit = question.unit_at(
@@ -93,7 +95,7 @@ def _today(question: Mentions, days: list[Day], today: date) -> Working | None:
 def _between(question: Mentions, days: list[Day], unit: Unit | None, today: date) -> Working | None:
     is_age = question.says("(?:how|U) old|age")
     name = unit.name if unit else "years" if is_age else "days"
-    if len(days) == 2 and (is_age or question.says(f"between|to|from|and|{_AHEAD}|{_BEHIND}")):
+    if len(days) == 2 and (unit or is_age or question.says(f"to|from|and|{_AHEAD}|{_BEHIND}")):
         first, last = days
         if last.is_relative and question.says(_AHEAD):
             first, last = last, first

@@ -44,6 +44,7 @@ _ASKS_NUMBER = (
     r"how (?:much|many|long|far|old|fast|big|tall)|percent(?:age)?|average|mean|total|sum|add"
     r"|subtract|multiply|divided?|split|tip|area|perimeter|circumference|volume|bmi|calculate"
     r"|work out|difference between N|double|triple|halve|scale|altogether|ratio|away from|N of"
+    r"|share|owe|per (?:head|person)|each\?|price|left\?"
 )
 _ASKS_MORE = (
     r"^(?:write|who|why|where|explain|list|compare|recommend|suggest|translate|summari[sz]e|is|are"

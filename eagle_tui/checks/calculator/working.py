@@ -16,7 +16,7 @@ _BEFORE_OPERAND = re.compile(rf"[\w)%] ?{_OPERATOR} ?\(?\Z")
 _AFTER_OPERAND = re.compile(rf"\)? ?{_OPERATOR} ?[($€£\d]")
 _LOOK_BACK = 12
 # As shares of the value: a fair rounding, a rounded factor, and a cook's round measure.
-_ROUNDED, _CUT_SHORT, _ROUGH = Fraction(1, 100), Fraction(1, 1000), Fraction(1, 40)
+_ROUNDED, _CUT_SHORT, _ROUGH = Fraction(1, 200), Fraction(1, 1000), Fraction(1, 40)
 
 Standing = Literal["same", "near", "differs", "absent"]
 _BEST_FIRST: tuple[Standing, ...] = ("same", "near", "differs", "absent")
