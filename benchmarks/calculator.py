@@ -115,7 +115,7 @@ def corrections(folders: tuple[Path, ...]) -> None:
     outcomes = []
     for record in records:
         is_marked = any(
-            e.check == "calculator" and e.source and e.correction for e in record.checks
+            e.check == "calculator" and e.source and e.correction for e in record.checks or ()
         )
         if is_marked or record.author == "calculator":
             graded = {each.author: each for each in record.grounded}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from itertools import product
+from typing import Any
 
 from eagle_tui.checks.calculator.arithmetic import shown
 from eagle_tui.checks.calculator.mentions import Amount, Mentions
@@ -137,7 +138,7 @@ def _combined(
         return None
     sizes, wanted, found = [v * size_of(unit) for v, unit in quantities], size_of(target), []
     for powers in product(*((1,) if size.unitless else (1, -1) for size in sizes)):
-        total = math.prod(size**power for size, power in zip(sizes, powers, strict=True))
+        total: Any = math.prod(size**power for size, power in zip(sizes, powers, strict=True))
         if total.units == wanted.units:
             above, below = (
                 [w for w, p in zip(words, powers, strict=True) if p == side] for side in (1, -1)

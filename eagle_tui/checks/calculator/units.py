@@ -48,16 +48,16 @@ PARTS |= {"minutes": ("seconds", 60)}
 
 
 class Unit(NamedTuple):
-    """Such as square feet, or litres `per` `count` kilometres."""
+    """Such as square feet, or litres `per` kilometres, for `each` 100 of them."""
 
     name: str
     power: int = 1
     per: str = ""
-    count: int = 1
+    each: int = 1
 
     def __str__(self) -> str:
         name = ("", "", "square ", "cubic ")[self.power] + self.name
-        per = f"{self.count} {self.per}" if self.count > 1 else self.per.removesuffix("s")
+        per = f"{self.each} {self.per}" if self.each > 1 else self.per.removesuffix("s")
         short = (spelling for spelling, unit in _RATES.items() if unit == self)
         return next(short, f"{name} per {per}" if per else name)
 
@@ -95,7 +95,7 @@ def unit_of(spelling: str) -> Unit:
 def size_of(unit: Unit) -> Any:
     """A quantity of pint's, in its root units. Those tell bits from plain numbers."""
     size = _registry()(f"1 * {_FORMULAS[unit.name]}").to_root_units() ** unit.power
-    return size / (unit.count * size_of(Unit(unit.per))) if unit.per else size
+    return size / (unit.each * size_of(Unit(unit.per))) if unit.per else size
 
 
 def converted(value: Fraction, source: Unit, target: Unit) -> Fraction | None:
