@@ -129,6 +129,8 @@ def _of_bare_flags(
     answer: str, page: Page, commands: list[list[Word]], found: list[Evidence]
 ) -> Iterator[Evidence]:
     """An answer from a page may offer a flag without its tool, or after a subcommand."""
+    if any(name not in page.name for name in re.findall(rf"`({TOOL_NAME.pattern})`", answer)):
+        return  # the flag may be that other tool's
     tools = {word: command[0].text for command in commands for word in command}
     for word in offered_flags(answer):
         is_pages = word not in tools or page.name.startswith(tools[word])

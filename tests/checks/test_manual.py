@@ -74,6 +74,7 @@ def test_a_bare_flag_is_looked_up_in_the_page_that_the_model_read():
     read = [Source("man frob", "", "", is_manual=True)]
     assert brief("Use `-r`, or -z.", "Which?", read) == "-r !-z"
     assert brief("Use `-r`, or -z.") == ""
+    assert brief("Use `blip` with -z.", "Which?", read) == ""
 
 
 @pytest.mark.parametrize(
