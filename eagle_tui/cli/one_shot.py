@@ -10,7 +10,7 @@ import click
 from eagle_tui.answering.assistant import Assistant
 from eagle_tui.answering.query import Query, Result, Told
 from eagle_tui.answering.summarising import Summarising
-from eagle_tui.answering.wording import lines_under
+from eagle_tui.answering.wording import lines_under, overruled
 from eagle_tui.chat.saved_question import SavedQuestion
 from eagle_tui.cli import options
 from eagle_tui.cli.terminal import (
@@ -115,7 +115,9 @@ def chosen_model(given: options.Given) -> ModelFile:
 def _of_evidence(result: Result) -> Iterator[str]:
     sources = result.winner.sources
     yield from lines_under(result.best, sources)
-    if (other := result.other) and other.sources != sources:
+    if (other := result.other) and result.best.author in ("calculator", "reader"):
+        yield overruled(result.best, other.candidate)
+    elif other and other.sources != sources:
         lead = "Without it" if sources else "From your library"
         yield f"{lead}, the answer was: {other.candidate.answer}"
         yield headline(other.candidate.confidence)
