@@ -18,7 +18,7 @@ from eagle_tui.messages import RATING_PENDING
 
 _WITHOUT_A_NUMBER = _LEADS_FROM = 0.5
 # Saying that the files gave no answer beats any answer from them that is less likely than this.
-GUESS_BELOW = 0.2
+GUESS_BELOW = 0.15
 
 
 def choose(
