@@ -140,7 +140,7 @@ class RunFolder:
             file.write(_json_line(line))
 
     def _observation(self, record: Record, index: int, sample: Sample) -> Observation:
-        code, said = sample.reason_code, (sample.answer, record.author)
+        code, said = sample.reason_code, (sample.answer, record.author or "model")
         grounds = next((g.grounds for g in record.grounded if (g.answer, g.author) == said), None)
         bare = Observation(
             sample.answer,
@@ -153,7 +153,7 @@ class RunFolder:
             cut_thought=code == "cut_thought",
             rating=Unrated(code, "It was not scored.") if sample.answer and code else NO_ANSWER,
             grounds=grounds,
-            author=record.author,
+            author=said[1],
         )
         if sample.scores["likelihood"] is None:
             return bare

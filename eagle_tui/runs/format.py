@@ -107,7 +107,7 @@ class Record(Sample, frozen=True, kw_only=True, omit_defaults=True):
     checks: tuple[Evidence, ...] | None = None
     notices: tuple[str, ...] = ()
     attempts: _Count | None = None
-    author: Author = "model"
+    author: Author | None = None  # unless it is the model
     grounded: tuple[GroundedAnswer, ...] = ()
     signals: Annotated[str, Meta(pattern=r"\Asignals/[\w-]+\.npz\Z")]
 

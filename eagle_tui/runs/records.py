@@ -76,7 +76,7 @@ def make_record(
         given=bool(question.given),
         kind=question.kind,
         recognised_kind=candidates[chosen].confidence.kind,
-        author=candidates[chosen].author,
+        author=None if candidates[chosen].author == "model" else candidates[chosen].author,
         facts=candidates[chosen].confidence.facts,
         sources=question.sources,
         labels=_labels(question, candidates[chosen].answer) if question.attributes else None,

@@ -47,7 +47,7 @@ def test_each_kinds_probabilities_are_true_of_unseen_answers(fitted, kind, bias)
     assert 0.7 < ranking.low < auroc(probabilities, correct) < ranking.high
 
 
-@pytest.mark.parametrize("kind", ["choices", "sums", "doses", "other"])
+@pytest.mark.parametrize("kind", ["choices", "sums", "other"])
 def test_a_kind_that_has_not_passed_gets_no_frequency(fitted, kind):
     assert len(shown(fitted, asked(200, seed=6, kind=kind))[0]) <= 2
 

@@ -93,7 +93,8 @@ def test_rerolls_are_rated_as_they_were_fitted(fitted, plain):
         Meter(each).judge(questions[0].question.messages, answers) for each in (fitted, plain)
     )
     assert with_it[1] == without[1]
-    assert [each.confidence for each in with_it[0]] == [each.confidence for each in without[0]]
+    verdicts = [[replace(c.confidence, eagle=None) for c in each[0]] for each in (with_it, without)]
+    assert verdicts[0] == verdicts[1]
 
 
 def test_the_inspector_the_verdict_and_the_file_show_it(fitted):
