@@ -39,6 +39,7 @@ def test_the_json_object(smollm):
         "prompt": "terse",
         "distribution": pytest.approx(weights / weights.sum()),
         "layers": [27, 28, 29],
+        "is_telling": True,
     }
 
 
