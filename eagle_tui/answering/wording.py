@@ -32,7 +32,7 @@ def lines_under(answer: Observation, sources: Sequence[Source], key: str = "") -
     lines = evidence_lines(answer)
     from_library = [each for each in sources if not each.is_manual]
     if from_library and answer.author == "library":
-        return [f"{key} opens them."] * bool(key)
+        return [f"{key} opens the nearest passage."] * bool(key)
     if from_library and key and lines and not any(each.unchecked for each in from_library):
         lines[-1] += f" · {key} opens it"
     elif from_library:

@@ -183,7 +183,8 @@ class Round:
         elif self.is_thinking:
             self.activity = "Thinking"
         else:
-            self.activity = "Answering from your library" if self._sources else "Answering"
+            where = "the manual" if any(s.is_manual for s in self._sources) else "your library"
+            self.activity = f"Answering from {where}" if self._sources else "Answering"
 
 
 def dropped_before(parent: ChatAnswer | None, model: ModelFile, settings: AnswerSettings) -> int:

@@ -28,7 +28,7 @@ class MeterLine(Static):
         confidence = answer.candidate.confidence
         parts: list[Content | str | tuple[str, str]] = [_with_count(confidence)]
         parts.append((opinion(confidence), "$text-muted"))
-        if len(turn.answers) > 1:
+        if sum(each.candidate.author == "model" for each in turn.answers) > 1:
             parts.append((f"  {_agreement(turn, answer)}", "$accent"))
         if answer.mark:
             parts.append("  ✓ marked right" if answer.mark.right else "  ✗ marked wrong")
