@@ -13,6 +13,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 import click
 import psutil
@@ -29,7 +30,7 @@ DATA = Path(__file__).parent / "data"
 PARTS = 4
 
 
-def rows_of(path: Path) -> list[dict]:
+def rows_of(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
@@ -88,8 +89,8 @@ def marks(pages: Path, part: int) -> None:
                 spelled = re.sub(r"\{\{\[([^|\]]*)\|([^\]|]*)[^\]]*\]\}\}", form, example)
                 spelled = re.sub(r"\{\{(.*?)(?:\|.*?)?\}\}", r"\1", spelled)
                 for each in Manual().examine(spelled, [from_user("")], ()):
-                    counts[each.verdict] += 1
-                    if each.verdict == "contradicted":
+                    counts[str(each.verdict)] += 1
+                    if each.verdict == "contradicted" and each.source:
                         print(f"  {each.source.location} in {spelled}")
                 if (
                     form == r"\2"
@@ -112,7 +113,7 @@ def marked(runs: tuple[Path, ...]) -> None:
     for row in rows:
         sources = [Source(**each) for each in row.get("sources") or ()]
         found = list(Manual().examine(row["answer"], [from_user(row["question"])], sources))
-        counts.update(each.verdict for each in found)
+        counts.update(str(each.verdict) for each in found)
         if missing := [each for each in found if each.verdict == "contradicted"]:
             print(Manual().line(row["answer"], missing), repr(row["answer"]))
     print(f"{len(rows)} answers:", dict(counts))
