@@ -11,6 +11,7 @@ from dataclasses import replace
 from eagle_tui.answering.query import Attempt
 from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.claims.declining import declines, says_document_lacks_it
+from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.reasons import not_validated
 from eagle_tui.confidence.result import Candidate
@@ -96,7 +97,7 @@ def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate
         if (_is_rated(old) or is_first) and (old.grounds or not _is_rated(together[index])):
             (candidates[index],), _ = meter.judge(context, [old])
     if any(each.is_manual for each in samples[0].sources):
-        candidates = list(map(_unless_taken_for_a_document, candidates))
+        candidates = [_on_grounds_alone(meter, Exchange(context), each) for each in candidates]
     if not _is_rated(candidates[leader]):
         alike = (
             index
@@ -107,10 +108,10 @@ def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate
     return candidates, leader
 
 
-def _unless_taken_for_a_document(candidate: Candidate) -> Candidate:
+def _on_grounds_alone(meter: Meter, exchange: Exchange, candidate: Candidate) -> Candidate:
     """Only a record of its own was validated on answers from a man page."""
     confidence = candidate.confidence
-    if not _is_rated(candidate) or (candidate.grounds and confidence.kind == "commands"):
+    if not _is_rated(candidate) or any(p.on_grounds(exchange, candidate) for p in meter.profiles):
         return candidate
     return replace(candidate, confidence=replace(not_validated("commands"), eagle=confidence.eagle))
 

@@ -8,7 +8,7 @@ from eagle_tui.confidence.linear import Weight
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.library.retrieval import Finding
-from eagle_tui.messages import EarlierAnswer, Evidence, Source, from_assistant, from_user
+from eagle_tui.messages import EarlierAnswer, Evidence, Grounds, Source, from_assistant, from_user
 from eagle_tui.system.jobs import Job
 from tests.support.asking import given, request
 from tests.support.playing import play
@@ -46,6 +46,13 @@ def test_which_answer_is_shown(unaided, sourced, finding, shown):
     rounds = [[sourced], [unaided]] if finding.is_strong else [[unaided], [sourced]]
     result, _ = play(LOOKING, METER, *rounds, finding=finding)
     assert (result.best.answer, result.winner.sources) == (shown, (NOTE,) * (shown == "Lima"))
+
+
+@pytest.mark.parametrize("kind", ["commands", "documents"])
+def test_an_answer_from_a_man_page_gets_no_number_from_a_kinds_record(kind):
+    page = Source("man ls", "", "-a: do not ignore entries", is_manual=True)
+    answer = said("Use -a", 0.8, kind, grounds=Grounds("manual", {}))
+    assert chances(play(Query(ASKED, sources=(page,)), METER, [answer])[0]) == [None]
 
 
 @pytest.mark.parametrize(("first", "expected"), [("Cusco", [0.2, 0.6]), ("Lima", [0.5, 0.75])])
