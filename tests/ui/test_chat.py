@@ -21,7 +21,8 @@ async def test_ask_see_the_meter_reroll_cancel_and_follow_up(smollm):
         assert "tok/s · window" in chat.screen
 
         await chat.press("ctrl+r")
-        await chat.until(lambda: chat.screen.count("sampling") == 4)
+        # Samples that agree are written once, which may be over before the screen is read.
+        await chat.until(lambda: chat.screen.count("sampling") == 4 or len(turn.answers) == 5)
         await chat.idle()
         candidates = [answer.candidate for answer in turn.answers]
         assert [candidate.seed for candidate in candidates] == [1, 2, 3, 4, 5]
