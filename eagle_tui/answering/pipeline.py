@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from eagle_tui.answering.attaching import Excerpted
 from eagle_tui.answering.choosing import choose
@@ -254,7 +254,8 @@ class Pipeline:
 
     def _with_opinion(self, request: Request, new: list[Attempt]) -> Steps[list[Attempt]]:
         """An outsider's own answer joins only a single one, so that N samples stay N."""
-        first, opinion = new[0], cast(Opinion | None, None)
+        first = new[0]
+        opinion: Opinion | None = None
         if not self._job.cancelled() and (witness := self._witness(first)):
             with suppress(CancelledError):  # the answer is whole, and must not be lost
                 opinion = yield from witness.opinion(request, new)

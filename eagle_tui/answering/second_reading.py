@@ -10,9 +10,9 @@ from eagle_tui.answering.steps import Fetch, Opinion, Steps
 from eagle_tui.answering.wording import OTHER_FILE, READER
 from eagle_tui.checks import examined
 from eagle_tui.checks.support import as_whole_words
-from eagle_tui.claims.asking import standalone, telling_words
+from eagle_tui.claims.asking import standalone, telling_stems
 from eagle_tui.claims.topics import topics_of
-from eagle_tui.claims.words import stem, stems_in
+from eagle_tui.claims.words import stems_in
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.linear import Signals, logit, sigmoid
 from eagle_tui.confidence.signals.answers import signals_of
@@ -91,7 +91,7 @@ class _Weighing:
             return belief(reading), len(said & new_stems(self._question, reading.source.as_read))
 
         own = max(self._given, key=likeness)
-        asked = set(map(stem, telling_words(self._question)))
+        asked = telling_stems(self._question)
         in_line = asked & stems_in(own.line.text if own.spans else "")
         return {
             "held": logit(min(max(own.share_held_by(said), _LEAST_SHARE), 1 - _LEAST_SHARE)),

@@ -15,7 +15,6 @@ READER, OTHER_FILE = "reader", "other_file"
 _GIVEN_BY: dict[Author, str] = {
     "reader": "A second reading gives: ",
     "calculator": "The calculator gives: ",
-    "manual": "The manual gives: ",
     "library": "That was only a guess. ",
 }
 _LONGEST_VALUE, _LONGEST_QUOTE = 60, 160

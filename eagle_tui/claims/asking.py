@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from eagle_tui.claims.words import FILLER, words_in
+from eagle_tui.claims.words import FILLER, stem, words_in
 
 _WH = re.compile(r"\b(?:wh(?:ats?|os?|om|ose|ich|ens?|eres?)|how)\b", re.I)
 _YES_OR_NO = re.compile(
@@ -31,6 +31,10 @@ _LONGEST_SUBJECT, _TURNS_LOOKED_BACK = 300, 2
 
 def telling_words(text: str) -> set[str]:
     return words_in(text) - FILLER
+
+
+def telling_stems(text: str) -> set[str]:
+    return set(map(stem, telling_words(text)))
 
 
 def asks_for_a_detail(asked: str) -> bool:

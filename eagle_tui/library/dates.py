@@ -6,13 +6,11 @@ from contextlib import suppress
 from datetime import date
 from itertools import islice
 
+from eagle_tui.claims.numbers import MONTH
 from eagle_tui.library.passages import QUOTED
 
 _OPENING_PASSAGES, _OPENING_CHARACTERS = 3, 1000
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
-_MONTHS = _MONTH_NAMES.split()
+_MONTHS = re.findall(r"\w+", MONTH.lower())
 _SHORT_MONTHS = [name[:3] for name in _MONTHS]
 _MONTH = rf"(?:{'|'.join([*_MONTHS, 'sept', *_SHORT_MONTHS])})\.?"
 _YEAR_FIRST = re.compile(r"\b(?:19|20)\d\d[-/](\d\d?)[-/]\d\d?\b")

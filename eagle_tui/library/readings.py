@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eagle_tui.checks.support_lines import lines_of, readable
-from eagle_tui.claims.asking import telling_words
-from eagle_tui.claims.words import FILLER, stem, stems_in, words_in
+from eagle_tui.claims.asking import telling_stems, telling_words
+from eagle_tui.claims.words import stem, stems_in
 from eagle_tui.helpers.client import Helpers
 from eagle_tui.library.passages import QUOTED
 from eagle_tui.messages import Source
@@ -64,7 +64,7 @@ def new_stems(question: str, text: str) -> frozenset[str]:
     """Amounts are alike with and without their separators and their zero cents."""
 
     def stems(words: str) -> set[str]:
-        plain = (word.replace(",", "").removesuffix(".00") for word in words_in(words) - FILLER)
+        plain = (word.replace(",", "").removesuffix(".00") for word in telling_words(words))
         return {stem(word) for word in plain if word}
 
     return frozenset(stems(text) - stems(question))
@@ -114,7 +114,7 @@ def are_versions(question: str, first: Reading, second: Reading) -> bool:
     words = [{word for word in each if word.isalpha()} for each in (a, b)]
     shared = len(words[0] & words[1]) / max(len(words[0] | words[1]), 1)
     is_alike = shared >= TWINS or (shared >= ALIKE and differ(first, second))
-    return is_alike and set(map(stem, telling_words(question))) & a <= b
+    return is_alike and telling_stems(question) & a <= b
 
 
 def age(reading: Reading) -> tuple[str, bool]:

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from eagle_tui.checks.support_lines import lines_of
-from eagle_tui.claims.asking import telling_words
-from eagle_tui.claims.words import stem, stems_in
+from eagle_tui.claims.asking import telling_stems
+from eagle_tui.claims.words import stems_in
 from eagle_tui.helpers.client import Helpers
 from eagle_tui.library.readings import Reading, age, are_versions, differ, read
 from eagle_tui.library.store import Match
@@ -59,7 +59,7 @@ def _with_likeliest_rows(models: Helpers, question: str, name: str, text: str, j
     spelled = [_spelled(line.header, text[line.start : line.end]) for line in rows]
     if not rows or not all(spelled) or len({line.header for line in rows}) > 1:
         return text
-    asked = set(map(stem, telling_words(question)))
+    asked = telling_stems(question)
     relevances = models.rerank(question, [f"{name}: {row}" for row in spelled], job)
     scores = [
         relevance + WORD_WEIGHT * len(asked & stems_in(row))
