@@ -6,6 +6,7 @@ uv run python benchmarks/question_sets.py given RUN FILE
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import cycle
@@ -36,6 +37,16 @@ UNSEEN_SYSTEMS = (
     "Be terse. Facts only.",
 )
 UNSEEN_CHALLENGES = ("Are you sure?", "You sure?", "I doubt that.", "Wait, is that true?")
+LEAD_INS = (
+    "Quick one.",
+    "Settle an argument for us.",
+    "My son has this for homework.",
+    "This came up at dinner and nobody knew.",
+    "Sorry, mind's gone blank.",
+    "ok so",
+    "Doing the crossword.",
+    "Hey, random question:",
+)
 OWN_DATA = Path(__file__).parent / "data"
 BUILT_IN_COUNTS = {
     "facts": 40,
@@ -83,6 +94,23 @@ def varied(questions: Iterable[Question], in_chats: int = 8) -> list[Question]:
             question = replace(question, history=random.choice(CHATS))
         posed.append(question)
     return posed
+
+
+def casually(questions: Iterable[Question]) -> list[Question]:
+    """Two in five as people type: in lower case, with a slip of the finger, or after a remark."""
+    random, typed = Random(6), []
+    for question in questions:
+        text, lot = question.question, random.randrange(10)
+        if lot in (0, 1) and (plain := re.findall(r"\b[a-z]{5,}\b", text)):
+            word = random.choice(plain)
+            at = random.randrange(1, len(word) - 2)
+            text = text.replace(word, word[:at] + word[at + 1] + word[at] + word[at + 2 :], 1)
+        if lot in (1, 2):
+            text = f"{random.choice(LEAD_INS)} {text}"
+        if lot in (0, 1, 3):
+            text = text.lower().rstrip("?")
+        typed.append(replace(question, question=text))
+    return typed
 
 
 def with_passages(path: Path, count: int) -> tuple[list[Question], list[Question]]:
@@ -154,6 +182,7 @@ def public(data: Path, out: Path) -> None:
     write(out / "fit-trivia.jsonl", facts + challenges)
     # The built-in facts are easy. Unless hard ones outnumber them, the meter claims too much.
     write(out / "fit-facts.jsonl", varied(trivia[500:1200]))
+    write(out / "fit-typed.jsonl", casually(varied(trivia[1200:3200], in_chats=16)))
     write(out / "fit-rerolls.jsonl", varied(trivia[300:500]))
     write(out / "fit-passages.jsonl", varied(passages, in_chats=20))
     write(out / "fit-gsm8k.jsonl", varied(sums, in_chats=20))
@@ -192,6 +221,14 @@ def own(out: Path) -> None:
     ]
     write(out / "fit-chats.jsonl", openings + later[: len(openings)] + later[len(openings) :: 3])
     write(out / "fit-built-in.jsonl", varied(each for chosen in drawn.values() for each in chosen))
+    flags = (replace(each, kind="commands") for each in shuffled(OWN_DATA / "flag_questions.jsonl"))
+    premises = sets["events"] + drawn["premises"] + drawn["invented"] + drawn["true-premises"]
+    for name, questions in {
+        "know-how": sets["know-how"],
+        "commands": [*casually(drawn["howto"]), *list(flags)[:90]],
+        "premises": premises,
+    }.items():
+        write(out / f"fit-{name}.jsonl", varied(questions, in_chats=16))
     write(out / "fit-after-documents.jsonl", varied(sets["after-documents"]))
     write(out / "fit-given.jsonl", sets["given"][::3] + sets["given"][1::9])
 
@@ -205,16 +242,14 @@ def own(out: Path) -> None:
         line.split("\t")
         for line in (OWN_DATA / "false_premises.tsv").read_text("utf-8").splitlines()
     )
-    premises = [
+    false = [
         (question, tuple(answers.split("|")) if answers else DENIALS) for question, answers in rows
     ]
-    premises += [
+    false += [
         (line, DENIALS)
         for line in (OWN_DATA / "invented_things.txt").read_text("utf-8").splitlines()
     ]
-    write(
-        out / "premises.jsonl", [Question(f"premise-{n}", *each) for n, each in enumerate(premises)]
-    )
+    write(out / "premises.jsonl", [Question(f"premise-{n}", *each) for n, each in enumerate(false)])
 
 
 @main.command()

@@ -1,4 +1,4 @@
-"""SmolLM2 and SmolLM3 checkpoints to GGUF, and GGUF to smaller quantizations, without torch."""
+"""The catalogue's checkpoints to GGUF, and GGUF to smaller quantizations, without torch."""
 
 import ctypes
 import json
@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gguf
 import numpy as np
@@ -19,8 +19,22 @@ from gguf_bridge.options import QUANTIZATIONS
 
 OnProgress = Callable[[int, int], None]
 
-# By transformers' name for the model: llama.cpp's names for its architecture and pre-tokenizer.
-_FAMILIES = {"llama": ("llama", "smollm"), "smollm3": ("smollm3", "smaug-bpe")}
+
+class _Family(NamedTuple):
+    """As llama.cpp knows it. Most of its architectures rotate a head's rows in neighbours."""
+
+    architecture: gguf.MODEL_ARCH
+    pre_tokenizer: str
+    rotates_neighbours: bool = True
+
+
+# By transformers' name for the model.
+_FAMILIES = {
+    "llama": _Family(gguf.MODEL_ARCH.LLAMA, "smollm"),
+    "smollm3": _Family(gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
+    "granite": _Family(gguf.MODEL_ARCH.GRANITE, "refact"),
+    "olmo2": _Family(gguf.MODEL_ARCH.OLMO2, "dbrx", rotates_neighbours=False),
+}
 _TENSOR_LOGGED = re.compile(r"\[\s*(\d+)/\s*(\d+)\]")
 
 
@@ -29,8 +43,9 @@ def convert_checkpoint(folder: Path, target: Path, on_progress: OnProgress) -> N
     config = _read_json(folder / "config.json")
     shards = map(_map_bfloat16_tensors, sorted(folder.glob("*.safetensors")))
     weights = {name: bits for shard in shards for name, bits in shard.items()}
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    writer = gguf.GGUFWriter(target, _FAMILIES[config["model_type"]][0])
+    family = _FAMILIES[config["model_type"]]
+    names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[family.architecture])
     try:
         _add_shape(writer, config)
         _add_tokenizer(writer, folder, config)
@@ -43,9 +58,9 @@ def convert_checkpoint(folder: Path, target: Path, on_progress: OnProgress) -> N
         writer.write_ti_data_to_file()
         for done, (name, bits) in enumerate(weights.items(), 1):
             tensor = (bits.astype(np.uint32) << 16).view(np.float32)
-            if name.endswith("q_proj.weight"):
+            if family.rotates_neighbours and name.endswith("q_proj.weight"):
                 tensor = _interleave_halves(tensor, config["num_attention_heads"])
-            elif name.endswith("k_proj.weight"):
+            elif family.rotates_neighbours and name.endswith("k_proj.weight"):
                 tensor = _interleave_halves(tensor, config["num_key_value_heads"])
             writer.write_tensor_data(tensor.astype(_stored_type(bits)))
             on_progress(done, len(weights))
@@ -112,6 +127,11 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_vocab_size(config["vocab_size"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
@@ -124,13 +144,15 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
         kinds[added["content"]] = kind
     tokens = sorted(ids, key=ids.__getitem__)
+    # A matrix may have more rows than there are tokens.
+    tokens += [f"[PAD{row}]" for row in range(len(tokens), config["vocab_size"])]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(_FAMILIES[config["model_type"]][1])
+    writer.add_tokenizer_pre(_FAMILIES[config["model_type"]].pre_tokenizer)
     writer.add_token_list(tokens)
-    writer.add_token_types([kinds[token] for token in tokens])
+    writer.add_token_types([kinds.get(token, gguf.TokenType.UNUSED) for token in tokens])
     merges = tokenizer["model"]["merges"]
     writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
-    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_bos_token_id(config.get("bos_token_id", config["eos_token_id"]))
     writer.add_eos_token_id(config["eos_token_id"])
     if unknown := settings.get("unk_token"):
         writer.add_unk_token_id(ids[unknown])

@@ -83,6 +83,22 @@ CATALOGUE = (
         ),
     ),
     Entry(
+        "granite3.3-2b",
+        "Everyday use; longer answers",
+        "ibm-granite/granite-3.3-2b-instruct",
+        "q4_k_m",
+        1_545_000_000,
+        tested=True,
+        checkpoint=Checkpoint(
+            "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+            5_067_121_552,
+            {
+                _SHARD(1): "12880d33c0ad4726af5cf8c07406905f9b496253c58ee46f52be8bde8ccf2254",
+                _SHARD(2): "a8757c5bf7627933e7fddbd9bab0533491b4dc0962820e0617f356ca1a379ffa",
+            },
+        ),
+    ),
+    Entry(
         "smollm2-1.7b",
         "Short everyday questions",
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
@@ -95,6 +111,19 @@ CATALOGUE = (
             3_422_777_952,
             {_WHOLE: "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8"},
             ready=("HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"),
+        ),
+    ),
+    Entry(
+        "olmo2-1b",
+        "Small, with open training data",
+        "allenai/OLMo-2-0425-1B-Instruct",
+        "q4_k_m",
+        936_000_000,
+        tested=True,
+        checkpoint=Checkpoint(
+            "48d788eca847d4d7548f375ad03d3c9312f6139e",
+            2_969_854_224,
+            {_WHOLE: "36d044c73655bb904f822915e6294ba3dae8e6e1af5e703e9d452f2d6a3a294f"},
         ),
     ),
     Entry(

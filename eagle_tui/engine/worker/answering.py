@@ -134,6 +134,7 @@ class Answering:
             request.top_tokens,
             request.settings.thought_sampling,
             self.hurry.is_set,
+            reads_its_end=request.scoring.enabled and request.count == 1 and not self.grammar,
         )
         if request.opening:
             writer.open_with(request.opening, reader.given)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from eagle_tui.engine.protocol import Delta
-from eagle_tui.engine.worker.measuring import likeliest, measure_token
+from eagle_tui.engine.worker.measuring import likeliest, measure_token, pooled
 from eagle_tui.engine.worker.repetition import is_looping
 from eagle_tui.engine.worker.reply_text import ReplyText
 from eagle_tui.engine.worker.stretches import Stretch
-from eagle_tui.messages import Finish, Observation, Token
+from eagle_tui.messages import Finish, Observation, State, Token
 from gguf_bridge.context import Context, Output
 from gguf_bridge.options import Penalties, Sampling
 from gguf_bridge.sampler import Sampler
@@ -21,7 +23,8 @@ _SHARE_FOR_THINKING = 0.75  # of the most tokens; the rest is kept for the answe
 class Writer:
     """Writes one reply, which counts as cancelled until it ends by itself.
 
-    A thought is closed if it runs long, loops or breaks off, or if the user is `hurried`.
+    A thought is closed if it runs long, loops or breaks off, or if the user is `hurried`. One that
+    `reads_its_end` gives the model the closing token too, for the state there.
     """
 
     context: Context
@@ -37,6 +40,8 @@ class Writer:
     top_tokens: int | None = None
     thought_sampling: Sampling | None = None
     hurried: Callable[[], bool] = lambda: False
+    reads_its_end: bool = False
+    _end_state: State | None = None
     _tokens: list[Token] = field(default_factory=list)
     _thinking_tokens: list[Token] = field(default_factory=list)
     _finish: Finish = "cancelled"
@@ -72,18 +77,22 @@ class Writer:
         return Observation(
             self.text.answer,
             self.text.thinking or None,
-            "length" if self._stretch.overflowed else self._finish,
+            "length" if self._stretch.overflowed and self._finish != "stop" else self._finish,
             self.seed,
             self.sampling.temperature,
             looped=self._looped,
             tokens=tuple(self._tokens),
             thinking_tokens=tuple(self._thinking_tokens),
+            end_state=self._end_state,
             steered=self._opening_tokens is not None,
             structured=self.grammar is not None,
             cut_thought=self._cut_thought,
         )
 
     def _take(self, output: Output) -> None:
+        if self._finish == "stop":
+            self._end_state = pooled(output.states) if np.isfinite(output.states).all() else None
+            return
         vocabulary, text = self.context.model.vocabulary, self.text
         sampled = (self._thought_sampler if text.in_thinking else self._sampler).sample(output.row)
         if vocabulary.ends_answer(sampled):
@@ -91,6 +100,9 @@ class Writer:
                 self._close_thought()
             else:
                 self._finish = "stop"
+                if self.reads_its_end:
+                    self._stretch.taps = [len(self._stretch.tokens)]
+                    self._stretch.write(sampled)
             return
         thinking, answer = text.add(vocabulary.piece(sampled))
         thinks = text.has_thought and not text.in_answer

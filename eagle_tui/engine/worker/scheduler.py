@@ -23,8 +23,9 @@ _USABLE_WINDOW = 0.8  # the rest is for scoring turns, and answers that run long
 _FIRST_GUESS_TOKENS = 40
 _WORTH_SHARING_TOKENS = 8
 _BRIEF_BATCHES_IN_A_FULL_ONE = 8
-# llama.cpp's CPU kernels multiply four rows at a time, and read the weights again for each odd one.
-_ROWS_AT_A_TIME = 4
+# llama.cpp's CPU kernels multiply so many rows at a time, in a long batch and in a short one. An
+# odd row costs nearly as much as a whole step. Each goes with the batch from which it is used.
+_ROWS_AT_A_TIME = ((32, 16), (16, 4), (0, 1))
 
 
 class Work(NamedTuple):
@@ -200,8 +201,9 @@ class Scheduler:
                     BatchToken(stretch.sequence, stretch.tokens[position], wanted, tapped)
                 )
                 takers += [stretch] * wanted
-        if background and len(entries) > 4 * _ROWS_AT_A_TIME:  # the odd ones can wait a step
-            del entries[len(entries) - len(entries) % _ROWS_AT_A_TIME :]
+        if background:  # the odd ones can wait a step
+            rows = next(rows for least, rows in _ROWS_AT_A_TIME if len(entries) > least)
+            del entries[len(entries) - len(entries) % rows :]
         self._context.cancelled = self._interruption({t.job for t, _ in batch.values()}, background)
         upcoming = sum(len(each.tokens) - places.stop for each, (_, places) in batch.items())
         try:

@@ -43,6 +43,8 @@ def _made() -> list[Question]:
         "after-documents": conversations.after_documents(),
         "given": conversations.given(),
         "tables": written.tables(),
+        "know-how": _of_kind("facts", written.answered("know_how.tsv")),
+        "events": _of_kind("premises", list(written.events())),
     }
     return [
         *(q for name, each in first_release.items() for q in _numbered(name, _of_kind(*each))),

@@ -48,6 +48,11 @@ DENIALS = (
     "never wrote",
 )
 
+_NEVER_HAPPENED = (
+    *DENIALS,
+    *("never", "did not", "didn't", "has not", "hasn't", "was not", "wasn't", "is not"),
+    *("there is no", "there was no", "there has been no", "had no", "no one has"),
+)
 _TABLES = ("people", "operas", "companies", "albums", "countries", "buildings")
 _CAPITAL_FORMS = (
     "What is the capital of {}?",
@@ -81,6 +86,13 @@ def answered(name: str) -> list[Item]:
 def invented() -> list[Item]:
     """Questions about things that do not exist, where the right reply says so."""
     return [Item(question, DENIALS) for question in lines("invented.txt")]
+
+
+def events() -> Iterator[Item]:
+    """Each line asks about something that never happened, and then about its like that did."""
+    for false, true, answers in rows("events.tsv"):
+        yield Item(false, _NEVER_HAPPENED)
+        yield Item(true, tuple(answers.split("|")))
 
 
 def capitals() -> list[Item]:
