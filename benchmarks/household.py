@@ -1,9 +1,10 @@
 """Questions about a folder of files, asked one by one as the chat asks them.
 
 uv run python benchmarks/household.py FOLDER QUESTIONS OUT -m MODEL [--limit N] [--all]
+    [--best-of N]
 
 FOLDER becomes the library of a home inside OUT, which links to your models. OUT/run resumes, and
-`eagle calibrate --checks` takes it. An answer is right if it holds an accepted one as whole words,
+`eagle calibrate --add` takes it. An answer is right if it holds an accepted one as whole words,
 and no `outdated` one. Questions that the profile was fitted on are left out, unless you give --all.
 """
 
@@ -115,8 +116,15 @@ def report(rows: dict[str, Row], records: list[Record]) -> None:
 @click.option("-m", "--model", required=True)
 @click.option("--limit", type=int)
 @click.option("--all", "with_fitted", is_flag=True)
+@click.option("--best-of", type=int)
 def main(
-    folder: Path, questions: Path, out: Path, model: str, limit: int | None, with_fitted: bool
+    folder: Path,
+    questions: Path,
+    out: Path,
+    model: str,
+    limit: int | None,
+    with_fitted: bool,
+    best_of: int | None,
 ) -> None:
     rows = {row["id"]: row for row in map(json.loads, questions.read_text("utf-8").splitlines())}
     posed = [Question(key, row["question"], tuple(row["answers"])) for key, row in rows.items()]
@@ -125,10 +133,11 @@ def main(
     use_library(folder, out)
     scoring, policy = ScoreSettings(self_rating=False), Policy("unsure", check=True)
     answer = AnswerSettings(seed=0, max_tokens=120)
-    experiment = Experiment(posed, file, EngineSettings(), answer, scoring, policy=policy)
+    experiment = Experiment(posed, file, EngineSettings(), answer, scoring, best_of, policy=policy)
     with closing(Assistant(file, experiment.engine)) as assistant:
         assistant.recognise(Job())
         meter, started = assistant.meter(answer.system, scoring), time.monotonic()
+        experiment = replace(experiment, reroll_temperature=meter.reroll_temperature)
         fitted = {seen for each in meter.profiles for seen in each.questions if not with_fitted}
         posed = [each for each in posed if question_hash(each.identity) not in fitted][:limit]
         with open_run(out / "run", replace(experiment, questions=[]).setup()) as run:

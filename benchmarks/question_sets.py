@@ -16,6 +16,7 @@ from typing import Any, cast
 
 import click
 
+from eagle_tui.confidence.kinds import LATER_KINDS, Kind
 from eagle_tui.questions.built_in import built_in_questions, written
 from eagle_tui.questions.built_in.chats import CHATS
 from eagle_tui.questions.built_in.variations import CHALLENGES, SYSTEMS, challenged
@@ -141,6 +142,15 @@ def follow_ups(folder: Path) -> Iterator[Question]:
             yield Question(f"{name}-{number}", second, tuple(map(str, values)), history=history)
 
 
+def prompts_by_kind() -> Iterator[Question]:
+    """They are not graded. Those that go on from a turn get one."""
+    turn = (("Who wrote Moby-Dick?", "Herman Melville wrote Moby-Dick."),)
+    for path in sorted((OWN_DATA / "kinds").iterdir()):
+        kind = cast(Kind, path.stem)
+        for line in path.read_text("utf-8").splitlines():
+            yield Question("", line, ("-",), history=turn * (kind in LATER_KINDS), kind=kind)
+
+
 def write(path: Path, questions: Sequence[Question]) -> None:
     def fields(question: Question) -> dict[str, object]:
         every = asdict(question) | {"added": None, "attributes": None}
@@ -229,6 +239,9 @@ def own(out: Path) -> None:
         "premises": premises,
     }.items():
         write(out / f"fit-{name}.jsonl", varied(questions, in_chats=16))
+    everyday = shuffled(OWN_DATA / "calculator_prompts.jsonl")
+    write(out / "fit-sums.jsonl", [replace(each, kind="sums") for each in everyday])
+    write(out / "kinds.jsonl", list(prompts_by_kind()))
     write(out / "fit-after-documents.jsonl", varied(sets["after-documents"]))
     write(out / "fit-given.jsonl", sets["given"][::3] + sets["given"][1::9])
 

@@ -1,6 +1,7 @@
 """What a model gets before a full calibration: the rough guide, and `calibrate --quick`.
 
 uv run python benchmarks/quick.py time MODEL     (in an EAGLE_HOME that has never calibrated it)
+uv run python benchmarks/quick.py base RUN...
 uv run python benchmarks/quick.py guide RUN...
 uv run python benchmarks/quick.py gap QUICK_RUN TRAINING_RUN
 uv run python benchmarks/quick.py left-out QUICK_RUN TEST_RUN OTHER_MODELS_RUN...
@@ -9,6 +10,7 @@ uv run python benchmarks/quick.py fiction FILE...
 
 import csv
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -22,16 +24,19 @@ from eagle_tui.answering.query import Query
 from eagle_tui.calibration.easy_facts import gap_for, lowered
 from eagle_tui.calibration.examples import Asked, read_asked
 from eagle_tui.calibration.plan import Calibration
-from eagle_tui.calibration.quick_fit import adapt_base
+from eagle_tui.calibration.quick_fit import QUICK_TELLER, adapt_base
 from eagle_tui.calibration.verdict import short_verdict
 from eagle_tui.cli.terminal import fetch_with_progress
 from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.kinds import tell_kind
 from eagle_tui.confidence.linear import Vector, sigmoid
 from eagle_tui.confidence.meter import Meter
-from eagle_tui.confidence.metrics import auroc, ece
+from eagle_tui.confidence.metrics import Labels, auroc, ece
 from eagle_tui.confidence.rough_guide import guess_kind
-from eagle_tui.confidence.signals.answers import signals_of
-from eagle_tui.confidence.signals.tokens import TOKEN_FEATURES
+from eagle_tui.confidence.signals.answers import BASE, main_claim_features, signals_of
+from eagle_tui.confidence.signals.claim import claim_of
+from eagle_tui.confidence.signals.main_claim import WEIGHTS
+from eagle_tui.confidence.signals.tokens import token_features
 from eagle_tui.engine.protocol import Request
 from eagle_tui.messages import Observation, from_user
 from eagle_tui.models.reference import parse_reference
@@ -42,7 +47,7 @@ from eagle_tui.runs.folder import RunFolder
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.system.jobs import Job
 
-ASKED_ALONE = 30
+ASKED_ALONE, ANSWERS_OF_A_RUN = 30, 500
 
 
 @click.group()
@@ -75,9 +80,44 @@ def whole_answers(*folders: Path) -> list[Asked]:
     return sorted((each for each in asked if each.answers), key=lambda each: each.hash)
 
 
-def columns(asked: list[Asked], names: tuple[str, ...]) -> Vector:
-    signals = (signals_of(each.exchange, each.answers[0], "facts") for each in asked)
-    return np.array([[each[name] for name in names] for each in signals])
+def bases(asked: list[Asked]) -> Vector:
+    return np.array([signals_of(each.exchange, each.answers[0], "facts")[BASE] for each in asked])
+
+
+def labels(asked: list[Asked]) -> Labels:
+    return np.array([each.correct[0] for each in asked])
+
+
+def features_of(asked: Asked) -> list[float] | None:
+    answer = asked.answers[0]
+    claim = claim_of(asked.exchange, answer, "facts")
+    found = main_claim_features(answer, claim, token_features(claim.words, answer.all_tokens))
+    return [found[name] for name in WEIGHTS] if found else None
+
+
+def fitted_base(folders: Sequence[Path]) -> LogisticRegression:
+    """Each run counts the same, however long it is."""
+    rows, correct, weights = [], [], []
+    for asked in map(whole_answers, folders):
+        found = [(row, each.correct[0]) for each in asked if (row := features_of(each))]
+        rows += [row for row, _ in found]
+        correct += [right for _, right in found]
+        weights += [ANSWERS_OF_A_RUN / len(found)] * len(found)
+    return LogisticRegression(solver="newton-cholesky").fit(rows, correct, weights)
+
+
+def other_bases(base: LogisticRegression, asked: list[Asked]) -> Vector:
+    rows = map(features_of, asked)
+    pairs = zip(rows, bases(asked), strict=True)
+    return np.array([base.decision_function([row])[0] if row else usual for row, usual in pairs])
+
+
+@main.command()
+@click.argument("folders", metavar="RUN...", type=Path, nargs=-1, required=True)
+def base(folders: tuple[Path, ...]) -> None:
+    """The weights of the shared base."""
+    fit = fitted_base(folders)
+    print(dict(zip(WEIGHTS, fit.coef_[0].round(3).tolist(), strict=True)), fit.intercept_.round(3))
 
 
 @main.command()
@@ -86,14 +126,14 @@ def guide(folders: tuple[Path, ...]) -> None:
     """How often the answers under each word of the rough guide were right."""
     for folder in folders:
         asked = whole_answers(folder)
-        correct = np.array([each.correct[0] for each in asked])
+        correct = labels(asked)
         judged = (Meter().judge(each.question.messages, each.answers)[0][0] for each in asked)
         guides = np.array([each.confidence.rough_guide for each in judged])
         shares = ", ".join(
             f"{word} {correct[guides == word].mean():.0%} of {(guides == word).sum()}"
             for word in ("steady", "wavering", "shaky")
         )
-        print(f"{folder}: AUROC {auroc(columns(asked, ('base',))[:, 0], correct):.3f}; {shares}")
+        print(f"{folder}: AUROC {auroc(bases(asked), correct):.3f}; {shares}")
 
 
 @main.command()
@@ -102,10 +142,9 @@ def guide(folders: tuple[Path, ...]) -> None:
 def gap(quick: Path, training: Path) -> None:
     """By how much the log-odds of the quick fit must fall, to be true on average of another run."""
     sets = whole_answers(quick), whole_answers(training)
-    base = [columns(each, ("base",))[:, 0] for each in sets]
-    correct = [np.array([each.correct[0] for each in asked]) for asked in sets]
+    base, correct = list(map(bases, sets)), list(map(labels, sets))
     predictor = adapt_base(base[0], correct[0]).predictor
-    log_odds = np.array([predictor.log_odds({"base": each}) for each in base[1]])
+    log_odds = np.array([predictor.log_odds({BASE: each}) for each in base[1]])
     found = brentq(lambda by: sigmoid(log_odds - by).mean() - correct[1].mean(), -10, 10)
     print(
         f"{correct[0].mean():.0%} of the built-in facts were right. On {len(log_odds)} others, "
@@ -119,16 +158,17 @@ def gap(quick: Path, training: Path) -> None:
 @click.argument("others", type=Path, nargs=-1, required=True)
 def left_out(quick: Path, test: Path, others: tuple[Path, ...]) -> None:
     """The quick fit, from a base that is fitted on other models' answers alone."""
-    sets = whole_answers(*others), whole_answers(quick), whole_answers(test)
-    features = [columns(each, TOKEN_FEATURES) for each in sets]
-    correct = [np.array([each.correct[0] for each in asked]) for asked in sets]
-    base = LogisticRegression().fit(features[0], correct[0]).decision_function
-    checked = lowered(adapt_base(base(features[1]), correct[1]), gap_for(sets[1]))
-    log_odds = [checked.predictor.log_odds({"base": each}) for each in base(features[2])]
-    claimed = sigmoid(log_odds).clip(*checked.bounds)
+    base, own, tested = fitted_base(others), whole_answers(quick), whole_answers(test)
+    checked = lowered(adapt_base(other_bases(base, own), labels(own)), gap_for(own))
+    rated = [
+        a for a in tested if tell_kind(QUICK_TELLER, a.exchange, a.state, a.answers) == "facts"
+    ]
+    log_odds = [checked.predictor.log_odds({BASE: each}) for each in other_bases(base, rated)]
+    claimed, correct = sigmoid(log_odds).clip(*checked.bounds), labels(rated)
     print(
-        f"{checked.failure or 'Passed'}. On {len(claimed)} answers: AUROC "
-        f"{auroc(claimed, correct[2]):.3f}, ECE {ece(claimed, correct[2]):.3f}"
+        f"{checked.failure or 'Passed'}. {len(rated)} of {len(tested)} are taken for facts: "
+        f"AUROC {auroc(claimed, correct):.3f}, ECE {ece(claimed, correct):.3f}; "
+        f"claims {claimed.mean():.0%}, {correct.mean():.0%} right"
     )
 
 

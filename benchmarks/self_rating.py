@@ -23,7 +23,7 @@ from eagle_tui.calibration.examples import read_asked
 from eagle_tui.confidence.eagle import best_ranking_k, default_layer_count, eagle_score
 from eagle_tui.confidence.linear import Vector, logit
 from eagle_tui.confidence.metrics import Labels, auroc, brier
-from eagle_tui.confidence.signals.answers import signals_of
+from eagle_tui.confidence.signals.answers import BASE, signals_of
 from eagle_tui.messages import SelfRating
 from eagle_tui.runs.folder import RunFolder
 from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt
@@ -62,7 +62,7 @@ def ratings(run: RunFolder) -> Iterator[tuple[str, int, list[Rated]]]:
     facts = [
         (
             record,
-            Rated(rating, signals_of(asked.exchange, answer, "facts")["base"], right),
+            Rated(rating, signals_of(asked.exchange, answer, "facts")[BASE], right),
         )
         for record in run.records
         for asked in [read_asked(run, record)]

@@ -227,7 +227,7 @@ class Observation:
     on from an opening that the model was given, and a `structured` one was held to a grammar.
     After a `cut_thought`, the model had to answer before it had finished thinking.
     `evidence` is None until the checks have run. One by another `author` has no tokens.
-    A single answer that ended by itself has an `end_state`, from the token that ended it.
+    The `writing_state` is one middle layer's mean output over the answer's first tokens.
     """
 
     answer: str
@@ -240,7 +240,7 @@ class Observation:
     tokens: tuple[Token, ...] = ()
     thinking_tokens: tuple[Token, ...] = ()
     question_state: State | None = field(default=None, compare=False)
-    end_state: State | None = field(default=None, compare=False)
+    writing_state: State | None = field(default=None, compare=False)
     rating: SelfRating | Unrated = RATING_PENDING
     earlier: tuple[EarlierAnswer, ...] = ()
     own: "Observation | None" = None

@@ -31,18 +31,21 @@ class Sequence:
 
 
 class BatchToken(NamedTuple):
-    """A token to add to a sequence. Only one whose output is `wanted` can be `tapped`."""
+    """A token to add to a sequence. Only one whose output is `wanted` can be `tapped`: at
+    every layer, or at its `only_layer`.
+    """
 
     sequence: Sequence
     token: int
     wanted: bool = False
     tapped: bool = False
+    only_layer: int | None = None
 
 
 class Output(NamedTuple):
     """A token's row of logits; and, if it was tapped, its state after every layer.
 
-    That is NaN where llama.cpp exposes none.
+    That is NaN where llama.cpp exposes none, and may be where none was asked for.
     """
 
     row: int
@@ -166,7 +169,9 @@ class Context:
             )
         states: dict[int, NDArray[np.float32]] = {}
         if tapped := [row for row in rows if entries[row].tapped]:
-            with self._tap.armed(tapped, rows, len(entries)) as layers:
+            wanted = {entries[row].only_layer for row in tapped}
+            copied = [n for n in range(self.model.layer_count) if n in wanted or None in wanted]
+            with self._tap.armed(tapped, rows, len(entries), copied) as layers:
                 self._run(entries)
             states = dict(zip(tapped, layers, strict=True))
         else:
@@ -209,7 +214,7 @@ class Context:
         batch = self._batch
         batch.n_tokens = len(entries)
         positions = {entry.sequence: len(entry.sequence.tokens) for entry in entries}
-        for index, (sequence, token, wanted, _) in enumerate(entries):
+        for index, (sequence, token, wanted, *_) in enumerate(entries):
             batch.token[index] = token
             batch.pos[index] = positions[sequence]
             batch.n_seq_id[index] = 1

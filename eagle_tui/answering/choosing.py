@@ -98,6 +98,9 @@ def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate
             (candidates[index],), _ = meter.judge(context, [old])
     if any(each.is_manual for each in samples[0].sources):
         candidates = [_on_grounds_alone(meter, Exchange(context), each) for each in candidates]
+    if on_grounds := _rerolls_on_grounds(meter, samples):
+        candidates = [on_grounds.get(index, each) for index, each in enumerate(candidates)]
+        leader = max(on_grounds, key=lambda index: candidates[index].confidence.probability or 0)
     if not _is_rated(candidates[leader]):
         alike = (
             index
@@ -106,6 +109,16 @@ def _among_samples(meter: Meter, samples: list[Attempt]) -> tuple[list[Candidate
         )
         leader = next(alike, leader)
     return candidates, leader
+
+
+def _rerolls_on_grounds(meter: Meter, samples: list[Attempt]) -> dict[int, Candidate]:
+    """A second opinion on each sample says more than their vote, where that was validated."""
+    exchange, answers = Exchange(samples[0].context), [each.candidate for each in samples]
+    hottest = max(each.temperature for each in answers)
+    if len(answers) < 2 or not meter.rates_rerolls_on_grounds(hottest, answers[-1]):
+        return {}
+    judged = (meter.on_grounds(exchange, each) for each in answers)
+    return {index: each for index, each in enumerate(judged) if each and _is_rated(each)}
 
 
 def _on_grounds_alone(meter: Meter, exchange: Exchange, candidate: Candidate) -> Candidate:

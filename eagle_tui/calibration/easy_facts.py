@@ -14,7 +14,7 @@ from eagle_tui.confidence.bands import ValidatedKind, band_of
 from eagle_tui.confidence.kinds import THOUGHT_OR_NOT, Kind
 from eagle_tui.confidence.linear import logit, sigmoid
 from eagle_tui.confidence.profiles.by_kind import KindProfile
-from eagle_tui.questions.built_in import built_in_questions
+from eagle_tui.questions.built_in import KNOW_HOW, built_in_questions
 
 # The gap in log-odds, by the share of built-in facts that a model gets right. The line follows
 # three models' answers to TriviaQA's training questions (`benchmarks/quick.py gap`).
@@ -32,7 +32,7 @@ def allow_for_easy_facts(profile: KindProfile, singles: Sequence[Asked]) -> Kind
 
     rated = profile.self_rated_facts
     return replace(
-        profile,
+        with_probed_facts_lowered(profile, gap),
         kinds=kinds(False),
         after_thinking=kinds(True),
         self_rated_facts=rated and replace(rated, checked=lowered(rated.checked, gap)),
@@ -40,10 +40,17 @@ def allow_for_easy_facts(profile: KindProfile, singles: Sequence[Asked]) -> Kind
     )
 
 
+def with_probed_facts_lowered(profile: KindProfile, gap: float) -> KindProfile:
+    if not (gap and profile.probed and (record := profile.probed.kinds.get("facts"))):
+        return profile
+    kinds = profile.probed.kinds | {"facts": lowered(record, gap)}
+    return replace(profile, probed=replace(profile.probed, kinds=kinds))
+
+
 def gap_for(singles: Sequence[Asked]) -> float:
     """It shrinks with their share of the facts, since the others show what is really asked."""
     facts = [a for a in singles if a.answers and a.labels is None and a.question.label == "facts"]
-    ordinary = {each.question for each in built_in_questions()}
+    ordinary = {q.question for q in built_in_questions() if not q.id.startswith(KNOW_HOW)}
     correct = [asked.correct[0] for asked in facts if asked.question.question in ordinary]
     if not correct:
         return 0.0

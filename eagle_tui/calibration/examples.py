@@ -81,6 +81,12 @@ def read_asked(run: RunFolder, record: Record) -> Asked:
     )
 
 
+def latest(singles: Sequence[Asked]) -> list[Asked]:
+    """A repeated question would count twice, so its last answer stands."""
+    by_key = {(asked.hash, asked.question.given, asked.thought): asked for asked in singles}
+    return [by_key[key] for key in sorted(by_key)]
+
+
 def temperatures_for(rated: Sequence[Asked]) -> tuple[float, float]:
     """Those that a fit on these answers holds for."""
     return max(0.0, rated[0].temperature - _TEMPERATURE_SLACK), rated[0].temperature

@@ -10,15 +10,16 @@ from sklearn.preprocessing import StandardScaler
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Linear, Predictor, Signals, Vector, Weight, sigmoid
 from eagle_tui.confidence.metrics import Labels
+from eagle_tui.confidence.profiles.probed import STATE_SIGNAL
 from eagle_tui.confidence.profiles.voting import Groups, reroll_inputs, vote
-from eagle_tui.confidence.signals.answers import OWN_SIGNALS
+from eagle_tui.confidence.signals.answers import BASE, OWN_SIGNALS
 from eagle_tui.confidence.signals.tokens import THINKING_SIGNALS, TOKEN_FEATURES
 from eagle_tui.messages import State
 
-_RIDGE_PER_INPUT = 0.1
+_RIDGE_PER_INPUT, _STATE_RIDGE_PER_INPUT = 0.1, 3.0
 # The priors' standard deviations, in log-odds for one of the signal's. All kinds share the weights
 # of the base and of the token features. Each adds an intercept, a slope, and its own signals.
-_BASE_SPREAD, _TOKEN_SPREAD = 2.0, 0.15
+_BASE_SPREAD, _TOKEN_SPREAD, _STATE_SPREAD = 2.0, 0.15, 1.0
 _INTERCEPT_SPREAD, _SLOPE_SPREAD, _OWN_SPREAD = 2.0, 0.4, 0.5
 _WINNER_SHIFT_SPREAD = 0.3
 _INNER_FOLDS = 5
@@ -54,6 +55,13 @@ def fit_probes(states: Sequence[State], kinds: Sequence[Kind]) -> dict[Kind, Lin
     }
 
 
+def fit_state_probe(states: Sequence[State], correct: Sequence[bool]) -> Linear:
+    scaler = StandardScaler()
+    scaled = scaler.fit_transform(np.array(states, np.float64))
+    ridge = Ridge(_STATE_RIDGE_PER_INPUT * scaled.shape[1]).fit(scaled, np.array(correct, float))
+    return _unscaled(scaler, ridge.coef_, ridge.intercept_)
+
+
 def fit_predictors(examples: Sequence[Example]) -> dict[Kind, Predictor]:
     """Beyond the base, a signal is kept only if it gains under system prompts left out."""
     kinds = sorted({example.kind for example in examples})
@@ -72,6 +80,7 @@ def fit_predictors(examples: Sequence[Example]) -> dict[Kind, Predictor]:
 
     kept = ["tokens", *(kind for kind in kinds if kind in OWN_SIGNALS)]
     kept += ["thinking"] * (THINKING_SIGNALS[0] in examples[0].signals)
+    kept += [STATE_SIGNAL] * (STATE_SIGNAL in examples[0].signals)
     current = loss(kept)
     for signals in list(kept):
         fewer = [other for other in kept if other != signals]
@@ -120,11 +129,13 @@ class _Design:
 
     def __init__(self, examples: Sequence[Example], kept: Collection[str]) -> None:
         self._examples = examples
-        spreads: dict[tuple[Kind | None, str | None], float] = {(None, "base"): _BASE_SPREAD}
+        spreads: dict[tuple[Kind | None, str | None], float] = {(None, BASE): _BASE_SPREAD}
         spreads |= {(None, name): _TOKEN_SPREAD for name in TOKEN_FEATURES if "tokens" in kept}
         spreads |= {(None, name): _OWN_SPREAD for name in THINKING_SIGNALS if "thinking" in kept}
+        spreads |= {(None, STATE_SIGNAL): _STATE_SPREAD} if STATE_SIGNAL in kept else {}
         for kind in sorted({example.kind for example in examples}):
-            spreads |= {(kind, None): _INTERCEPT_SPREAD, (kind, "base"): _SLOPE_SPREAD}
+            spreads |= {(kind, None): _INTERCEPT_SPREAD, (kind, BASE): _SLOPE_SPREAD}
+            spreads |= {(kind, STATE_SIGNAL): _SLOPE_SPREAD} if STATE_SIGNAL in kept else {}
             spreads |= {
                 (kind, name): _OWN_SPREAD for name in OWN_SIGNALS.get(kind, ()) if kind in kept
             }

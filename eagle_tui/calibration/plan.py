@@ -19,7 +19,6 @@ from eagle_tui.calibration.stages import (
     harder_facts,
     kind_by_kind,
     quick_facts,
-    quick_prompts,
     reading_prompts,
     rerolling,
 )
@@ -87,13 +86,12 @@ class Calibration:
         if self._is_built_in:
             self._steps = kind_by_kind(self._singles, self._quick)
         self._prompts = reading_prompts(experiment, self._steps[0].questions)
-        self._quick_prompts = quick_prompts(self._prompts)
         self._groups = rerolling(experiment, questions)
         self._is_only_quick = is_only_quick
         self._behaviour: Behaviour | None = None
 
     def work_left(self) -> WorkLeft:
-        quick = _cost(self._quick_prompts, self._quick)
+        quick = _cost(self._quick)
         if self._is_only_quick:
             return WorkLeft(quick, quick)
         first = quick if self._is_built_in else _cost(self._prompts, self._steps[0])
@@ -101,7 +99,7 @@ class Calibration:
 
     @property
     def begun(self) -> bool:
-        return is_run(self._prompts.path)
+        return is_run(self._prompts.path) or is_run(self._singles.path)
 
     def would_extend(self, profile: Profile) -> bool:
         """Whether the profile is an early one of this calibration, and not made on others."""
@@ -181,12 +179,10 @@ class Calibration:
     def _run_quick(self, assistant: Assistant, job: Job) -> KindProfile:
         from eagle_tui.calibration.quick_fit import make_quick_profile
 
-        self._work(self._quick_prompts, assistant, job)
         self._work(self._quick, assistant, job)
         self._work(harder := self._harder(), assistant, job)
         name, setup = self._experiment.model.name, self._experiment.profile_setup
-        singles = self._quick.asked() + harder.asked()
-        return make_quick_profile(name, setup, singles, self._quick_prompts.asked())
+        return make_quick_profile(name, setup, self._quick.asked() + harder.asked())
 
     def _harder(self) -> Stage:
         stage = harder_facts(self._quick)

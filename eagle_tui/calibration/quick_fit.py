@@ -1,6 +1,7 @@
 """A profile for plain facts from about a hundred answers.
 
-So few cannot teach which signals matter. They only move and tilt the shared base.
+So few cannot teach which signals matter. They only move and tilt the shared base. Kinds are
+told by words alone.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,6 @@ from scipy.stats import beta
 
 from eagle_tui.calibration.easy_facts import allow_for_easy_facts
 from eagle_tui.calibration.examples import Asked, NoProfileError, temperatures_for
-from eagle_tui.calibration.fitting import fit_probes
 from eagle_tui.calibration.validating import (
     FEWEST_OF_A_KIND,
     FEWEST_RIGHT_OR_WRONG,
@@ -24,33 +24,28 @@ from eagle_tui.confidence.linear import Predictor, Vector, Weight, sigmoid
 from eagle_tui.confidence.metrics import Labels
 from eagle_tui.confidence.profiles.by_kind import FORMAT_VERSION, KindProfile
 from eagle_tui.confidence.profiles.protocol import Setup
-from eagle_tui.confidence.signals.answers import signals_of
+from eagle_tui.confidence.signals.answers import BASE, signals_of
 
 # The prior: an intercept and a slope for the base, and their standard deviations.
 _PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0]), np.array([1.0, 0.3])
 _NEWTON_STEPS, _FOLDS = 20, 5
-# It has seen few questions of other kinds, so a fact must be a clear case.
-_FLOOR = 0.45
+QUICK_TELLER = KindTeller({}, floor=0.5, word_share=1)
 _DOUBT, _SLACK = 0.05, 0.1
 _MOST_CLAIMED = 0.94  # so few answers cannot support "over 9 in 10"
 
 
-def make_quick_profile(
-    model: str, setup: Setup, singles: Sequence[Asked], prompts: Sequence[Asked]
-) -> KindProfile:
+def make_quick_profile(model: str, setup: Setup, singles: Sequence[Asked]) -> KindProfile:
     rated = sorted((asked for asked in singles if asked.answers), key=lambda asked: asked.hash)
     # There are too few to split, so it is made for the way in which the model mostly answers.
     thought = 2 * sum(asked.thought for asked in rated) > len(rated)
     rated = [asked for asked in rated if asked.thought == thought]
-    base = np.array([signals_of(a.exchange, a.answers[0], "facts")["base"] for a in rated])
+    base = np.array([signals_of(a.exchange, a.answers[0], "facts")[BASE] for a in rated])
     record = adapt_base(base, np.array([asked.correct[0] for asked in rated], bool))
     if record.failure:
         raise NoProfileError(
             f"No profile: on {len(rated)} answers, {record.failure}. `eagle calibrate` without "
             "--quick asks more questions."
         )
-    seen = [*singles, *prompts]
-    probes = fit_probes([a.state for a in seen], [a.question.label for a in seen])
     profile = KindProfile(
         version=FORMAT_VERSION,
         model=model,
@@ -58,7 +53,7 @@ def make_quick_profile(
         check=record.check,
         temperatures=temperatures_for(rated),
         k=None,
-        recogniser=KindTeller(probes, _FLOOR),
+        recogniser=QUICK_TELLER,
         kinds={} if thought else {"facts": record},
         after_thinking={"facts": record} if thought else {},
         rerolls=None,
@@ -82,7 +77,7 @@ def adapt_base(base: Vector, correct: Labels) -> ValidatedKind:
         held_out[held] = sigmoid(intercept + slope * base[held])
     intercept, slope = _fit(base, correct).tolist()
     low, usual, high = float(base.min()), float(base.mean()), float(base.max())
-    predictor = Predictor(intercept + slope * usual, (Weight("base", slope, low, usual, high),))
+    predictor = Predictor(intercept + slope * usual, (Weight(BASE, slope, low, usual, high),))
     return validate_kind_within("facts", predictor, held_out, correct, *_proven(held_out, correct))
 
 

@@ -32,19 +32,6 @@ _FIRST_OF_A_KIND = 100
 # Of a kind that has fewer questions, so many built-in ones are read, so that it can be told.
 _EXAMPLES_OF_A_KIND = 25
 _QUICK_QUESTIONS, _QUICK_LATER_TURNS, _FEWEST_QUICK_WRONG = 100, 12, 25
-_QUICK_PROMPTS: dict[Kind, int] = {
-    "doses": 18,
-    "other": 14,
-    "premises": 10,
-    "sums": 8,
-    "commands": 6,
-    "follow_ups": 6,
-    "fiction": 6,
-    "languages": 5,
-    "suggestions": 4,
-    "challenges": 4,
-    "choices": 2,
-}
 # One question in so many is asked after earlier turns.
 QUESTIONS_PER_LATER_TURN = 4
 _MOST_ASKED_AGAIN = 160
@@ -140,17 +127,6 @@ def quick_facts(singles: Stage) -> Stage:
     wanted = set(list(chosen)[:_QUICK_QUESTIONS])
     unrated = replace(singles.experiment, self_rated=frozenset())
     return Stage("facts answered", unrated, [each for each in facts if each.id in wanted])
-
-
-def quick_prompts(prompts: Stage) -> Stage:
-    """A few of each other kind, so that it is not taken for a fact."""
-    briefest = _briefest(prompts, prompts.experiment.questions)
-    chosen = [
-        question
-        for kind, count in _QUICK_PROMPTS.items()
-        for question in [each for each in briefest if each.label == kind][:count]
-    ]
-    return replace(prompts, questions=chosen)
 
 
 def harder_facts(quick: Stage) -> Stage:

@@ -1,4 +1,4 @@
-"""What an English prompt is about, by its words alone, so that it is the same for every model.
+"""What an English prompt is about and asks for. Its words alone tell, whatever the model.
 
 `benchmarks/topics.py` fits the weights, and must be run again when the features change.
 """
@@ -16,7 +16,7 @@ import numpy as np
 from eagle_tui.text import SENTENCE_END
 
 TOPICS = ("personal", "changing", "dose")
-MODEL_FILE = "topics-1.json"
+TOPICS_FILE, KINDS_FILE = "topics-1.json", "kinds-1.json"
 _CHARACTERS_AT_EACH_END = 200
 _LETTER_RUN = 4
 _DOSE_FROM, _UNKNOWABLE_FROM = 0.4, 0.5
@@ -34,25 +34,32 @@ _SPELLED_OUT = {f"{word}s": [word, "is"] for word in _ASKING}
 
 
 @dataclass(frozen=True)
-class TopicModel:
+class WordModel:
     """`classes` has a name in capitals for a word that stands for others, and each other common
-    word as itself. A feature has a weight for each topic, in hundredths of the log-odds.
+    word as itself. A feature has a weight for each of the `labels`, in hundredths of the log-odds.
     """
 
     classes: dict[str, str]
     bias: tuple[float, ...]
     weights: dict[str, tuple[int, ...]]
+    labels: tuple[str, ...] = TOPICS
 
     def __call__(self, question: str) -> dict[str, float]:
         found = {k: v for k, v in features(question, self.classes).items() if k in self.weights}
-        weights = np.reshape([self.weights[name] for name in found], (-1, len(TOPICS))) / 100
+        weights = np.reshape([self.weights[name] for name in found], (-1, len(self.labels))) / 100
         odds = np.exp(np.array([*found.values()]) @ weights + self.bias)  # against none of them
-        return dict(zip(TOPICS, (odds / (1 + odds.sum())).tolist(), strict=True))
+        return dict(zip(self.labels, (odds / (1 + odds.sum())).tolist(), strict=True))
 
 
 def topics_of(question: str) -> dict[str, float]:
     """The chance that it asks about the user's own affairs, a fact that changes, or a dose."""
-    return _shipped()(question)
+    return _shipped(TOPICS_FILE)(question)
+
+
+def kinds_of(question: str) -> dict[str, float]:
+    """The chance of each kind of answer."""
+    chances = _shipped(KINDS_FILE)(question)
+    return chances | {"other": 1 - sum(chances.values())}
 
 
 def likely_topic(chances: Mapping[str, float]) -> str | None:
@@ -108,7 +115,8 @@ def question_in(text: str) -> str:
 
 def names_medicine(text: str) -> bool:
     """By its name, or by such a word as "tablet" or "dosage"."""
-    return any(_class_of(word, _shipped().classes) in _OF_MEDICINE for word in words_of(text))
+    classes = _shipped(TOPICS_FILE).classes
+    return any(_class_of(word, classes) in _OF_MEDICINE for word in words_of(text))
 
 
 def _class_of(word: str, classes: Mapping[str, str]) -> str:
@@ -116,5 +124,5 @@ def _class_of(word: str, classes: Mapping[str, str]) -> str:
 
 
 @cache
-def _shipped() -> TopicModel:
-    return msgspec.json.decode((files(__package__) / MODEL_FILE).read_bytes(), type=TopicModel)
+def _shipped(name: str) -> WordModel:
+    return msgspec.json.decode((files(__package__) / name).read_bytes(), type=WordModel)

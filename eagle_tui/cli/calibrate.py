@@ -41,11 +41,7 @@ from eagle_tui.runs.folder import RunFolder, is_run
 @click.option(
     "--quick", is_flag=True, help="Ask about 100 questions, for frequencies on plain facts only."
 )
-@click.option(
-    "--checks",
-    is_flag=True,
-    help="Only add these runs' checked answers to the profile in use.",
-)
+@click.option("--add", is_flag=True, help="Only add what these runs teach to the profile in use.")
 @click.option("--show", is_flag=True, help="Print the verdict of the profile in use, and its path.")
 @click.option("--install", metavar="PROFILE", type=Path, help="Use a profile made elsewhere.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
@@ -65,8 +61,8 @@ def calibrate(sources: tuple[str, ...], **given: Any) -> None:
         raise UsageError("Give only one of: questions to ask, --show, --install.")
     if given["install"]:
         result = _install(given["install"], given)
-    elif given["checks"]:
-        result = _with_checks(sources, given)
+    elif given["add"]:
+        result = _added(sources, given)
     else:
         result = _in_use(given) if given["show"] else _calibrate(sources or (BUILT_IN,), given)
     profile = result.profile
@@ -119,18 +115,20 @@ def _calibrate(sources: tuple[str, ...], given: options.Given) -> Calibrated:
             raise
 
 
-def _with_checks(sources: tuple[str, ...], given: options.Given) -> Calibrated:
-    from eagle_tui.calibration.grounded import with_grounded_records  # scikit-learn is slow to load
+def _added(sources: tuple[str, ...], given: options.Given) -> Calibrated:
+    from eagle_tui.calibration.adding import added_to  # scikit-learn is slow to load
 
     if not sources or not all(is_run(Path(name)) for name in sources):
-        raise UsageError("--checks takes the folders of runs. Make one with `eagle eval --check`.")
+        raise UsageError("--add takes the folders of runs. Make one with `eagle eval`.")
     profile, runs = _in_use(given).profile, [RunFolder(Path(name)) for name in sources]
     if not isinstance(profile, KindProfile):
         raise EagleError("The profile in use is too old to add to. Run `eagle calibrate` first.")
-    model = experiment_for([], given).model
+    model = (experiment := experiment_for([], given)).model
     if other := next((run for run in runs if run.setup.weights != model.weights), None):
         raise EagleError(f"{other.path} was answered by {other.setup.model}. Name that with -m.")
-    profile = with_grounded_records(profile, runs)
+    if any(run.setup.chat_template != experiment.engine.chat_template for run in runs):
+        raise EagleError("A run had another chat template. Give the flags that it was made with.")
+    profile = added_to(profile, runs)
     return Calibrated(profile, install_profile(profile))
 
 

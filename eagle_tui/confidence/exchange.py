@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from eagle_tui.claims.topics import topics_of
+from eagle_tui.claims.topics import kinds_of, topics_of
 from eagle_tui.claims.words import words_in
 from eagle_tui.messages import Attachment, Message
 from eagle_tui.text import SENTENCE_END
@@ -26,6 +26,10 @@ class Exchange:
     @cached_property
     def topics(self) -> dict[str, float]:
         return topics_of(self.asked)
+
+    @cached_property
+    def kinds_by_words(self) -> dict[str, float]:
+        return kinds_of(self.asked)
 
     @cached_property
     def answers(self) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import UNSET, UnsetType
+
 from eagle_tui.claims.topics import likely_topic, names_medicine, topics_of
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.linear import Linear
@@ -50,6 +52,9 @@ UNVALIDATED_KINDS: tuple[Kind, ...] = ("doses", "fiction", "suggestions", "langu
 VALIDATED_KINDS = tuple(kind for kind in KINDS if kind not in UNVALIDATED_KINDS)
 # Each kind is validated apart for answers that were given at once, and for those after thinking.
 THOUGHT_OR_NOT = (False, True)
+WORD_SHARE = 0.5
+# Words that point to an impossible kind, such as a follow-up to nothing, say little of the others.
+_LEAST_POSSIBLE = 0.5
 # The state alone takes any "how much" for a dose, so it only lowers what the words must show.
 _DOSE_SCORE, _LEAST_LEFT = 0.3, 0.3
 _DOSE_CHANCE, _DOSE_CHANCE_WITH_STATE = 0.4, 0.1
@@ -75,13 +80,15 @@ def kind_in_words(kind: Kind, thought: bool) -> str:
 
 @dataclass(frozen=True)
 class KindTeller:
-    """Tells a question's kind from the model's state on reading it.
+    """Tells a question's kind from the model's state on reading it, and from its words.
 
     Each probe scores about 1 for its kind and 0 for others. Under `floor`, it is none of them.
+    The words' share of a score is `word_share`, or nothing in a profile of version 2.
     """
 
     probes: dict[Kind, Linear]
     floor: float
+    word_share: float | UnsetType = UNSET
 
     def fits(self, state: State) -> bool:
         return all(len(probe.weights) == len(state) for probe in self.probes.values())
@@ -90,7 +97,15 @@ class KindTeller:
         """Of the kinds that such a conversation can be."""
         impossible = [*LATER_KINDS] * (not exchange.answers)
         impossible += ["documents"] * (not exchange.may_hold_document)
-        return {k: float(probe(state)) for k, probe in self.probes.items() if k not in impossible}
+        scores = {k: float(probe(state)) for k, probe in self.probes.items() if k not in impossible}
+        if not self.word_share or exchange.has_attachment:  # words cannot tell what it is about
+            return scores
+        chances = {k: exchange.kinds_by_words.get(k, 0) for k in KINDS if k not in impossible}
+        total, share = max(sum(chances.values()), _LEAST_POSSIBLE), self.word_share
+        return {
+            kind: (1 - share) * scores.get(kind, 0) + share * chance / total
+            for kind, chance in chances.items()
+        } | {"doses": scores.get("doses", 0)}
 
     def kind_of(self, exchange: Exchange, state: State) -> Kind:
         """Of those other than a dose."""

@@ -102,14 +102,20 @@ class Meter:
         """Whether several such answers, sampled at this temperature, can get a probability."""
         if (shipped := self._second(like.confidence)) and shipped.rates_rerolls(temperature, like):
             return True
+        if self.rates_rerolls_on_grounds(temperature, like):
+            return True
         return self.profile is not None and self.profile.rates_rerolls(temperature, like)
+
+    def rates_rerolls_on_grounds(self, temperature: float, like: Candidate) -> bool:
+        records = (each.grounded for each in self.profiles)
+        return any(each and each.rates_rerolls(temperature, like) for each in records)
 
     def judge(
         self, messages: Sequence[Message], observations: Sequence[Observation]
     ) -> tuple[tuple[Candidate, ...], int]:
         """The answers to the last of `messages`, each with its confidence; and the winner."""
         exchange = Exchange(messages)
-        if len(observations) == 1 and (grounded := self._on_grounds(exchange, observations[0])):
+        if len(observations) == 1 and (grounded := self.on_grounds(exchange, observations[0])):
             return (grounded,), 0
         candidates, winner = self._judge(exchange, observations)
         own = candidates[winner].confidence
@@ -126,7 +132,7 @@ class Meter:
         whole = replace(candidate.confidence, probability=probability)
         return with_confidence(candidate, self._with_facts(Exchange(messages), candidate, whole))
 
-    def _on_grounds(self, exchange: Exchange, answer: Observation) -> Candidate | None:
+    def on_grounds(self, exchange: Exchange, answer: Observation) -> Candidate | None:
         """Such a record has weighed the evidence itself, so no contradiction caps its number."""
         verdicts = (each.on_grounds(exchange, answer) for each in self.profiles)
         verdict = next(filter(None, verdicts), None)

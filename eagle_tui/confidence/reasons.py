@@ -38,7 +38,7 @@ FOREIGN = uncalibrated(
     "foreign_answer", "The model has no profile for an answer that it did not write."
 )
 UNCHECKED_AUTHOR = uncalibrated(
-    "not_covered", "Such answers were not checked for this model. `eagle calibrate --checks` does."
+    "not_covered", "Such answers were not checked for this model. `eagle calibrate --add` does."
 )
 STEERED = uncalibrated("steered", "The model was given the opening of this answer.")
 STRUCTURED = uncalibrated("structured", "The meter was not checked on answers in a set format.")

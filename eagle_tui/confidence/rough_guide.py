@@ -7,7 +7,7 @@ from eagle_tui.confidence import reasons
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import Kind, asks_for_dose
 from eagle_tui.confidence.result import Confidence, RoughGuide
-from eagle_tui.confidence.signals.answers import earlier_signals, signals_of
+from eagle_tui.confidence.signals.answers import BASE, earlier_signals, signals_of
 from eagle_tui.confidence.signals.claim import claim_of, only_affirms
 from eagle_tui.confidence.weighing import is_contradicted
 from eagle_tui.messages import Observation
@@ -47,9 +47,9 @@ def with_rough_guide(verdict: Confidence, exchange: Exchange, answer: Observatio
 
 def _log_odds(exchange: Exchange, answer: Observation, kind: Kind) -> float | None:
     """A model is sure of whatever it says again, so that counts for no more than the first time."""
-    own = signals_of(exchange, answer, kind)["base"]
+    own = signals_of(exchange, answer, kind)[BASE]
     affirms = bool(exchange.answers) and only_affirms(answer.answer)
     if (back := 1 if affirms else claim_of(exchange, answer, kind).source) is None:
         return own
     first = earlier_signals(exchange, answer, back)
-    return min(own, first["base"]) if first else None
+    return min(own, first[BASE]) if first else None

@@ -34,6 +34,7 @@ class _Stored(msgspec.Struct):
     question_state: bytes
     rating: _Rating | _Unrated
     flags: list[str]
+    writing_state: bytes = b""
 
 
 _FLAGS = ("looped", "steered", "structured", "cut_thought")
@@ -59,6 +60,7 @@ def encode(answer: Candidate) -> bytes | None:
             answer.question_state.astype("<f2").tobytes(),
             stored,
             [name for name in _FLAGS if getattr(answer, name)],
+            b"" if answer.writing_state is None else answer.writing_state.astype("<f2").tobytes(),
         )
     )
 
@@ -68,6 +70,7 @@ def with_measurements(answer: Candidate, data: bytes) -> Candidate:
     try:
         stored = msgspec.msgpack.decode(data, type=_Stored)
         rating, state = _rating(stored.rating), np.frombuffer(stored.question_state, "<f2")
+        written = np.frombuffer(stored.writing_state, "<f2")
     except (msgspec.DecodeError, ValueError):
         return answer
     return replace(
@@ -75,6 +78,7 @@ def with_measurements(answer: Candidate, data: bytes) -> Candidate:
         tokens=tuple(Token(*each) for each in stored.tokens),
         thinking_tokens=tuple(Token(*each) for each in stored.thinking_tokens),
         question_state=state,
+        writing_state=written if written.size else None,
         rating=rating,
         looped="looped" in stored.flags,
         steered="steered" in stored.flags,

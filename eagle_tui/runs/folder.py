@@ -172,13 +172,15 @@ class RunFolder:
         rivals = self._rivals(record, index, len(ends))
         tokens = tuple(map(Token, ends, logprobs.tolist(), entropies.tolist(), rivals))
         thought = ends.count(0) if sample.thinking else 0
-        related, has_end = self._related(record), self._holds(record, f"end_states_{index}")
+        related, written = self._related(record), None
+        if self._holds(record, f"writing_states_{index}"):
+            (written,) = self._arrays(record, index, ["writing_states"])
         return replace(
             bare,
             thinking_tokens=self._placed_in_thinking(record, index, tokens[:thought]),
             tokens=tokens[thought:],
             question_state=state,
-            end_state=self._arrays(record, index, ["end_states"])[0] if has_end else None,
+            writing_state=written,
             rating=rating,
             earlier=related.earlier_answers,
             own=related.own.observation if related.own else None,
@@ -272,8 +274,8 @@ def _as_arrays(observation: Observation) -> dict[str, object]:
         ends += [len(observation.thinking)] * sum(not token.end for token in observation.tokens)
         pieces = [observation.thinking[a:b] for a, b in pairwise([0, *ends])]
         arrays["thinking_texts"] = np.array(pieces)
-    if observation.end_state is not None:
-        arrays["end_states"] = observation.end_state
+    if observation.writing_state is not None:
+        arrays["writing_states"] = observation.writing_state
     if isinstance(rating := observation.rating, SelfRating):
         scoring = rating.layer_logits, rating.answer_state, rating.score_state
         arrays |= dict(zip(_RATING_ARRAYS, scoring, strict=True))

@@ -1,5 +1,6 @@
 """Today's profile, which is validated kind by kind. Its fields are the file's format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -23,6 +24,7 @@ from eagle_tui.confidence.kinds import (
 )
 from eagle_tui.confidence.linear import Predictor, Signals, logit, sigmoid
 from eagle_tui.confidence.profiles.grounded import KIND_OF, GroundedRecords, probability_of
+from eagle_tui.confidence.profiles.probed import STATE_SIGNAL, ProbedRecords, state_signals
 from eagle_tui.confidence.profiles.protocol import (
     REROLL_TEMPERATURE_SLACK,
     Behaviour,
@@ -45,13 +47,14 @@ from eagle_tui.confidence.signals.tokens import THINKING_SIGNALS, is_measured
 from eagle_tui.confidence.weighing import highest_allowed
 from eagle_tui.messages import RATING_PENDING, Fact, Observation, SelfRating, State
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # it only adds to version 2
 COVERS_GIVEN = "This goes by what the model knows. A right answer that it does not know rates low."
 _ENOUGH_TO_OVERRULE = 50  # with fewer answers, a kind fails only for want of them
 _SHIFT_NAMES = {
     **dict.fromkeys(SHARED_SIGNALS, "tokens"),
     **dict.fromkeys(THINKING_SIGNALS, "thinking"),
     RATING_SIGNAL: "eagle",
+    STATE_SIGNAL: "writing",
 }
 
 
@@ -94,7 +97,7 @@ class KindProfile:
     each fact within an answer. Of the temperatures that were tried for rerolls, `rerolls` has the
     one that gave the most right answers. `behaviour` finds the model in another file. The
     log-odds of facts were `lowered_by` so much after validation, whose questions were easy.
-    `grounded` is left out of a file that has none, which so keeps its id.
+    `grounded` and `probed` are left out of a file that has none, which so keeps its id.
     """
 
     version: int
@@ -114,12 +117,17 @@ class KindProfile:
     after_thinking: dict[Kind, ValidatedKind] = field(default_factory=dict)
     self_rated_facts: SelfRatedFacts | None = None
     grounded: GroundedRecords | UnsetType = UNSET
+    probed: ProbedRecords | UnsetType = UNSET
 
     needs_self_rating = False
 
     def __post_init__(self) -> None:
-        for (kind, thought), record in self.records.items():
-            known = {*SHARED_SIGNALS, *OWN_SIGNALS.get(kind, ()), *THINKING_SIGNALS * thought}
+        every = [
+            (k, THINKING_SIGNALS * thought, each) for (k, thought), each in self.records.items()
+        ]
+        every += [(kind, (STATE_SIGNAL,), each) for kind, each in self._probed_kinds.items()]
+        for kind, further, record in every:
+            known = {*SHARED_SIGNALS, *OWN_SIGNALS.get(kind, ()), *further}
             used = {weight.signal for weight in record.predictor.weights}
             if kind not in VALIDATED_KINDS or not used <= known:
                 raise ValueError("it uses a signal or a kind that this Eagle does not know")
@@ -141,6 +149,15 @@ class KindProfile:
             for thought in THOUGHT_OR_NOT
             for kind, record in self.kinds_for(thought).items()
         }
+
+    @property
+    def _probed_kinds(self) -> dict[Kind, ValidatedKind]:
+        kinds = self.probed.kinds if self.probed else {}
+        return {kind: record for kind, record in kinds.items() if not record.failure}
+
+    @property
+    def every_rerolls(self) -> list[Rerolls]:
+        return [each for each in (self.rerolls, *self.other_rerolls) if each]
 
     @property
     def informative(self) -> bool:
@@ -165,13 +182,15 @@ class KindProfile:
         records += [(f"{kind}_after_thinking", each) for kind, each in self.after_thinking.items()]
         if self.self_rated_facts:
             records.append(("self_rated_facts", self.self_rated_facts.checked))
+        records += [(f"{kind}_with_state", each) for kind, each in self._probed_kinds.items()]
         records += self.grounded.records.items() if self.grounded else ()
         return {name: record for name, record in records if record}
 
     @property
     def rated(self) -> set[str]:
         passed = {name for name, record in self.listed.items() if not record.failure}
-        return passed - {"self_rated_facts"} | ({"rerolls"} if self.rerolls else set())
+        seconds = {"self_rated_facts", *(f"{kind}_with_state" for kind in self._probed_kinds)}
+        return passed - seconds | {*self._probed_kinds} | ({"rerolls"} if self.rerolls else set())
 
     @property
     def shown_bands(self) -> set[int]:
@@ -183,7 +202,7 @@ class KindProfile:
             kind_in_words(kind, thought)
             for thought in THOUGHT_OR_NOT
             for kind in VALIDATED_KINDS
-            if self.passed(kind, thought)
+            if self.passed(kind, thought) or (kind in self._probed_kinds and not thought)
         ]
         return f"It is checked on {', '.join(names)}."
 
@@ -194,13 +213,16 @@ class KindProfile:
         rows = {KINDS[kind]: self.kinds.get(kind) for kind in VALIDATED_KINDS}
         for kind in filter(self.after_thinking.get, VALIDATED_KINDS):
             rows[f"{kind.replace('_', '-')} after thinking"] = self.after_thinking[kind]
+        for kind in filter(self._probed_kinds.get, VALIDATED_KINDS):
+            rows[f"{kind.replace('_', '-')}, with the state"] = self._probed_kinds[kind]
         if self.self_rated_facts:
             rows["facts, with the self-rating"] = self.self_rated_facts.checked
         rows["single facts within an answer"] = self.single_facts
         for name, record in sorted(self.grounded.records.items()) if self.grounded else ():
-            rows[name.replace("_by_", " by the ")] = record
-        rerolls = self.rerolls
-        rerolled = [kind_in_words(k, rerolls.thought) for k in rerolls.kinds] if rerolls else []
+            rows[_in_words(name)] = record
+        names = (kind_in_words(k, each.thought) for each in self.every_rerolls for k in each.kinds)
+        checked = sorted(self.grounded.rerolls) if self.grounded else []
+        rerolled = [*dict.fromkeys(names), *(f"answers {_in_words(each)}" for each in checked)]
         return [
             f"\n{'Kind':<34}Answers  Right  AUROC              ECE",
             *(f"{name:<34}{_figures(record)}" for name, record in rows.items()),
@@ -214,6 +236,11 @@ class KindProfile:
         record = self.kinds_for(thought).get(kind)
         return record if record and record.failure is None else None
 
+    def with_rerolls(self, fitted: Sequence[Rerolls]) -> "KindProfile":
+        """Those of them that passed take precedence, in their order."""
+        every = [*(each for each in fitted if each.kinds), *self.every_rerolls]
+        return replace(self, rerolls=next(iter(every), None), other_rerolls=tuple(every[1:]))
+
     def apply(
         self, exchange: Exchange, rivals: list[Observation]
     ) -> tuple[list[Confidence], int | None]:
@@ -222,22 +249,22 @@ class KindProfile:
             return [reasons.MISFIT] * count, None
         kind = tell_kind(self.recogniser, exchange, state, rivals)
         thought = [bool(rival.thinking) for rival in rivals]
-        if not all(self.passed(kind, each) for each in thought) or not all(
-            map(is_measured, rivals)
-        ):
+        temperature = max(each.temperature for each in rivals)
+        rerolls = self.rerolls_for(kind, temperature, any(thought)) if count > 1 else None
+        records = [self._record_for(kind, exchange, rival, count == 1, rerolls) for rival in rivals]
+        if not all(records):
             return [replace(self._why_unvalidated(kind), kind=kind)] * count, None
+        parts, signals = zip(*filter(None, records), strict=True)
         rated, first = self.self_rated_facts, rivals[0]
-        if count == 1 and rated and rated.covers(kind, first) and first.rating == RATING_PENDING:
+        waits = rated and rated.covers(kind, first) and first.rating == RATING_PENDING
+        if count == 1 and waits and STATE_SIGNAL not in signals[0]:
             return [replace(unavailable(RATING_PENDING), kind=kind)], None
 
-        found = (self._record_for(kind, exchange, rival, is_alone=count == 1) for rival in rivals)
-        parts, signals = zip(*filter(None, found), strict=True)
         log_odds = np.array([p.predictor.log_odds(s) for p, s in zip(parts, signals, strict=True)])
         groups = agreeing_groups(exchange.asked, [rival.answer for rival in rivals])
         probabilities, winner = sigmoid(log_odds), vote(log_odds, groups)
         (coolest, hottest), refusal = self.temperatures, None
-        temperature = max(each.temperature for each in rivals)
-        if count > 1 and (rerolls := self.rerolls_for(kind, temperature, any(thought))):
+        if rerolls:
             probabilities = rerolls.probabilities(log_odds, groups)
         elif count > 1 and not self._rerolls_of(kind, any(thought)):
             refusal = reasons.NO_REROLLS
@@ -265,7 +292,7 @@ class KindProfile:
         if speaks_of_doses(exchange.asked) or speaks_of_doses(answer.answer):
             return reasons.not_validated("doses")
         verdict = reasons.UNSUPPORTED_BAND
-        if (probability := probability_of(record, answer)) is not None:
+        if (probability := probability_of(record, answer.grounds)) is not None:
             verdict = calibrated(probability, self.id, answer.answer)
         return replace(verdict, kind=KIND_OF[answer.grounds.by])
 
@@ -292,7 +319,7 @@ class KindProfile:
 
     def rates_rerolls(self, temperature: float, like: Candidate) -> bool:
         rerolls = self.rerolls_for(like.confidence.kind, temperature, bool(like.thinking))
-        return bool(self.rerolls and rerolls)
+        return rerolls is not None
 
     def speaks_against(self, own: Confidence) -> bool:
         return own.reason_code in ("uninformative", "unsupported_band") or any(
@@ -313,8 +340,9 @@ class KindProfile:
             shifts = _shifts(kind, grounded, candidate.grounds.signals)
             why = replace(why, outsider=candidate.grounds.by)
             return replace(why, shifts=shifts, check=grounded.check, kinds=kinds)
+        rerolls = None if is_alone else next(iter(self._rerolls_of(kind, thought)), None)
         if candidate.confidence.probability is not None and (
-            found := self._record_for(kind, exchange, candidate, is_alone=is_alone)
+            found := self._record_for(kind, exchange, candidate, is_alone, rerolls)
         ):
             record, shifts = found[0], _shifts(kind, *found)
         lowered_by = self.lowered_by if kind == "facts" else 0.0
@@ -329,8 +357,7 @@ class KindProfile:
         return state if state is not None and self.recogniser.fits(state) else None
 
     def _rerolls_of(self, kind: Kind | None, thought: bool) -> list[Rerolls]:
-        every = filter(None, (self.rerolls, *self.other_rerolls))
-        return [each for each in every if kind in each.kinds and each.thought == thought]
+        return [e for e in self.every_rerolls if kind in e.kinds and e.thought == thought]
 
     def rerolls_for(
         self, kind: Kind | None, temperature: float, thought: bool = False
@@ -341,12 +368,22 @@ class KindProfile:
         return None
 
     def _record_for(
-        self, kind: Kind, exchange: Exchange, answer: Observation, *, is_alone: bool
+        self,
+        kind: Kind,
+        exchange: Exchange,
+        answer: Observation,
+        is_alone: bool,
+        rerolls: Rerolls | None,
     ) -> tuple[ValidatedKind, Signals] | None:
         """The record that rates this answer, and the signals that it weighs."""
-        if not (record := self.passed(kind, bool(answer.thinking))):
+        probed, rated = self.probed, self.self_rated_facts
+        if probed and kind in self._probed_kinds:
+            holds = answer.temperature <= probed.hottest if is_alone else rerolls and rerolls.probed
+            if holds and (more := state_signals(probed.probe, answer)):
+                return probed.kinds[kind], signals_of(exchange, answer, kind) | more
+        if not (record := self.passed(kind, bool(answer.thinking))) or not is_measured(answer):
             return None
-        signals, rated = signals_of(exchange, answer, kind), self.self_rated_facts
+        signals = signals_of(exchange, answer, kind)
         if is_alone and rated and (more := rated.signals(kind, answer)):
             return rated.checked, signals | more
         return record, signals
@@ -390,6 +427,10 @@ def _shifts(kind: Kind, record: ValidatedKind, signals: Signals) -> dict[str, fl
         name = _SHIFT_NAMES.get(weight.signal, kind)
         shifts[name] = shifts.get(name, 0) + weight.shift(signals)
     return shifts
+
+
+def _in_words(grounded: str) -> str:
+    return grounded.replace("_by_", " by the ")
 
 
 def _figures(record: ValidatedKind | None) -> str:

@@ -129,7 +129,7 @@ def decode_profile(text: str) -> Profile:
     version = msgspec.json.decode(text, type=_Header).version
     if version == 1:
         return msgspec.json.decode(text, type=FirstProfile)
-    if version != FORMAT_VERSION:
+    if version not in (2, FORMAT_VERSION):
         raise msgspec.DecodeError(
             f"it has version {version}, and this Eagle reads 1 to {FORMAT_VERSION}"
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from eagle_tui.confidence.bands import ValidatedKind, Validation
 from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.profiles.grounded import GroundedRecords
 from eagle_tui.confidence.result import Candidate, Confidence, Explanation
 from eagle_tui.messages import Fact, Observation
 from eagle_tui.system.digest import digest
@@ -86,6 +87,8 @@ class Profile(Protocol):
     def lowered_by(self) -> float: ...
     @property
     def reroll_temperature(self) -> float | None: ...
+    @property
+    def grounded(self) -> GroundedRecords | msgspec.UnsetType: ...
     @property
     def needs_self_rating(self) -> bool:
         """Whether its verdict on every answer has to wait for the scoring turn."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import UNSET, UnsetType
 
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Linear, Vector, sigmoid
@@ -33,7 +34,7 @@ def reroll_inputs(log_odds: Vector, groups: Groups) -> Vector:
 @dataclass(frozen=True)
 class Rerolls:
     """Rates answers of these `kinds`, of which the hottest was drawn at `temperature`, and of
-    which any or none `thought` first.
+    which any or none `thought` first. If it is `probed`, their states count where they can.
 
     The highest of several noisy estimates tends to be too high, which `winner_shift` undoes.
     """
@@ -44,6 +45,7 @@ class Rerolls:
     groups: int
     kinds: tuple[Kind, ...]
     thought: bool = False
+    probed: bool | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if len(self.fusion.weights) != _INPUTS:

@@ -18,6 +18,7 @@ from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Signals, logit
 from eagle_tui.confidence.signals.claim import ClaimWords, claim_of, earlier_answers, only_affirms
+from eagle_tui.confidence.signals.main_claim import claim_features, claim_log_odds
 from eagle_tui.confidence.signals.tokens import (
     CLAIM_WORDS,
     TOKEN_FEATURES,
@@ -31,7 +32,8 @@ from eagle_tui.confidence.weighing import recomputed_sums
 from eagle_tui.messages import Observation, SelfRating
 from eagle_tui.text import SENTENCE_END
 
-SHARED_SIGNALS = ("base", *TOKEN_FEATURES)
+BASE = "claim_base"  # profiles of version 2 weigh "base"
+SHARED_SIGNALS = (BASE, "base", *TOKEN_FEATURES)
 RATING_SIGNAL = "self_rating"
 OWN_SIGNALS: dict[Kind, tuple[str, ...]] = {
     "follow_ups": ("previous_base", "repeats"),
@@ -53,7 +55,25 @@ def signals_of(exchange: Exchange, observation: Observation, kind: Kind) -> Sign
     claim = claim_of(exchange, observation, kind)
     features = token_features(claim.words, observation.all_tokens)
     own = _READERS[kind](exchange, observation, claim) if kind in _READERS else {}
-    return {"base": base_log_odds(features), **features, **own, **thought}
+    first = base_log_odds(features)
+    main = main_claim_features(observation, claim, features)
+    return {
+        BASE: claim_log_odds(main) if main else first,
+        "base": first,
+        **features,
+        **own,
+        **thought,
+    }
+
+
+def main_claim_features(
+    answer: Observation, claim: ClaimWords, features: Signals
+) -> Signals | None:
+    """None where the words were copied, or an older release kept none of their rivals."""
+    is_own = claim.source is None and not answer.thinking
+    if not (is_own and claim.matches and any(token.rivals for token in answer.tokens)):
+        return None
+    return features | claim_features(claim.asked, answer, claim.matches)
 
 
 def rating_log_odds(rating: SelfRating, k: int) -> float:

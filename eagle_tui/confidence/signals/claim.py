@@ -25,10 +25,15 @@ _QUESTIONS_LOOKED_BACK = 3
 
 @dataclass(frozen=True)
 class ClaimWords:
-    """`source` counts back to the first earlier answer that held its main words: 1 is the last."""
+    """`source` counts back to the first earlier answer that held its main words: 1 is the last.
+
+    `matches` are where its words stand in the answer, in answer to what was `asked`.
+    """
 
     words: list[Word]
     source: int | None
+    matches: list[re.Match[str]]
+    asked: str
 
 
 def only_affirms(answer: str) -> bool:
@@ -53,11 +58,8 @@ def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> ClaimW
     elif kind in LATER_KINDS:
         asked = "\n".join(each.typed for each in exchange.messages[::2][-_QUESTIONS_LOOKED_BACK:])
     matches = _claiming_words(asked, observation.answer)
-    words = [
-        measured_word(match[0], observation.tokens_in(*match.span()))
-        for match in matches
-        if match[0].casefold() not in _COURTESIES
-    ]
+    matches = [match for match in matches if match[0].casefold() not in _COURTESIES]
+    words = [measured_word(match[0], observation.tokens_in(*match.span())) for match in matches]
     thought = thought_words(observation)
     words = [word.no_surer_than(thought.get(stem(word.text), word)) for word in words]
     firsts = _first_uses(exchange, observation, {stem(word.text) for word in words} - in_document)
@@ -68,9 +70,11 @@ def claim_of(exchange: Exchange, observation: Observation, kind: Kind) -> ClaimW
     fresh = [word for word in words if word.text not in copied]
     if kind == "follow_ups" and any(word.is_name for word in fresh):
         words = fresh  # what it copies is then its subject, and not its claim
+        matches = [match for match in matches if match[0] not in copied]
     main = [word for word in words[:CLAIM_WORDS] if word.is_name] or words[:CLAIM_WORDS]
     sources = [copied[word.text][0] for word in main if word.text in copied]
-    return ClaimWords(words, max(sources) if main and len(sources) == len(main) else None)
+    source = max(sources) if main and len(sources) == len(main) else None
+    return ClaimWords(words, source, matches, asked)
 
 
 def _claiming_words(asked: str, answer: str) -> list[re.Match[str]]:

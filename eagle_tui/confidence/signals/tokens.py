@@ -13,8 +13,8 @@ import numpy as np
 from eagle_tui.claims.words import new_words, stem
 from eagle_tui.messages import Observation, Token
 
-# The shared base: log-odds of being right, from weights fitted on 1,353 answers of SmolLM2-1.7B.
-# They rank other models' answers as well, so every profile starts from them.
+# Log-odds of being right, from weights fitted on 1,353 answers of SmolLM2-1.7B. They stand in for
+# those of the main claim where the answer copies, since only these words keep their first doubt.
 _BASE_WEIGHTS = {
     "first_doubt": 0.028,
     "claim_doubt": -0.437,

@@ -134,7 +134,7 @@ class Answering:
             request.top_tokens,
             request.settings.thought_sampling,
             self.hurry.is_set,
-            reads_its_end=request.scoring.enabled and request.count == 1 and not self.grammar,
+            keeps_state=request.scoring.enabled and not (self.grammar or plan.starts_thinking),
         )
         if request.opening:
             writer.open_with(request.opening, reader.given)

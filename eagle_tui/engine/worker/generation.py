@@ -4,27 +4,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eagle_tui.engine.protocol import Delta
-from eagle_tui.engine.worker.measuring import likeliest, measure_token, pooled
+from eagle_tui.engine.worker.measuring import likeliest, mean_state, measure_token
 from eagle_tui.engine.worker.repetition import is_looping
 from eagle_tui.engine.worker.reply_text import ReplyText
 from eagle_tui.engine.worker.stretches import Stretch
-from eagle_tui.messages import Finish, Observation, State, Token
+from eagle_tui.messages import Finish, Observation, Token
 from gguf_bridge.context import Context, Output
 from gguf_bridge.options import Penalties, Sampling
 from gguf_bridge.sampler import Sampler
 
 _TOKENS_BETWEEN_LOOP_CHECKS = 7
 _SHARE_FOR_THINKING = 0.75  # of the most tokens; the rest is kept for the answer
+# Where the writing state is read. Stored profiles depend on both. More layers or tokens ranked
+# answers no better, and each copy interrupts llama.cpp.
+_PROBED_DEPTH, _PROBED_TOKENS = 0.6, 32
 
 
 @dataclass(eq=False)
 class Writer:
     """Writes one reply, which counts as cancelled until it ends by itself.
 
-    A thought is closed if it runs long, loops or breaks off, or if the user is `hurried`. One that
-    `reads_its_end` gives the model the closing token too, for the state there.
+    A thought is closed if it runs long, loops or breaks off, or if the user is `hurried`.
     """
 
     context: Context
@@ -40,8 +43,8 @@ class Writer:
     top_tokens: int | None = None
     thought_sampling: Sampling | None = None
     hurried: Callable[[], bool] = lambda: False
-    reads_its_end: bool = False
-    _end_state: State | None = None
+    keeps_state: bool = False
+    _states: list[NDArray[np.float32]] = field(default_factory=list)
     _tokens: list[Token] = field(default_factory=list)
     _thinking_tokens: list[Token] = field(default_factory=list)
     _finish: Finish = "cancelled"
@@ -63,6 +66,9 @@ class Writer:
             self.context, self.thought_sampling or self.sampling, self.seed, self.penalties
         )
         self._stretch, stretch.take = stretch, self._take
+        if self.keeps_state:
+            stretch.only_layer = int(_PROBED_DEPTH * self.context.model.layer_count)
+            stretch.taps = range(len(stretch.tokens), len(stretch.tokens) + _PROBED_TOKENS)
 
     def end(self) -> Observation:
         """Gives out the text that was held back."""
@@ -74,25 +80,25 @@ class Writer:
             self._tokens.append(last._replace(end=len(self.text.answer)))
         if thinking or answer:
             self.emit(Delta(self.index, thinking, answer))
+        has_state = self._states and not self.text.thinking and np.isfinite(self._states).all()
         return Observation(
             self.text.answer,
             self.text.thinking or None,
-            "length" if self._stretch.overflowed and self._finish != "stop" else self._finish,
+            "length" if self._stretch.overflowed else self._finish,
             self.seed,
             self.sampling.temperature,
             looped=self._looped,
             tokens=tuple(self._tokens),
             thinking_tokens=tuple(self._thinking_tokens),
-            end_state=self._end_state,
+            writing_state=mean_state(self._states) if has_state else None,
             steered=self._opening_tokens is not None,
             structured=self.grammar is not None,
             cut_thought=self._cut_thought,
         )
 
     def _take(self, output: Output) -> None:
-        if self._finish == "stop":
-            self._end_state = pooled(output.states) if np.isfinite(output.states).all() else None
-            return
+        if self.keeps_state and len(self._stretch.tokens) - 1 in self._stretch.taps:
+            self._states.append(output.states[self._stretch.only_layer].copy())
         vocabulary, text = self.context.model.vocabulary, self.text
         sampled = (self._thought_sampler if text.in_thinking else self._sampler).sample(output.row)
         if vocabulary.ends_answer(sampled):
@@ -100,9 +106,6 @@ class Writer:
                 self._close_thought()
             else:
                 self._finish = "stop"
-                if self.reads_its_end:
-                    self._stretch.taps = [len(self._stretch.tokens)]
-                    self._stretch.write(sampled)
             return
         thinking, answer = text.add(vocabulary.piece(sampled))
         thinks = text.has_thought and not text.in_answer

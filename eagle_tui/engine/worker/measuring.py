@@ -5,7 +5,7 @@ import math
 from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from eagle_tui.messages import State, Token
 from gguf_bridge.vocabulary import Vocabulary
@@ -49,11 +49,16 @@ def likeliest(
 
 
 def pooled(layer_states: NDArray[np.float32]) -> State:
-    """The mean of the middle layers, where probes do best, each at a root mean square of 1."""
+    """Of the middle layers, where probes do best."""
     first = len(layer_states) // 3
-    middle = layer_states[first : max(first + 1, 3 * len(layer_states) // 4)].astype(np.float64)
-    sizes = np.sqrt(np.mean(middle**2, axis=1, keepdims=True))
-    return np.asarray((middle / np.maximum(sizes, 1e-12)).mean(axis=0), np.float16)
+    return mean_state(layer_states[first : max(first + 1, 3 * len(layer_states) // 4)])
+
+
+def mean_state(states: ArrayLike) -> State:
+    """Each counts at a root mean square of 1."""
+    rows = np.asarray(states, np.float64)
+    sizes = np.sqrt(np.mean(rows**2, axis=1, keepdims=True))
+    return np.asarray((rows / np.maximum(sizes, 1e-12)).mean(axis=0), np.float16)
 
 
 def spelled(tokens: list[int], vocabulary: Vocabulary) -> tuple[str, list[int]]:

@@ -196,10 +196,8 @@ class Scheduler:
                 stretch.on_progress(positions.start - cached, len(stretch.tokens) - cached)
             for position in positions:
                 wanted = position in stretch.outputs
-                tapped = wanted and position in stretch.taps
-                entries.append(
-                    BatchToken(stretch.sequence, stretch.tokens[position], wanted, tapped)
-                )
+                tap = wanted and position in stretch.taps, stretch.only_layer
+                entries.append(BatchToken(stretch.sequence, stretch.tokens[position], wanted, *tap))
                 takers += [stretch] * wanted
         if background:  # the odd ones can wait a step
             rows = next(rows for least, rows in _ROWS_AT_A_TIME if len(entries) > least)

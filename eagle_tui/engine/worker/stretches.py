@@ -13,7 +13,8 @@ class Stretch:
     """Tokens from the start of a prompt. Whatever of them the cache holds is not read again.
 
     `take` gets the output at each position in `outputs`, before the next batch overwrites it. At
-    the positions in `taps`, that has the layers' states too. Afterwards the cache may `keep` it.
+    the positions in `taps`, that has the layers' states too, or that of any `only_layer`.
+    Afterwards the cache may `keep` it.
     """
 
     def __init__(
@@ -28,6 +29,7 @@ class Stretch:
     ) -> None:
         self.tokens, self.outputs, self.take = list(tokens), deque(outputs), take
         self.taps, self.keep, self.on_progress = taps, keep, on_progress
+        self.only_layer: int | None = None
         self.sequence: Sequence | None = None
         self.cached: int | None = None  # how many tokens it found in the cache at first
         self.writing = self.done = self.overflowed = False

@@ -9,7 +9,8 @@ from eagle_tui.questions.built_in import arithmetic, conversations, dates, reaso
 from eagle_tui.questions.built_in.drawing import Item, draw
 from eagle_tui.questions.question import Question
 
-__all__ = ["built_in_questions", "hardest_questions", "unchecked_prompts"]
+__all__ = ["KNOW_HOW", "built_in_questions", "hardest_questions", "unchecked_prompts"]
+KNOW_HOW = "know-how"
 
 
 def built_in_questions() -> list[Question]:
@@ -43,7 +44,7 @@ def _made() -> list[Question]:
         "after-documents": conversations.after_documents(),
         "given": conversations.given(),
         "tables": written.tables(),
-        "know-how": _of_kind("facts", written.answered("know_how.tsv")),
+        KNOW_HOW: _of_kind("facts", written.answered("know_how.tsv")),
         "events": _of_kind("premises", list(written.events())),
     }
     return [

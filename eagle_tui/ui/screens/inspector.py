@@ -22,6 +22,7 @@ _PANEL_WIDTH, _PANEL_EDGES = 96, 6
 _SIGNALS = {
     "question": "Its state on reading the question",
     "tokens": "How sure it was of its words",
+    "writing": "Its state while it wrote",
     "thinking": "How its thinking went",
     "answer": "Its state after answering",
     "score": "Its state while rating itself",
@@ -88,7 +89,7 @@ class InspectorScreen(Dialog[None]):
         if why and why.check and why.shifts:
             usual = why.check.right / why.check.answers
             start = f"In calibration, {usual:.0%} of such answers were right. {_FROM_THERE}"
-            start += _STATES * any(name in why.shifts for name in ("question", "answer", "score"))
+            start += _STATES * bool(why.shifts.keys() & {"question", "writing", "answer", "score"})
             shifts = _labelled_shifts(why, candidate)
             rows = [f"{n:<34}{charts.shift(s)}" for n, s in shifts.items() if abs(s) > _NOTICEABLE]
             yield "What moved the meter", start, "\n".join(rows)
