@@ -29,6 +29,7 @@ from eagle_tui.claims import topics
 from eagle_tui.claims.topics import TOPICS, WordModel, features, likely_topic, topics_of, words_of
 from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import WORD_SHARE
+from eagle_tui.confidence.profiles.by_kind import KindProfile
 from eagle_tui.confidence.profiles.files import read_profile
 from eagle_tui.helpers.client import helpers
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions, unchecked_prompts
@@ -81,7 +82,7 @@ def topic_task() -> Task:
 
 
 def kind_task(sets: Path) -> Task:
-    """Words do not tell doses, which have a model of their own, nor most premises from facts."""
+    """Doses have a model of their own. Of premises, words tell only the commonest shapes."""
     every = [*built_in_questions(), *hardest_questions(), *unchecked_prompts()]
     every += read_questions([sets / "fit-commands.jsonl"])
     for name, count in PUBLIC_SETS.items():
@@ -91,7 +92,8 @@ def kind_task(sets: Path) -> Task:
         for each in every
         if not (each.given or each.attributes or each.messages[-1].files)
         and not (each.history and each.label == "documents")
-        and each.label not in ("doses", "premises")
+        and each.label != "doses"
+        and not each.id.startswith(("invented", "true-premises"))
     }
     more |= {prompt: "facts" for prompt, _ in written("topics", ["changing"])}
     labels = ("other", *sorted(set(more.values()) - {"other"}))
@@ -159,7 +161,10 @@ def held_out(embedder: bool) -> None:
 @click.argument("folder", metavar="RUN", type=Path)
 def held_out_kinds(sets: Path, profile: Path, folder: Path) -> None:
     """The share of the written prompts that is told rightly. RUN has read `kinds.jsonl`."""
-    task, run, teller = kind_task(sets), RunFolder(folder), read_profile(profile).recogniser
+    task, run, found = kind_task(sets), RunFolder(folder), read_profile(profile)
+    if not isinstance(found, KindProfile):
+        raise click.ClickException(f"{profile} is of version 1. Run `eagle calibrate`.")
+    teller = found.recogniser
     read = {record.question: record for record in run.records}
     words, embeddings = (dict(left_out(task, by(task))) for by in (by_words, by_embeddings))
     ways = {"state": (words, 0), "words": (words, 1), "embedder": (embeddings, 1)}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from eagle_tui.calibration.easy_facts import gap_for, with_probed_facts_lowered
 from eagle_tui.calibration.examples import Asked, NoProfileError, latest, read_asked
 from eagle_tui.calibration.grounded import grounded_records
-from eagle_tui.calibration.making import with_probed_records
+from eagle_tui.calibration.making import with_probed_records, with_rating_auroc
 from eagle_tui.calibration.probing import FEWEST_PROBED, ProbedFolds, with_states
 from eagle_tui.confidence.kinds import WORD_SHARE, Kind, tell_kind
 from eagle_tui.confidence.linear import Predictor
@@ -21,8 +21,9 @@ def added_to(profile: KindProfile, runs: Sequence[RunFolder]) -> KindProfile:
     rerolled = [run for run in runs if (run.setup.best_of or 1) > 1]
     plain = [run for run in runs if run not in rerolled]
     added = replace(profile, grounded=grounded_records(profile.grounded, plain, rerolled))
-    unchecked = (read_asked(run, r) for run in plain for r in run.records if not r.grounded)
-    if singles := with_states(latest(list(unchecked))):
+    unchecked = [read_asked(run, r) for run in plain for r in run.records if not r.grounded]
+    added = with_rating_auroc(added, unchecked)
+    if singles := with_states(latest(unchecked)):
         groups = [read_asked(run, record) for run in rerolled for record in run.records]
         added = _with_states(added, singles, groups)
     if added == profile:

@@ -43,7 +43,7 @@ def allow_for_easy_facts(profile: KindProfile, singles: Sequence[Asked]) -> Kind
 def with_probed_facts_lowered(profile: KindProfile, gap: float) -> KindProfile:
     if not (gap and profile.probed and (record := profile.probed.kinds.get("facts"))):
         return profile
-    kinds = profile.probed.kinds | {"facts": lowered(record, gap)}
+    kinds: dict[Kind, ValidatedKind] = profile.probed.kinds | {"facts": lowered(record, gap)}
     return replace(profile, probed=replace(profile.probed, kinds=kinds))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
@@ -16,7 +17,7 @@ from eagle_tui.confidence.signals.answers import BASE, OWN_SIGNALS
 from eagle_tui.confidence.signals.tokens import THINKING_SIGNALS, TOKEN_FEATURES
 from eagle_tui.messages import State
 
-_RIDGE_PER_INPUT, _STATE_RIDGE_PER_INPUT = 0.1, 3.0
+_RIDGE_PER_INPUT = 0.1
 # The priors' standard deviations, in log-odds for one of the signal's. All kinds share the weights
 # of the base and of the token features. Each adds an intercept, a slope, and its own signals.
 _BASE_SPREAD, _TOKEN_SPREAD, _STATE_SPREAD = 2.0, 0.15, 1.0
@@ -55,10 +56,10 @@ def fit_probes(states: Sequence[State], kinds: Sequence[Kind]) -> dict[Kind, Lin
     }
 
 
-def fit_state_probe(states: Sequence[State], correct: Sequence[bool]) -> Linear:
+def fit_state_probe(states: ArrayLike, labels: ArrayLike, ridge_per_input: float) -> Linear:
     scaler = StandardScaler()
     scaled = scaler.fit_transform(np.array(states, np.float64))
-    ridge = Ridge(_STATE_RIDGE_PER_INPUT * scaled.shape[1]).fit(scaled, np.array(correct, float))
+    ridge = Ridge(ridge_per_input * scaled.shape[1]).fit(scaled, np.array(labels, float))
     return _unscaled(scaler, ridge.coef_, ridge.intercept_)
 
 

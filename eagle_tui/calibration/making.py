@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from msgspec import UNSET
 
 from eagle_tui.calibration.easy_facts import allow_for_easy_facts
 from eagle_tui.calibration.examples import (
@@ -20,8 +21,8 @@ from eagle_tui.calibration.probing import ProbedFolds, with_states
 from eagle_tui.calibration.rerolls import try_rerolls
 from eagle_tui.calibration.validating import validation_of
 from eagle_tui.confidence.bands import Validation
-from eagle_tui.confidence.eagle import best_ranking_k
-from eagle_tui.confidence.metrics import Labels
+from eagle_tui.confidence.eagle import best_ranking_k, eagle_score
+from eagle_tui.confidence.metrics import Labels, auroc, estimate
 from eagle_tui.confidence.profiles.by_kind import FORMAT_VERSION, KindProfile
 from eagle_tui.confidence.profiles.protocol import Setup
 from eagle_tui.messages import SelfRating
@@ -79,7 +80,7 @@ def make_profile(
         probing = ProbedFolds(usable, tellers.kind_of, folds.predictor)
         if probing.gains:
             profile = with_probed_records(profile, probing, groups)
-    return allow_for_easy_facts(profile, singles)
+    return allow_for_easy_facts(with_rating_auroc(profile, singles), singles)
 
 
 def with_probed_records(
@@ -106,7 +107,21 @@ def _require_enough(correct: Labels, asked: int) -> None:
         )
 
 
+def with_rating_auroc(profile: KindProfile, singles: Sequence[Asked]) -> KindProfile:
+    ratings, correct = _self_rated(singles)
+    if not (ratings and profile.k):
+        return profile
+    scores = [eagle_score(each.layer_logits, profile.k, each.maximum, "").score for each in ratings]
+    return replace(profile, rating_auroc=estimate(auroc, np.array(scores), correct) or UNSET)
+
+
 def _best_k(singles: Sequence[Asked]) -> int | None:
+    ratings, correct = _self_rated(singles)
+    return best_ranking_k(ratings, correct) if ratings else None
+
+
+def _self_rated(singles: Sequence[Asked]) -> tuple[list[SelfRating], Labels]:
+    """No ratings, if they are too few to go by."""
     rated = [
         (rating, asked.correct[0])
         for asked in singles
@@ -115,9 +130,8 @@ def _best_k(singles: Sequence[Asked]) -> int | None:
         and isinstance(rating := asked.answers[0].rating, SelfRating)
     ]
     correct = np.array([right for _, right in rated], bool)
-    if len(rated) < _FEWEST_FOR_K or len(set(correct)) < 2:
-        return None
-    return best_ranking_k([rating for rating, _ in rated], correct)
+    are_enough = len(rated) >= _FEWEST_FOR_K and len(set(correct)) > 1
+    return [rating for rating, _ in rated] * are_enough, correct
 
 
 def _require_uninformative(validation: Validation) -> None:

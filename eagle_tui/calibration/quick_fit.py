@@ -29,7 +29,7 @@ from eagle_tui.confidence.signals.answers import BASE, signals_of
 # The prior: an intercept and a slope for the base, and their standard deviations.
 _PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0]), np.array([1.0, 0.3])
 _NEWTON_STEPS, _FOLDS = 20, 5
-QUICK_TELLER = KindTeller({}, floor=0.5, word_share=1)
+QUICK_TELLER = KindTeller({}, floor=0.6, word_share=1)
 _DOUBT, _SLACK = 0.05, 0.1
 _MOST_CLAIMED = 0.94  # so few answers cannot support "over 9 in 10"
 

@@ -12,7 +12,13 @@ from msgspec import structs
 from eagle_tui.calibration.examples import FEWEST_GROUPS, FIRST_PROFILE_QUESTIONS, Asked, read_asked
 from eagle_tui.confidence.kinds import KINDS, VALIDATED_KINDS, Kind
 from eagle_tui.confidence.profiles.files import setup_name
-from eagle_tui.questions.built_in import built_in_questions, hardest_questions, unchecked_prompts
+from eagle_tui.questions.built_in import (
+    EVENTS,
+    KNOW_HOW,
+    built_in_questions,
+    hardest_questions,
+    unchecked_prompts,
+)
 from eagle_tui.questions.built_in.chats import CHATS
 from eagle_tui.questions.built_in.variations import WORDY_SYSTEMS
 from eagle_tui.questions.question import Question
@@ -69,7 +75,9 @@ class Stage:
 
 def reading_prompts(experiment: Experiment, questions: Iterable[Question]) -> Stage:
     """Kinds that are never validated, or that `questions` lack. Only their states are wanted."""
-    counts, built_in = Counter(question.label for question in questions), built_in_questions()
+    counts = Counter(question.label for question in questions)
+    # With the newer sets, others would be drawn, and a stored run of these would not resume.
+    built_in = [q for q in built_in_questions() if not q.id.startswith((KNOW_HOW, EVENTS))]
     Random(0).shuffle(built_in)
     first_answers = {each.prompt: each.answers[0] for each in built_in if each.answers}
     unchecked, examples = unchecked_prompts(), list[Question]()

@@ -14,12 +14,13 @@ from eagle_tui.confidence.bands import (
 from eagle_tui.confidence.kinds import Kind
 from eagle_tui.confidence.linear import Predictor, Vector
 from eagle_tui.confidence.metrics import Labels, auroc, brier, chance_ece, ece, estimate
+from eagle_tui.confidence.profiles.probed import MOST_FOR_A_FICTION
 
 _TRUE_ENOUGH_ECE = 0.05
 _FEWEST_IN_AN_OUTER_BAND = 10
 _STANDARD_ERRORS = 2.0
 _JUST_BELOW = 1e-3
-_MOST_CLAIMED_FOR_A_FICTION, _MOST_FICTIONS_LIKELY = 0.2, 0.05
+_MOST_FICTIONS_LIKELY = 0.05
 FEWEST_OF_A_KIND = 50
 FEWEST_RIGHT_OR_WRONG = 8  # of one kind
 
@@ -79,7 +80,7 @@ def validate_kind_within(
 def _exposes(wrong: Vector) -> bool:
     """A frequency that is true on average would rest on the share of false premises in the fit."""
     likely = (wrong >= LIKELY_FROM).mean()
-    return bool(wrong.mean() < _MOST_CLAIMED_FOR_A_FICTION and likely <= _MOST_FICTIONS_LIKELY)
+    return bool(wrong.mean() < MOST_FOR_A_FICTION and likely <= _MOST_FICTIONS_LIKELY)
 
 
 def _supported(

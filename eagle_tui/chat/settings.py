@@ -34,6 +34,7 @@ class ChatSettings:
     keys: Mapping[str, str] = field(default_factory=dict)
     system_given: bool = False
     mark_facts: bool = True
+    always_show_rating: bool = False
     look_up: LookUpMode = "unsure"
     check: bool = True
 

@@ -54,7 +54,7 @@ _PATIENCE_SECONDS = 1
     type=options.Checked(Kind(Probability)),
     help="Exit with 3 unless the answer has a calibrated probability of at least P, from 0 to 1.",
 )
-@options.marks_option
+@options.meter_options
 @options.answer_options
 @options.score_options
 def ask(words: tuple[str, ...], **given: Any) -> None:
@@ -78,7 +78,7 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
     )
     keeps_system = not options.system_is_typed(context)
     saved = SavedQuestion(continues=given["resume"], keeps_system=keeps_system) if saves else None
-    printer = _Printer(count, silent=given["as_json"], marks=given["mark_facts"])
+    printer = _Printer(count, given)
     try:
         result = run_query(query, given, printer.finish, printer.on_event, saved)
     except EagleError:
@@ -95,14 +95,15 @@ def ask(words: tuple[str, ...], **given: Any) -> None:
 class _Printer:
     """The answer on stdout, and the meter on stderr, as soon as it is known."""
 
-    def __init__(self, count: int, *, silent: bool, marks: bool) -> None:
-        self._count, self._silent, self._marks = count, silent, marks
+    def __init__(self, count: int, given: options.Given) -> None:
+        self._count, self._silent, self._marks = count, given["as_json"], given["mark_facts"]
+        self._shows_rating = given["always_show_rating"]
         self._line_is_open = False
 
     def on_event(self, event: object) -> None:
         if isinstance(event, Delta) and self._count == 1 and not self._silent:
             self._write(event.answer)
-        elif isinstance(event, Judged):
+        elif isinstance(event, Judged) and not self._shows_rating:  # which comes later
             self.finish(event.best)
 
     def finish(self, best: Candidate) -> None:
@@ -115,7 +116,7 @@ class _Printer:
         if best.was_cut_off:
             say("Cut off at the length limit. Raise --max-tokens or --window for more.")
         suffix = f" · best of {self._count}" if self._count > 1 else ""
-        say(describe(best.confidence, suffix, marks=self._marks))
+        say(describe(best.confidence, suffix, marks=self._marks, always_opinion=self._shows_rating))
 
     def end_line(self) -> None:
         if self._line_is_open:

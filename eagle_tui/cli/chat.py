@@ -37,6 +37,7 @@ def open_chat(given: options.Given, question: str, *, system_given: bool) -> Non
         keys=chosen_keys(file),
         system_given=system_given,
         mark_facts=given["mark_facts"],
+        always_show_rating=given["always_show_rating"],
         look_up=given["look_up"],
         check=given["check"],
     )

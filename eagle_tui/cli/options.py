@@ -147,7 +147,10 @@ score_options = _together(
     _valued("--score-max", "9|4|1", "The top of the score range."),
 )
 
-marks_option = _together(_switch("mark-facts", "Point out the doubtful facts in an answer."))
+meter_options = _together(
+    _switch("mark-facts", "Point out the doubtful facts in an answer."),
+    _switch("always-show-rating", "Show the self-rating even where it is no better than chance."),
+)
 
 _LOOK_UP = "When to answer again from the library."
 _CHECK = "Set the answer against its sources, and report the evidence."
@@ -170,7 +173,7 @@ chat_options = _together(
     click.option("-c", "--continue", "resume", is_flag=True, help="Go on with the last chat."),
     click.option("--open", "conversation", metavar="ID", help="Go on with this chat."),
     _switch("private", "Save nothing."),
-    marks_option,
+    meter_options,
     evidence_options,
     _valued("--reroll-below", "P", "Reroll an answer whose probability is under P."),
     _valued("--reroll-budget", "N", "The most extra answers for that."),

@@ -45,6 +45,7 @@ from eagle_tui.messages import (
 from eagle_tui.settings.schema import BEST_OF_TEMPERATURE
 
 _UNSCORED, _DECLINING, _PARTIAL, _WHOLE = range(4)
+_CHANCE = 0.5
 # No warning about the question hides these.
 _GRAVER = ("model_changed", "profile_unreadable", "repeating", "structured")
 _WITHOUT_A_MAIN_CLAIM = ("fiction", "suggestions", "other")
@@ -224,9 +225,8 @@ class Meter:
             return None
         k = self.layer_count(len(rating.layer_logits))
         eagle = eagle_score(rating.layer_logits, k, rating.maximum, rating.prompt)
-        tried = [each for each in self.profiles if each.k is not None]
-        weighs = (each.needs_self_rating or "self_rated_facts" in each.listed for each in tried)
-        return replace(eagle, is_telling=not tried or any(weighs))
+        ranking = next((each.rating_auroc for each in self.profiles if each.rating_auroc), None)
+        return replace(eagle, is_telling=not ranking or ranking.low > _CHANCE)
 
     def _does_without_rating(self, observation: Observation) -> bool:
         if observation.rating == RATING_SKIPPED:

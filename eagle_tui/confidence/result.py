@@ -20,7 +20,7 @@ _COVERS_MAIN_ANSWER = "This covers the main answer, not every statement in it."
 class EagleScore:
     """The model's rating of its own answer, from 0 to `max`. It is not a probability.
 
-    It `is_telling` unless calibration has tried it on this model, and found no use for it.
+    It `is_telling` unless calibration found it no better than chance on this model.
     """
 
     score: float
@@ -90,10 +90,10 @@ def with_facts(confidence: Confidence, facts: tuple[Fact, ...]) -> Confidence:
 
 
 def expected_wrong(facts: Sequence[Fact]) -> float | None:
-    """None for fewer than two that have a probability."""
+    """None unless one has a probability."""
     chances = [fact.probability for fact in facts if fact.probability is not None]
     risks = [(1 - each) / (1 - each + each * _FREE_TEXT_ODDS) for each in chances]
-    return sum(risks) if len(risks) > 1 else None
+    return sum(risks) if risks else None
 
 
 def calibrated(probability: float, profile: str, answer: str) -> Confidence:

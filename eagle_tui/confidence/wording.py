@@ -69,17 +69,17 @@ def _of_kind(confidence: Confidence) -> str:
     count = sum(fact.probability is not None for fact in confidence.facts)
     if confidence.expected_wrong_facts is not None:  # never "none", since no fact is verified
         wrong = int(confidence.expected_wrong_facts + 0.5)
+        if count == 1:
+            return f"the one fact that Eagle can check is {'un' * (not wrong)}likely to be wrong"
         words = f"about {wrong}" if wrong else "under 1"
         return f"{words} of {count} facts {'are' if wrong > 1 else 'is'} likely to be wrong"
-    if count == 1:
-        return "only one fact here that Eagle can check"
     kind = confidence.kind or "other"
     return _KIND_IN_WORDS.get(kind) or f"not checked on {KINDS[kind]}"
 
 
-def opinion(confidence: Confidence) -> str:
+def opinion(confidence: Confidence, *, always: bool = False) -> str:
     """The self-rating, to follow the verdict; or nothing, where it would mislead."""
-    is_telling = confidence.eagle and confidence.eagle.is_telling
+    is_telling = confidence.eagle and (confidence.eagle.is_telling or always)
     if not is_telling or confidence.is_warning or confidence.status not in _WITH_OPINION:
         return ""
     return "" if self_rating(confidence) in verdict(confidence) else f" · {self_rating(confidence)}"
@@ -125,7 +125,10 @@ def fact_verdict(fact: Fact) -> str:
     return f"{'doubtful · ' * fact.doubtful}no frequency: facts like this one were not checked"
 
 
-def describe(confidence: Confidence, suffix: str = "", *, marks: bool = True) -> str:
+def describe(
+    confidence: Confidence, suffix: str = "", *, marks: bool = True, always_opinion: bool = False
+) -> str:
     listed = doubts(confidence) if marks else ""
-    line = f"{verdict(confidence)}{doubt_count(confidence)}{opinion(confidence)}{suffix}"
+    rating = opinion(confidence, always=always_opinion)
+    line = f"{verdict(confidence)}{doubt_count(confidence)}{rating}{suffix}"
     return f"{line}{remark(confidence)}{listed}"

@@ -92,6 +92,7 @@ class AppSettings:
     score_max: ScoreMaximum = 9
     private: bool = False
     mark_facts: bool = True
+    always_show_rating: bool = False
     check: bool = True
     look_up: LookUpMode = "unsure"
     reroll_below: Probability | None = None

@@ -55,7 +55,7 @@ def test_the_record_that_weighs_the_self_rating_is_lowered_too():
 @pytest.mark.parametrize(
     "make",
     [
-        lambda singles: make_quick_profile("test", SETUP, singles, unchecked()),
+        lambda singles: make_quick_profile("test", SETUP, singles),
         lambda singles: make_profile("test", SETUP, singles, [], unchecked()),
     ],
     ids=["quick", "full"],

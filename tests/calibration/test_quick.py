@@ -26,7 +26,7 @@ def answers(seed, intercept=0.0, slope=1.0, spread=1.8):
 
 def test_a_hundred_answers_move_the_base_most_of_the_way():
     fits = [adapt_base(*answers(seed, intercept=-1.2)) for seed in range(20)]
-    assert np.mean([each.predictor.log_odds({"base": 0}) for each in fits]) == pytest.approx(
+    assert np.mean([each.predictor.log_odds({"claim_base": 0}) for each in fits]) == pytest.approx(
         -1.2, abs=0.2
     )
     assert sum(each.failure is None for each in fits) >= 17

@@ -59,6 +59,6 @@ def test_the_verdict_and_the_file_keep_the_two_apart(fitted):
 
 
 def test_a_quick_profile_is_for_the_way_in_which_the_model_mostly_answers():
-    profile = make_quick_profile("test", SETUP, thought(120, 1) + asked(20, 2), unchecked())
+    profile = make_quick_profile("test", SETUP, thought(120, 1) + asked(20, 2))
     assert profile.passed("facts", thought=True).check.answers == 120
     assert not profile.passed("facts")

@@ -151,7 +151,7 @@ def test_a_profile_from_elsewhere_cannot_choose_its_path(profile, home):
     [
         ("", "truncated"),
         ("[]", "Expected `object`"),
-        (STORED.replace('"version":2', '"version":3'), "version 3"),
+        (STORED.replace('"version":2', '"version":4'), "version 4"),
         (STORED.replace("0.999", "7"), "not probabilities"),
         (STORED.replace('"bias":0.0', '"bias":1e300'), "out of range"),
         (STORED.replace('"bias":0.0', '"bias":NaN'), "malformed"),

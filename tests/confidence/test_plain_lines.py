@@ -1,10 +1,10 @@
 """The warnings, and the other lines that stand where there is no frequency."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec import UNSET
 
 from eagle_tui.confidence.meter import Meter
+from eagle_tui.confidence.metrics import Estimate
 from eagle_tui.confidence.wording import describe
 from eagle_tui.messages import Attachment, Grounds, from_pairs, from_user
 from tests.support.profiles import first_profile, of_kind, profile_by_kind
@@ -97,15 +97,19 @@ def test_an_answer_without_facts_is_not_called_safe():
     assert "does not make it right" in describe(confidence)
 
 
-@pytest.mark.parametrize(("k", "is_shown"), [(None, True), (2, False)])
-def test_a_self_rating_that_calibration_found_no_use_for_is_kept_off_the_line(k, is_shown):
-    meter = Meter(replace(profile_by_kind(), k=k))
+@pytest.mark.parametrize(
+    ("ranking", "is_shown"),
+    [(UNSET, True), (Estimate(0.6, 0.53, 0.67), True), (Estimate(0.52, 0.45, 0.6), False)],
+)
+def test_a_self_rating_at_chance_is_kept_off_the_line_unless_it_is_asked_for(ranking, is_shown):
+    meter = Meter(profile_by_kind(k=2, rating_auroc=ranking))
     confidence = judged("Who wrote Emma?", "Jane Austen.", meter=meter)
     assert ("self-rating" in describe(confidence)) is is_shown
+    assert "self-rating" in describe(confidence, always_opinion=True)
     assert confidence.eagle.score
 
 
 def test_one_sure_name_does_not_make_a_recipe_likely():
     confidence = judged("How do I mix a Negroni?", "Stir gin with Campari.", "other")
-    assert describe(confidence).startswith("only one fact here that Eagle can check")
-    assert confidence.expected_wrong_facts is None
+    assert describe(confidence).startswith("the one fact that Eagle can check is unlikely")
+    assert "The rest may be wrong too." in describe(confidence)

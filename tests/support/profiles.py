@@ -118,12 +118,25 @@ def taking_all_for(kind):
     return profile_by_kind(recogniser=KindTeller({kind: Linear((0.0,) * 576, 1.0)}, 0.35))
 
 
+_WORDING = {
+    "commands": "Which git command",
+    "sums": "What is 12 times 7 in",
+    "other": "Explain how to get better at",
+    "choices": "Which is it?\nA. Lima\nB. Cusco\nC. Puno\nD.",
+}
+
+
+def _letters(number):
+    return "q" + "".join("bcdfghjklm"[int(digit)] for digit in str(number))
+
+
 def asked(count, seed=0, strength=2.0, bias=0.0, samples=1, temperature=0.3, kind="facts"):
     """The chance that an answer is right follows the shared base of its tokens."""
     random, questions = np.random.default_rng(seed), []
     for number in range(count):
         state = 6 * state_of(kind) + random.normal(size=WIDTH)
-        question = Question("", f"Q{seed} {number}", ("Lima",), kind=kind)
+        text = f"{_WORDING.get(kind, 'Which city')} {_letters(seed)} {_letters(number)}?"
+        question = Question("", text, ("Lima",), kind=kind)
         each = Asked(question, f"system {number % 7}", temperature, state, [], [])
         for name in ("Lima", "Cusco", "Puno", "Tacna", "Ica")[:samples]:
             seen = observation(name, np.exp(random.normal(-1.2, 1.2)), random)

@@ -23,8 +23,14 @@ from eagle_tui.confidence.kinds import (
     tell_kind,
 )
 from eagle_tui.confidence.linear import Predictor, Signals, logit, sigmoid
+from eagle_tui.confidence.metrics import Estimate
 from eagle_tui.confidence.profiles.grounded import KIND_OF, GroundedRecords, probability_of
-from eagle_tui.confidence.profiles.probed import STATE_SIGNAL, ProbedRecords, state_signals
+from eagle_tui.confidence.profiles.probed import (
+    MOST_FOR_A_FICTION,
+    STATE_SIGNAL,
+    ProbedRecords,
+    state_signals,
+)
 from eagle_tui.confidence.profiles.protocol import (
     REROLL_TEMPERATURE_SLACK,
     Behaviour,
@@ -97,7 +103,7 @@ class KindProfile:
     each fact within an answer. Of the temperatures that were tried for rerolls, `rerolls` has the
     one that gave the most right answers. `behaviour` finds the model in another file. The
     log-odds of facts were `lowered_by` so much after validation, whose questions were easy.
-    `grounded` and `probed` are left out of a file that has none, which so keeps its id.
+    The last three are left out of a file that has none, which so keeps its id.
     """
 
     version: int
@@ -118,6 +124,7 @@ class KindProfile:
     self_rated_facts: SelfRatedFacts | None = None
     grounded: GroundedRecords | UnsetType = UNSET
     probed: ProbedRecords | UnsetType = UNSET
+    rating_auroc: Estimate | UnsetType = UNSET
 
     needs_self_rating = False
 
@@ -248,6 +255,8 @@ class KindProfile:
         if state is None:
             return [reasons.MISFIT] * count, None
         kind = tell_kind(self.recogniser, exchange, state, rivals)
+        premise = self.probed.premise_score(rivals) if self.probed else None
+        kind = "facts" if kind == "premises" and premise is not None else kind
         thought = [bool(rival.thinking) for rival in rivals]
         temperature = max(each.temperature for each in rivals)
         rerolls = self.rerolls_for(kind, temperature, any(thought)) if count > 1 else None
@@ -271,6 +280,8 @@ class KindProfile:
         elif count > 1 or (kind != "given" and not coolest <= temperature <= hottest):
             refusal = reasons.changed("temperature", "temperature")
 
+        if kind == "facts" and (premise or 0) > 0 and probabilities.max() >= MOST_FOR_A_FICTION:
+            return [reasons.not_validated("premises")] * count, winner
         facts = self.passed("facts")
 
         def verdict(rival: Observation, record: ValidatedKind, probability: float) -> Confidence:

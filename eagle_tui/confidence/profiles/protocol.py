@@ -9,6 +9,7 @@ import numpy as np
 
 from eagle_tui.confidence.bands import ValidatedKind, Validation
 from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.metrics import Estimate
 from eagle_tui.confidence.profiles.grounded import GroundedRecords
 from eagle_tui.confidence.result import Candidate, Confidence, Explanation
 from eagle_tui.messages import Fact, Observation
@@ -89,6 +90,10 @@ class Profile(Protocol):
     def reroll_temperature(self) -> float | None: ...
     @property
     def grounded(self) -> GroundedRecords | msgspec.UnsetType: ...
+    @property
+    def rating_auroc(self) -> Estimate | msgspec.UnsetType:
+        """How well the EAGLE score ranked answers."""
+
     @property
     def needs_self_rating(self) -> bool:
         """Whether its verdict on every answer has to wait for the scoring turn."""

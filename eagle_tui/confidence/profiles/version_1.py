@@ -158,7 +158,7 @@ class FirstProfile:
     questions: tuple[str, ...]
 
     behaviour, lowered_by, looks_back, compares_given = None, 0.0, False, False
-    grounded = msgspec.UNSET
+    grounded = rating_auroc = msgspec.UNSET
     listed, rated, coverage = MappingProxyType[str, ValidatedKind]({}), frozenset[str](), ""
     details = (
         "This profile is of version 1. It holds under one system prompt, and was not checked "

@@ -15,18 +15,18 @@ from eagle_tui.confidence.signals.tokens import CLAIM_WORDS, log_doubt, measured
 from eagle_tui.messages import Observation, Token
 from eagle_tui.text import SENTENCE_END
 
-# Log-odds of being right, from `benchmarks/quick.py base`.
+# Log-odds of being right, as `benchmarks/quick.py base` fitted them on four models of three makers.
 WEIGHTS = {
-    "rival_doubt": -0.468,
-    "claim_entropy": -0.711,
-    "claim_spread": 0.38,
-    "sentence_spread": -0.407,
-    "is_number": -0.844,
-    "word_length": 0.155,
-    "names": -0.327,
-    "all_names_entropy": -0.555,
+    "rival_doubt": -0.497,
+    "claim_entropy": -0.681,
+    "claim_spread": 0.384,
+    "sentence_spread": -0.499,
+    "is_number": -0.769,
+    "word_length": 0.173,
+    "names": -0.312,
+    "all_names_entropy": -0.46,
 }
-_BIAS = 0.941
+_BIAS = 0.645
 _LEAST_SPREAD, _SAME_START = 0.005, 3
 
 

@@ -9,8 +9,8 @@ from eagle_tui.questions.built_in import arithmetic, conversations, dates, reaso
 from eagle_tui.questions.built_in.drawing import Item, draw
 from eagle_tui.questions.question import Question
 
-__all__ = ["KNOW_HOW", "built_in_questions", "hardest_questions", "unchecked_prompts"]
-KNOW_HOW = "know-how"
+__all__ = ["EVENTS", "KNOW_HOW", "built_in_questions", "hardest_questions", "unchecked_prompts"]
+KNOW_HOW, EVENTS = "know-how", "events"
 
 
 def built_in_questions() -> list[Question]:
@@ -45,7 +45,7 @@ def _made() -> list[Question]:
         "given": conversations.given(),
         "tables": written.tables(),
         KNOW_HOW: _of_kind("facts", written.answered("know_how.tsv")),
-        "events": _of_kind("premises", list(written.events())),
+        EVENTS: _of_kind("premises", list(written.events())),
     }
     return [
         *(q for name, each in first_release.items() for q in _numbered(name, _of_kind(*each))),

@@ -24,10 +24,12 @@ class MeterLine(Static):
         stop += f" · {self._way_to('think')} answers now" * live.is_thinking
         self._show(Content.assemble(judged or "", (f"{live.activity}…", "$accent"), stop))
 
-    def show_answer(self, turn: Turn, answer: ChatAnswer, *, marks: bool, can_think: bool) -> None:
+    def show_answer(
+        self, turn: Turn, answer: ChatAnswer, *, marks: bool, can_think: bool, always_opinion: bool
+    ) -> None:
         confidence = answer.candidate.confidence
         parts: list[Content | str | tuple[str, str]] = [_with_count(confidence)]
-        parts.append((opinion(confidence), "$text-muted"))
+        parts.append((opinion(confidence, always=always_opinion), "$text-muted"))
         if sum(each.candidate.author == "model" for each in turn.answers) > 1:
             parts.append((f"  {_agreement(turn, answer)}", "$accent"))
         if answer.mark:

@@ -99,6 +99,7 @@ class Transcript(VerticalScroll, can_focus=False):
                     thinking_open=self.thinking_open,
                     raw=self.raw,
                     marks=self._session.model.settings.mark_facts,
+                    always_opinion=self._session.model.settings.always_show_rating,
                     can_think=self._session.model.can_think,
                     version=versions.index(turn) + 1,
                     versions=len(versions),

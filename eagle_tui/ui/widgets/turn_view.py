@@ -41,6 +41,7 @@ class Standing:
     thinking_open: bool = False
     raw: bool = False
     marks: bool = True
+    always_opinion: bool = False
     can_think: bool = False
     version: int = 1
     versions: int = 1
@@ -131,7 +132,13 @@ class TurnView(VerticalGroup):
             self._answer.settle_on("" if rerolling else answer.candidate.answer)
             self._answer.mark(answer.doubted if standing.marks else ())
             can_think = standing.can_think and standing.selected
-            self._meter.show_answer(turn, answer, marks=standing.marks, can_think=can_think)
+            self._meter.show_answer(
+                turn,
+                answer,
+                marks=standing.marks,
+                can_think=can_think,
+                always_opinion=standing.always_opinion,
+            )
         elif not standing.thinking_open:
             self._thinking.settle_on("")
         self.stream()
