@@ -133,7 +133,8 @@ def main(
     use_library(folder, out)
     scoring, policy = ScoreSettings(self_rating=False), Policy("unsure", check=True)
     answer = AnswerSettings(seed=0, max_tokens=120)
-    experiment = Experiment(posed, file, EngineSettings(), answer, scoring, best_of, policy=policy)
+    engine = EngineSettings(max_candidates=best_of or 1)
+    experiment = Experiment(posed, file, engine, answer, scoring, best_of, policy=policy)
     with closing(Assistant(file, experiment.engine)) as assistant:
         assistant.recognise(Job())
         meter, started = assistant.meter(answer.system, scoring), time.monotonic()

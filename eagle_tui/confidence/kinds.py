@@ -52,7 +52,7 @@ UNVALIDATED_KINDS: tuple[Kind, ...] = ("doses", "fiction", "suggestions", "langu
 VALIDATED_KINDS = tuple(kind for kind in KINDS if kind not in UNVALIDATED_KINDS)
 # Each kind is validated apart for answers that were given at once, and for those after thinking.
 THOUGHT_OR_NOT = (False, True)
-WORD_SHARE = 0.4  # under a half, so that a sure state outweighs sure words
+WORD_SHARE = 0.2  # with more, prompts that have no one answer are taken for facts
 # Words that point to an impossible kind, such as a follow-up to nothing, say little of the others.
 _LEAST_POSSIBLE = 0.5
 # The state alone takes any "how much" for a dose, so it only lowers what the words must show.
