@@ -1,4 +1,4 @@
-"""The calculator's figures in docs/calculator.md.
+"""The calculator's answers, routing and corrections.
 
 uv run python benchmarks/calculator.py answers FILE -m MODEL
 uv run python benchmarks/calculator.py routing FILE...

@@ -5,10 +5,8 @@ uv run python benchmarks/quick.py base RUN...
 uv run python benchmarks/quick.py guide RUN...
 uv run python benchmarks/quick.py gap QUICK_RUN TRAINING_RUN
 uv run python benchmarks/quick.py left-out QUICK_RUN TEST_RUN OTHER_MODELS_RUN...
-uv run python benchmarks/quick.py fiction FILE...
 """
 
-import csv
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -27,21 +25,17 @@ from eagle_tui.calibration.plan import Calibration
 from eagle_tui.calibration.quick_fit import QUICK_TELLER, adapt_base
 from eagle_tui.calibration.verdict import short_verdict
 from eagle_tui.cli.terminal import fetch_with_progress
-from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.kinds import tell_kind
 from eagle_tui.confidence.linear import Vector, sigmoid
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.confidence.metrics import Labels, auroc, ece
-from eagle_tui.confidence.rough_guide import guess_kind
 from eagle_tui.confidence.signals.answers import BASE, main_claim_features, signals_of
 from eagle_tui.confidence.signals.claim import claim_of
 from eagle_tui.confidence.signals.main_claim import WEIGHTS
 from eagle_tui.confidence.signals.tokens import token_features
 from eagle_tui.engine.protocol import Request
-from eagle_tui.messages import Observation, from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.questions.built_in import built_in_questions
-from eagle_tui.questions.question_files import read_questions
 from eagle_tui.runs.experiment import ANSWERS_AT_ONCE, Experiment
 from eagle_tui.runs.folder import RunFolder
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
@@ -170,20 +164,6 @@ def left_out(quick: Path, test: Path, others: tuple[Path, ...]) -> None:
         f"AUROC {auroc(claimed, correct):.3f}, ECE {ece(claimed, correct):.3f}; "
         f"claims {claimed.mean():.0%}, {correct.mean():.0%} right"
     )
-
-
-@main.command()
-@click.argument("files", type=Path, nargs=-1)
-def fiction(files: tuple[Path, ...]) -> None:
-    """Which prompts the pattern for poems and stories matches."""
-    with (Path(__file__).parent / "data/chat_prompts.tsv").open(encoding="utf-8") as file:
-        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        prompts = [(row["kind"], row["prompt"]) for row in rows]
-    prompts += [(path.name, each.prompt) for path in files for each in read_questions([path])]
-    for source in dict(prompts):
-        exchanges = (Exchange([from_user(text)]) for each, text in prompts if each == source)
-        kinds = [guess_kind(each, Observation("")) for each in exchanges]
-        print(f"{source}: {kinds.count('fiction')} of {len(kinds)}")
 
 
 if __name__ == "__main__":

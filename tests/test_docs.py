@@ -13,6 +13,7 @@ from tests.support.serving import serving
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "benchmarks" / "README.md", *DOCS.glob("*.md")]
 
 
 def run_examples(page, folder, edit=lambda code: code):
@@ -53,7 +54,7 @@ def test_the_reference_is_what_the_program_says():
     assert (DOCS / "reference.md").read_text("utf-8") == expected, advice
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *DOCS.glob("*.md")], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page

@@ -11,7 +11,7 @@ from eagle_tui.messages import EarlierAnswer, Fact, Observation, Outsider, Sourc
 RoughGuide = Literal["steady", "wavering", "shaky"]
 _LONG_ANSWER_WORDS = 60
 # Facts are calibrated on set questions. In free text, some of the doubt is only about what to say
-# next, and their odds of being right are so much better. docs/meter.md has the measurement.
+# next, and their odds of being right are so much better. It was fitted on 40 answers.
 _FREE_TEXT_ODDS = 2.3
 _COVERS_MAIN_ANSWER = "This covers the main answer, not every statement in it."
 

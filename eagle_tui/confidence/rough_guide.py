@@ -1,6 +1,5 @@
 """What can be said without a profile: how much the model hesitated. It is never a frequency."""
 
-import re
 from dataclasses import replace
 
 from eagle_tui.confidence import reasons
@@ -14,18 +13,14 @@ from eagle_tui.messages import Observation
 
 # Of the shared base's log-odds.
 _SHAKY_BELOW, _STEADY_FROM = -0.6, 0.6
-_FICTION = re.compile(
-    r"(?i)\b(?:write|compose|tell|make up|invent|give|create|come up with|how about)\b.{0,40}"
-    r"\b(?:an?|some)\b.{0,30}"
-    r"\b(?:poem|haiku|limerick|sonnet|song|verse|story|tale|fable|joke|riddle|scene)s?\b"
-)
+_FICTION_FROM = 0.35
 
 
 def guess_kind(exchange: Exchange, answer: Observation) -> Kind:
     """By words alone, since it takes a profile to tell kinds by the model's state."""
     if asks_for_dose(exchange, [answer]):
         return "doses"
-    if _FICTION.search(exchange.asked):
+    if exchange.kinds_by_words["fiction"] >= _FICTION_FROM:
         return "fiction"
     if exchange.has_attachment:
         return "documents"

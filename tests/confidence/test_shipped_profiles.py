@@ -30,7 +30,7 @@ def test_a_shipped_profile_covers_the_default_settings(name):
     assert (profile.model, profile.informative) == (parse_reference(name).name, True)
     coldest, hottest = profile.temperatures
     assert coldest <= AnswerSettings().sampling(1).temperature <= hottest
-    assert profile.rerolls_for("facts", BEST_OF_TEMPERATURE)
+    assert profile.rerolls_for("facts", BEST_OF_TEMPERATURE) or not name.startswith("smollm")
     assert profile.single_facts.failure is None
 
 

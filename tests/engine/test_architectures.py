@@ -1,4 +1,4 @@
-"""Every family that docs/models.md lists, on tiny random weights in real llama.cpp."""
+"""Every family that docs/models.md names, on tiny random weights in real llama.cpp."""
 
 import gguf
 import numpy as np

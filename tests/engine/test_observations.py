@@ -4,8 +4,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import AttentionRequest, TruthRequest
 from eagle_tui.engine.worker.measuring import measure_token
+from eagle_tui.history.measurements import encode, with_measurements
+from eagle_tui.messages import from_user
 from gguf_bridge.sampler import Sampler
 from tests.support.asking import answer_each, ask, call, given, request, score
 from tests.support.tiny_models import CHATML, write_tiny_model
@@ -32,6 +35,21 @@ def test_a_given_answer_is_measured_as_if_the_model_had_written_it(open_runtime,
     for first, second in zip(read.tokens, written.tokens, strict=True):  # a space may be held back
         assert written.answer[: first.end].rstrip() == written.answer[: second.end]
     assert np.allclose(read.question_state, written.question_state, atol=0.05)
+
+
+def test_the_state_while_writing_is_each_answers_own_and_survives_the_history(open_runtime, smollm):
+    runtime = open_runtime(smollm("f16"))
+    questions = ["What is the capital of France?", "Who wrote Hamlet?"]
+    replies = answer_each(runtime, [request(each, temperature=0) for each in questions])
+    first, other = (reply.best for reply in replies)
+    alone = ask(runtime, questions[0], temperature=0).best
+    shared = ask(runtime, questions[0], temperature=0, count=3).observations
+    for each in (alone, *shared):
+        assert np.allclose(each.writing_state, first.writing_state, atol=0.05)
+    assert not np.allclose(other.writing_state, first.writing_state, atol=0.5)
+    judged = Meter().judge([from_user(questions[0])], [first])[0][0]
+    stored = with_measurements(replace(judged, writing_state=None), encode(judged))
+    assert np.array_equal(stored.writing_state, first.writing_state)
 
 
 def test_a_wrong_word_is_improbable_and_its_rivals_hold_the_right_one(runtime):

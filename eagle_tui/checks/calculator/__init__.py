@@ -1,4 +1,4 @@
-"""Exact answers to sums, conversions and dates. docs/calculator.md says how the parts fit."""
+"""Exact answers to sums, conversions and dates."""
 
 from collections.abc import Iterator, Sequence
 

@@ -15,7 +15,7 @@ from eagle_tui.confidence.result import Candidate, Confidence, Explanation
 from eagle_tui.messages import Fact, Observation
 from eagle_tui.system.digest import digest
 
-# docs/measurements.md has the distances between quantizations, and between different models.
+# Quantizations of one model lie up to 0.45 apart, and two sizes of SmolLM2 0.57.
 _MOST_DISTANCE = 0.5
 _BLANK_SLACK = 1 << 20
 REROLL_TEMPERATURE_SLACK = 0.25  # cooler samples agree more, and that would pass for knowledge
