@@ -17,8 +17,8 @@ from eagle_tui.confidence.profiles.by_kind import KindProfile
 from eagle_tui.questions.built_in import KNOW_HOW, built_in_questions
 
 # The gap in log-odds, by the share of built-in facts that a model gets right. The line follows
-# three models' answers to TriviaQA's training questions (`benchmarks/quick.py gap`).
-_SHARES_RIGHT, _GAPS = (0.35, 0.55), (2.5, 1.0)
+# four models' answers to TriviaQA's training questions (`benchmarks/quick.py gap`).
+_SHARES_RIGHT, _GAPS = (0.25, 0.55), (1.9, 1.0)
 
 
 def allow_for_easy_facts(profile: KindProfile, singles: Sequence[Asked]) -> KindProfile:

@@ -27,7 +27,7 @@ def with_right(count, answers):
     return [replace(each, correct=[index < count]) for index, each in enumerate(answers)]
 
 
-@pytest.mark.parametrize(("right", "gap"), [(30, 2.5), (56, 1.51), (90, 0.85)])
+@pytest.mark.parametrize(("right", "gap"), [(20, 1.9), (40, 1.45), (90, 1.0)])
 def test_a_weaker_model_has_the_wider_gap(right, gap):
     assert gap_for(with_right(right, posed_as(FACTS, asked(100)))) == pytest.approx(gap)
 
@@ -35,7 +35,7 @@ def test_a_weaker_model_has_the_wider_gap(right, gap):
 def test_the_hardest_facts_narrow_it():
     easy = with_right(45, posed_as(FACTS, asked(50)))
     hard = with_right(0, posed_as(hardest_questions(), asked(50, 1)))
-    assert gap_for(easy + hard) == pytest.approx(0.85 / 2)
+    assert gap_for(easy + hard) == pytest.approx(1.0 / 2)
 
 
 @pytest.mark.parametrize("own", [1, 50, 99, 100])

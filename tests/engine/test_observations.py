@@ -43,7 +43,7 @@ def test_the_state_while_writing_is_each_answers_own_and_survives_the_history(op
     replies = answer_each(runtime, [request(each, temperature=0) for each in questions])
     first, other = (reply.best for reply in replies)
     alone = ask(runtime, questions[0], temperature=0).best
-    shared = ask(runtime, questions[0], temperature=0, count=3).observations
+    shared = ask(runtime, questions[0], temperature=0, count=3).candidates
     for each in (alone, *shared):
         assert np.allclose(each.writing_state, first.writing_state, atol=0.05)
     assert not np.allclose(other.writing_state, first.writing_state, atol=0.5)
