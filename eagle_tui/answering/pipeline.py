@@ -219,7 +219,8 @@ class Pipeline:
             except TooLongError:
                 self._tell(_NO_ROOM)
         elif is_wanted and not finding.failed:
-            self._tell(NOTHING_FOUND)
+            # Nobody expects their files to answer a general question.
+            self._tell(NOTHING_FOUND * (is_by_key or mode == "always" or finding.is_personal))
 
     def _attempt(self, origin: Origin, count: int, sources: tuple[Source, ...]) -> Steps[None]:
         context, settings = with_sources(self._request.messages, sources), self._request.settings

@@ -70,7 +70,8 @@ def _of_kind(confidence: Confidence) -> str:
     if confidence.expected_wrong_facts is not None:  # never "none", since no fact is verified
         wrong = int(confidence.expected_wrong_facts + 0.5)
         if count == 1:
-            return f"the one fact that Eagle can check is {'un' * (not wrong)}likely to be wrong"
+            outcome = "wrong" if wrong else "right"
+            return f"only one fact here could be rated, and it is likely {outcome}"
         words = f"about {wrong}" if wrong else "under 1"
         return f"{words} of {count} facts {'are' if wrong > 1 else 'is'} likely to be wrong"
     kind = confidence.kind or "other"
@@ -99,10 +100,13 @@ def remark(confidence: Confidence) -> str:
 def doubt_count(confidence: Confidence) -> str:
     """What follows the headline. With none doubtful it is nothing, since none is verified."""
     doubtful, count = sum(fact.doubtful for fact in confidence.facts), len(confidence.facts)
-    is_counted = confidence.reason_code == "not_covered" and confidence.expected_wrong_facts
-    if not doubtful or is_counted:
+    if not doubtful or _is_counted(confidence):
         return ""
     return f" · {doubtful} of {count} fact{'s' * (count > 1)} doubtful"
+
+
+def _is_counted(confidence: Confidence) -> bool:
+    return confidence.reason_code == "not_covered" and confidence.expected_wrong_facts is not None
 
 
 def doubts(confidence: Confidence, most: int | None = None) -> str:
@@ -113,7 +117,8 @@ def doubts(confidence: Confidence, most: int | None = None) -> str:
         if fact.doubtful
     ]
     listed = "; ".join(names[:most]) + "; …" * (names[:most] != names)
-    others = " The rest is not verified." * (len(names) < len(confidence.facts))
+    is_unsaid = len(names) < len(confidence.facts) and not _is_counted(confidence)
+    others = " The rest is not verified." * is_unsaid
     return f"\nDoubtful: {listed.rstrip('.')}.{others}" if names else ""
 
 

@@ -111,5 +111,5 @@ def test_a_self_rating_at_chance_is_kept_off_the_line_unless_it_is_asked_for(ran
 
 def test_one_sure_name_does_not_make_a_recipe_likely():
     confidence = judged("How do I mix a Negroni?", "Stir gin with Campari.", "other")
-    assert describe(confidence).startswith("the one fact that Eagle can check is unlikely")
+    assert describe(confidence).startswith("only one fact here could be rated")
     assert "The rest may be wrong too." in describe(confidence)

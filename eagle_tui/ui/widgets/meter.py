@@ -29,7 +29,7 @@ class MeterLine(Static):
     ) -> None:
         confidence = answer.candidate.confidence
         parts: list[Content | str | tuple[str, str]] = [_with_count(confidence)]
-        parts.append((opinion(confidence, always=always_opinion), "$text-muted"))
+        parts.append(opinion(confidence, always=always_opinion))
         if sum(each.candidate.author == "model" for each in turn.answers) > 1:
             parts.append((f"  {_agreement(turn, answer)}", "$accent"))
         if answer.mark:
