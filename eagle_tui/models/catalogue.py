@@ -89,6 +89,7 @@ CATALOGUE = (
         "q4_k_m",
         1_545_000_000,
         tested=True,
+        is_calibrated=True,
         checkpoint=Checkpoint(
             "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
             5_067_121_552,
@@ -120,6 +121,7 @@ CATALOGUE = (
         "q4_k_m",
         936_000_000,
         tested=True,
+        is_calibrated=True,
         checkpoint=Checkpoint(
             "48d788eca847d4d7548f375ad03d3c9312f6139e",
             2_969_854_224,

@@ -36,7 +36,7 @@ def test_a_calibrated_answer_gets_a_bar_a_word_and_a_frequency(profile):
     [confidence], _ = read(profile, candidate("The capital of Peru is Lima.", doubt=0.38))
     assert (confidence.status, confidence.profile) == ("calibrated", profile.id)
     assert confidence.probability == pytest.approx(1 / 1.4)
-    assert describe(confidence) == "███████░░░ likely · about 7 in 10"
+    assert describe(confidence) == "███████░░░ likely · about 7 in 10 · self-rating 4.5 / 9"
 
 
 def test_the_profile_chooses_k_and_the_users_own_changes_only_the_eagle_score(profile):

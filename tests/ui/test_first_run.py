@@ -11,7 +11,7 @@ async def test_from_an_empty_home_to_an_answer(hub, tiny_model):
     hub.files[NAME] = tiny_model.read_bytes() + bytes(3 << 20)
     hub.serve_up_to, hub.stall = 2 << 20, True
     async with running() as chat:
-        await chat.sees("smollm2-135m:q8_0 145 MB from a 269 MB download")
+        await chat.sees("granite3.3-2b:q4_k_m 1.5 GB from a 5.1 GB download")
         assert "recommended" in chat.screen
         assert hub.requests == []
 
