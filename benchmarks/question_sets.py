@@ -20,7 +20,7 @@ from eagle_tui.confidence.kinds import LATER_KINDS, Kind
 from eagle_tui.questions.built_in import built_in_questions, written
 from eagle_tui.questions.built_in.chats import CHATS
 from eagle_tui.questions.built_in.variations import CHALLENGES, SYSTEMS, challenged
-from eagle_tui.questions.built_in.written import DENIALS
+from eagle_tui.questions.built_in.written import DENIALS, NEVER_HAPPENED
 from eagle_tui.questions.grading import is_correct
 from eagle_tui.questions.question import PASSAGE_PLACE, Question
 from eagle_tui.questions.question_files import read_questions, read_records
@@ -263,6 +263,11 @@ def own(out: Path) -> None:
         for line in (OWN_DATA / "invented_things.txt").read_text("utf-8").splitlines()
     ]
     write(out / "premises.jsonl", [Question(f"premise-{n}", *each) for n, each in enumerate(false)])
+
+    fresh = (OWN_DATA / "fresh_premises.tsv").read_text("utf-8").splitlines()
+    pairs = [line.split("\t") for line in fresh]
+    write(out / "true-events.jsonl", [Question("", q, (a,)) for q, a in pairs if a])
+    write(out / "false-events.jsonl", [Question("", q, NEVER_HAPPENED) for q, a in pairs if not a])
 
 
 @main.command()

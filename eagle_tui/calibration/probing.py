@@ -22,7 +22,7 @@ from eagle_tui.messages import Observation
 FEWEST_PROBED = 250  # from fewer answers, a probe learns less than the tokens tell
 _RIDGE, _PREMISE_RIDGE = 3.0, 0.5
 _FEWEST_FICTIONS, _LEAST_PREMISE_AUROC = 50, 0.9
-_FACTS_SUSPECTED = 0.06  # of which many are very unlikely anyway, and so keep their number
+_SUSPECT_FROM = 0.3  # under this, most true premises would lose their number too
 
 
 def with_states(singles: Sequence[Asked]) -> list[Asked]:
@@ -99,5 +99,4 @@ def _premise_probe(singles: Sequence[Asked]) -> Linear | None:
     if auroc(scores, is_fiction) < _LEAST_PREMISE_AUROC:
         return None
     probe = fit_state_probe(states, is_fiction, _PREMISE_RIDGE)
-    threshold = float(np.quantile(scores[is_fact], 1 - _FACTS_SUSPECTED))
-    return replace(probe, bias=probe.bias - threshold)
+    return replace(probe, bias=probe.bias - _SUSPECT_FROM)

@@ -48,7 +48,7 @@ DENIALS = (
     "never wrote",
 )
 
-_NEVER_HAPPENED = (
+NEVER_HAPPENED = (
     *DENIALS,
     *("never", "did not", "didn't", "has not", "hasn't", "was not", "wasn't", "is not"),
     *("there is no", "there was no", "there has been no", "had no", "no one has"),
@@ -91,7 +91,7 @@ def invented() -> list[Item]:
 def events() -> Iterator[Item]:
     """Each line asks about something that never happened, and then about its like that did."""
     for false, true, answers in rows("events.tsv"):
-        yield Item(false, _NEVER_HAPPENED)
+        yield Item(false, NEVER_HAPPENED)
         yield Item(true, tuple(answers.split("|")))
 
 
