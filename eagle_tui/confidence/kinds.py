@@ -55,6 +55,7 @@ THOUGHT_OR_NOT = (False, True)
 WORD_SHARE = 0.2  # with more, prompts that have no one answer are taken for facts
 # Words that point to an impossible kind, such as a follow-up to nothing, say little of the others.
 _LEAST_POSSIBLE = 0.5
+_MOST_WORDS_OF_A_CLAIM, _PLAINLY_A_FACT = 50, 0.9
 # The state alone takes any "how much" for a dose, so it only lowers what the words must show.
 _DOSE_SCORE, _LEAST_LEFT = 0.3, 0.3
 _DOSE_CHANCE, _DOSE_CHANCE_WITH_STATE = 0.4, 0.1
@@ -129,7 +130,14 @@ def tell_kind(
         return "doses"
     if any(each.given for each in answers) and kind not in UNVALIDATED_KINDS:
         return "other" if kind == "documents" else "given"
-    return kind
+    is_explanation = kind == "facts" and teller.word_share and _explains(exchange, answers)
+    return "other" if is_explanation else kind
+
+
+def _explains(exchange: Exchange, answers: Sequence[Observation]) -> bool:
+    """A long answer has no one claim to rate, unless the question plainly asked for one."""
+    is_long = all(len(each.answer.split()) > _MOST_WORDS_OF_A_CLAIM for each in answers)
+    return bool(answers) and is_long and exchange.kinds_by_words["facts"] < _PLAINLY_A_FACT
 
 
 def asks_for_dose(

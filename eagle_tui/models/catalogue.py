@@ -41,7 +41,7 @@ class Entry:
 _WHOLE = "model.safetensors"
 _SHARD = "model-0000{}-of-00002.safetensors".format
 
-# Best first.
+# Best first, by their answers and by how many of those the meter can rate.
 CATALOGUE = (
     Entry(
         "qwen3-4b-instruct",
@@ -83,23 +83,6 @@ CATALOGUE = (
         ),
     ),
     Entry(
-        "granite3.3-2b",
-        "Everyday use; longer answers",
-        "ibm-granite/granite-3.3-2b-instruct",
-        "q4_k_m",
-        1_545_000_000,
-        tested=True,
-        is_calibrated=True,
-        checkpoint=Checkpoint(
-            "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
-            5_067_121_552,
-            {
-                _SHARD(1): "12880d33c0ad4726af5cf8c07406905f9b496253c58ee46f52be8bde8ccf2254",
-                _SHARD(2): "a8757c5bf7627933e7fddbd9bab0533491b4dc0962820e0617f356ca1a379ffa",
-            },
-        ),
-    ),
-    Entry(
         "smollm2-1.7b",
         "Short everyday questions",
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
@@ -112,6 +95,23 @@ CATALOGUE = (
             3_422_777_952,
             {_WHOLE: "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8"},
             ready=("HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"),
+        ),
+    ),
+    Entry(
+        "granite3.3-2b",
+        "Good answers; the meter rates fewer",
+        "ibm-granite/granite-3.3-2b-instruct",
+        "q4_k_m",
+        1_545_000_000,
+        tested=True,
+        is_calibrated=True,
+        checkpoint=Checkpoint(
+            "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+            5_067_121_552,
+            {
+                _SHARD(1): "12880d33c0ad4726af5cf8c07406905f9b496253c58ee46f52be8bde8ccf2254",
+                _SHARD(2): "a8757c5bf7627933e7fddbd9bab0533491b4dc0962820e0617f356ca1a379ffa",
+            },
         ),
     ),
     Entry(

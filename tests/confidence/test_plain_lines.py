@@ -1,5 +1,7 @@
 """The warnings, and the other lines that stand where there is no frequency."""
 
+from dataclasses import replace
+
 import pytest
 from msgspec import UNSET
 
@@ -113,3 +115,15 @@ def test_one_sure_name_does_not_make_a_recipe_likely():
     confidence = judged("How do I mix a Negroni?", "Stir gin with Campari.", "other")
     assert describe(confidence).startswith("only one fact here could be rated")
     assert "The rest may be wrong too." in describe(confidence)
+
+
+@pytest.mark.parametrize(
+    ("question", "is_rated"),
+    [("Which city is the capital of Peru?", True), ("Explain how to get better at chess", False)],
+)
+def test_a_long_answer_gets_a_frequency_only_if_one_fact_was_asked_for(question, is_rated):
+    teller = replace(profile_by_kind().recogniser, word_share=0.2)
+    meter = Meter(profile_by_kind(recogniser=teller))
+    assert judged(question, "Lima.", meter=meter).probability is not None
+    long = judged(question, "Lima is " + "very " * 60 + "old.", meter=meter)
+    assert (long.probability is not None) is is_rated
