@@ -84,8 +84,9 @@ def with_confidence(observation: Observation, confidence: Confidence) -> Candida
 
 
 def with_facts(confidence: Confidence, facts: tuple[Fact, ...]) -> Confidence:
-    """The facts of a document's answer share one probability, so they are not counted."""
-    expected = None if confidence.kind == "documents" else expected_wrong(facts)
+    """Facts that only share the answer's probability are not counted."""
+    is_the_claim = confidence.probability is not None and len(facts) == 1
+    expected = None if is_the_claim or confidence.kind == "documents" else expected_wrong(facts)
     return replace(confidence, facts=facts, expected_wrong_facts=expected)
 
 

@@ -41,7 +41,7 @@ def test_the_hardest_facts_narrow_it():
 @pytest.mark.parametrize("own", [1, 50, 99, 100])
 def test_the_users_own_facts_narrow_it_in_proportion(own):
     easy = with_right(0, posed_as(FACTS, asked(100 - own)))
-    assert gap_for(easy + asked(own, 1)) == pytest.approx(2.5 * (100 - own) / 100)
+    assert gap_for(easy + asked(own, 1)) == pytest.approx(1.9 * (100 - own) / 100)
 
 
 def test_the_record_that_weighs_the_self_rating_is_lowered_too():
@@ -49,7 +49,7 @@ def test_the_record_that_weighs_the_self_rating_is_lowered_too():
     rated = SelfRatedFacts("terse", 9, 1, 0.3, whole.kinds["facts"])
     easy = with_right(0, posed_as(FACTS, asked(10)))
     lowered = allow_for_easy_facts(replace(whole, self_rated_facts=rated), easy)
-    assert lowered.self_rated_facts.checked.predictor.usual == rated.checked.predictor.usual - 2.5
+    assert lowered.self_rated_facts.checked.predictor.usual == rated.checked.predictor.usual - 1.9
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import gguf
 import numpy as np
 import pytest
 
+from eagle_tui.engine.worker.measuring import mean_state
 from gguf_bridge.head import OutputHead
 from tests.support.asking import answer_each, ask, read, request, score
 from tests.support.tiny_models import write_tiny_model
@@ -27,15 +28,21 @@ def assert_agrees_with_a_fresh_context(context, candidate):
     letters = [context.model.vocabulary.piece(token)[:1] for token in tokens]
     assert candidate.answer.encode() in text
     start = b"".join(letters).rindex(candidate.answer.encode())
-    logprobs = []
+    logprobs, states = [], []
+    # The last token of an answer that was cut off is never read.
+    read_back = range(start, start + len(candidate.answer) - (candidate.finish != "stop"))
     for position, token in enumerate(tokens[:-1]):
-        read(context, sequence, [token], wanted=True)
+        (output,) = read(context, sequence, [token], wanted=True, tapped=position in read_back)
+        if position in read_back:
+            states.append(output.states[int(0.6 * len(output.states))])
         if start <= position + 1 < start + len(candidate.answer):
             logits = context.logits(0).astype(float)
             logprobs.append(logits[tokens[position + 1]] - np.logaddexp.reduce(logits))
     (last,) = read(context, sequence, tokens[-1:], wanted=True, tapped=True)
     head = OutputHead.read(context.model.file, candidate.trace.digit_tokens)
     assert [token.logprob for token in candidate.tokens] == pytest.approx(logprobs, abs=0.05)
+    if states:
+        assert np.abs(mean_state(states) - candidate.writing_state).max() < 0.05
     assert np.abs(head.logits(last.states) - candidate.trace.layer_logits).max() < 0.05
 
 
