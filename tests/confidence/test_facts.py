@@ -82,7 +82,7 @@ def test_each_fact_is_rated_by_its_own_tokens():
     assert [fact.doubtful for fact in confidence.facts] == [False, True, False]
     assert confidence.expected_wrong_facts == pytest.approx(0.65, abs=0.01)
     assert describe(confidence).startswith("about 1 of 3 facts is likely to be wrong")
-    assert describe(confidence).endswith("Doubtful: 1884. The rest is not verified.")
+    assert describe(confidence).endswith("The rest may be wrong too.\nDoubtful: 1884.")
     assert "1884" not in describe(confidence, marks=False)
 
 
