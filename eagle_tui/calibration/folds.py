@@ -42,7 +42,11 @@ class HeldOut(NamedTuple):
 
 
 def fold_of(asked: Asked) -> int:
-    return int(digest(asked.question.subject), 16) % FOLDS
+    return fold_of_subject(asked.question.subject)
+
+
+def fold_of_subject(subject: str) -> int:
+    return int(digest(subject), 16) % FOLDS
 
 
 class Tellers:
@@ -93,9 +97,8 @@ class Folds:
                 probability = float(sigmoid(predictor.log_odds(signals)))
                 yield HeldOut(asked, kind, min(probability, highest))
 
-    def records(self) -> dict[Part, ValidatedKind]:
+    def records(self, held_out: Sequence[HeldOut]) -> dict[Part, ValidatedKind]:
         """Fitted on all the answers, and validated on the held-out ones."""
-        held_out = list(self.held_out())
         pooled, records = band_records(*columns(held_out)), {}
         for part, predictor in self._fitted().items():
             probabilities, correct = columns([each for each in held_out if each.part == part])

@@ -9,7 +9,7 @@ from msgspec import UnsetType
 
 from eagle_tui.calibration.examples import FEWEST_GROUPS, NoProfileError
 from eagle_tui.calibration.facts import validated_across
-from eagle_tui.calibration.folds import FOLDS
+from eagle_tui.calibration.folds import fold_of_subject
 from eagle_tui.calibration.validating import is_true
 from eagle_tui.confidence.bands import ValidatedKind
 from eagle_tui.confidence.profiles.grounded import (
@@ -21,7 +21,6 @@ from eagle_tui.confidence.profiles.grounded import (
 from eagle_tui.runs.folder import RunFolder
 from eagle_tui.runs.format import GroundedAnswer
 from eagle_tui.runs.records import question_of
-from eagle_tui.system.digest import digest
 
 
 def grounded_records(
@@ -42,7 +41,7 @@ def grounded_records(
 def _fitted(runs: Sequence[RunFolder]) -> dict[str, ValidatedKind]:
     by_name = defaultdict[str, list[tuple[GroundedAnswer, int]]](list)
     for record in (record for run in runs for record in run.records):
-        fold = int(digest(question_of(record).subject), 16) % FOLDS
+        fold = fold_of_subject(question_of(record).subject)
         for each in record.grounded:
             name = record_name(each.grounds.by, is_own=each.author != "model")
             by_name[name].append((each, fold))

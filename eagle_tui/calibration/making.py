@@ -47,7 +47,8 @@ def make_profile(
     tellers = Tellers([*singles, *prompts])
     folds = Folds(singles, tellers.kind_of)
     _require_enough(np.array([e.correct for e in folds.examples.values()], bool), len(singles))
-    held_out, parts = list(folds.held_out()), folds.records()
+    held_out = list(folds.held_out())
+    parts = folds.records(held_out)
     shown = [
         each._replace(probability=float(np.clip(each.probability, *parts[each.part].bounds)))
         for each in held_out

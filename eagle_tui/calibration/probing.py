@@ -57,7 +57,8 @@ class ProbedFolds(Folds):
             return "facts" if premises and kind == "premises" else kind
 
         super().__init__(singles, rated_as)
-        passed = {kind: each for (kind, _), each in self.records().items() if not each.failure}
+        records = self.records(list(self.held_out()))
+        passed = {kind: each for (kind, _), each in records.items() if not each.failure}
         self.probed = ProbedRecords(_probe(singles), singles[0].temperature, passed, premises)
 
     def signals(self, asked: Asked, answer: Observation, kind: Kind) -> Signals:
