@@ -12,6 +12,7 @@ from eagle_tui.cli.terminal import fetch_with_progress, say, show
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.helpers.offer import PULL_COMMAND, download_size
 from eagle_tui.models import store
+from eagle_tui.models.catalogue import CATALOGUE
 from eagle_tui.models.helper_files import (
     helpers_folder,
     helpers_size,
@@ -92,7 +93,8 @@ def pull(model: str, convert: bool) -> None:
     reference = parse_reference(model)
     if convert:
         if not isinstance(reference, Converted):
-            raise UsageError("Eagle converts only the catalogue's SmolLM models. Omit --convert.")
+            names = ", ".join(entry.name for entry in CATALOGUE if entry.checkpoint)
+            raise UsageError(f"Eagle converts only {names}. Omit --convert.")
         reference = replace(reference, anew=True)
     is_first = not store.installed_models()
     show(str(fetch_with_progress(reference, offline=False).path))

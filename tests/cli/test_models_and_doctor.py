@@ -36,6 +36,11 @@ def test_the_life_of_a_download(hub, tiny_model):
     assert "on disk" not in eagle("models", "list").stdout
 
 
+def test_a_refused_conversion_names_the_models_that_can_be_converted(hub):
+    done = eagle("models", "pull", NAME, "--convert")
+    assert (done.returncode, "granite3.3-2b" in done.stderr, hub.requests) == (2, True, [])
+
+
 def test_doctor_names_a_model_that_does_not_load(tiny_model):
     tiny_model.write_bytes(tiny_model.read_bytes()[:-9])
     report = eagle("doctor", "-m", tiny_model)
