@@ -4,14 +4,13 @@ import json
 
 import click
 
+from eagle_tui.cli.options import json_option
 from eagle_tui.cli.terminal import say, show
 from eagle_tui.errors import EagleError, UsageError
 from eagle_tui.history import export, marks
 from eagle_tui.history.export import timestamp
 from eagle_tui.history.search import Found
 from eagle_tui.history.store import History
-
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def _conversation_id(_context: click.Context, _parameter: click.Parameter, text: str) -> str:
@@ -31,7 +30,7 @@ def history(context: click.Context) -> None:
 
 
 @history.command("list")
-@_json_option
+@json_option
 def list_command(as_json: bool) -> None:
     """Show every conversation, newest first."""
     _report(History().find(), as_json, "No conversation is saved yet.")
@@ -39,7 +38,7 @@ def list_command(as_json: bool) -> None:
 
 @history.command()
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
-@_json_option
+@json_option
 def search(words: tuple[str, ...], as_json: bool) -> None:
     """Show the conversations in which one message, or the title, has every word of TEXT."""
     if not (text := " ".join(words).strip()):
@@ -49,7 +48,7 @@ def search(words: tuple[str, ...], as_json: bool) -> None:
 
 @history.command("export")
 @_id_argument
-@_json_option
+@json_option
 def export_command(conversation: str, as_json: bool) -> None:
     """Print a conversation as Markdown; or, with every branch, as JSON."""
     show((export.as_json if as_json else export.as_markdown)(History().open(conversation)))

@@ -10,6 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from eagle_tui.cli.helpers import offer_helpers
+from eagle_tui.cli.options import json_option
 from eagle_tui.cli.terminal import EXIT_INTERRUPTED, ctrl_c_cancels, say, show
 from eagle_tui.errors import CancelledError
 from eagle_tui.helpers import lack_notice
@@ -26,8 +27,6 @@ from eagle_tui.system.jobs import Job
 
 _FILES_BETWEEN_LINES = 1000
 _SHOWN = ("path", "location", "text", "unchecked", "date")
-
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group()
@@ -52,7 +51,7 @@ def update() -> None:
 
 
 @library.command("list")
-@_json_option
+@json_option
 def list_places(as_json: bool) -> None:
     """List what was added, and the files that were skipped."""
     places = Library().places()
@@ -68,7 +67,7 @@ def list_places(as_json: bool) -> None:
 @library.command()
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option("--limit", metavar="N", type=click.IntRange(1, 100), default=5, show_default=True)
-@_json_option
+@json_option
 def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Print the passages that fit the text best."""
     matches = Library().search(" ".join(words), limit, Job(lambda notice: say(notice.text)))
@@ -91,7 +90,7 @@ def remove(path: Path) -> None:
     say(f"Removed {count:,} file{'s' * (count != 1)} from the library.")
 
 
-def _indexing(work: Callable[[Job], Counter[str]]) -> Counter[str]:
+def _indexing(work: Callable[[Job], Counter[str]]) -> None:
     console = Console(stderr=True)
     label = bars.TextColumn("{task.description}")
     columns = (label, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
@@ -118,4 +117,3 @@ def _indexing(work: Callable[[Job], Counter[str]]) -> Counter[str]:
         say("Stopped. `eagle library update` goes on from here.")
         raise click.exceptions.Exit(EXIT_INTERRUPTED) from None
     say(describe_update(counts))
-    return counts

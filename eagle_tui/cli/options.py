@@ -179,8 +179,10 @@ chat_options = _together(
     _valued("--reroll-budget", "N", "The most extra answers for that."),
 )
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
 output_options = _together(
-    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+    json_option,
     click.option("--trace", is_flag=True, help="Add the tokens and every layer's digit logits."),
 )
 
@@ -191,7 +193,7 @@ def system_is_typed(context: click.Context) -> bool:
     return click.core.ParameterSource.COMMANDLINE in sources
 
 
-def engine_settings(given: Given, max_candidates: int = 1) -> EngineSettings:
+def engine_settings(given: Given, max_candidates: int) -> EngineSettings:
     path = given["chat_template"]
     template = read_text_file(path, "chat template", _MAX_TEMPLATE_CHARACTERS) if path else None
     return EngineSettings(

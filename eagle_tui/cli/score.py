@@ -1,6 +1,5 @@
 """`eagle score`"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +64,7 @@ def _score_one(
     settings, scoring = AnswerSettings(given["system"]), options.score_settings(given)
     files, notices = read_attachments(sources)
     asked = from_user(*files, question or "")
-    request = Request((asked,), settings, replace(scoring, enabled=True), given=answer)
+    request = Request((asked,), settings, scoring, given=answer)
     if question is None:
         check_alone(request, notices, as_json=given["as_json"])
         return True

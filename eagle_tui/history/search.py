@@ -24,19 +24,19 @@ class Found:
     excerpt: str = ""
 
 
-def recent(connection: sqlite3.Connection, limit: int = -1) -> list[Found]:
-    query = "SELECT id, title, updated FROM conversations ORDER BY updated DESC LIMIT ?"
-    return [Found(*row) for row in connection.execute(query, (limit,))]
+def _recent(connection: sqlite3.Connection) -> list[Found]:
+    query = "SELECT id, title, updated FROM conversations ORDER BY updated DESC"
+    return [Found(*row) for row in connection.execute(query)]
 
 
-def search(connection: sqlite3.Connection, text: str, limit: int = -1) -> list[Found]:
+def search(connection: sqlite3.Connection, text: str, limit: int) -> list[Found]:
     """Those with a message or a title that has a word beginning with each word of `text`."""
     if len(text) > MAX_SEARCH_CHARACTERS:
         raise UsageError(f"A search can have {MAX_SEARCH_CHARACTERS} characters. Use fewer words.")
     words = printable(text).split()
     newest = _newest_matches(connection, words, limit) if words else {}
     found: list[Found] = []
-    for each in recent(connection):
+    for each in _recent(connection):
         if message := newest.get(each.id):
             query = "SELECT text FROM messages WHERE id = ?"
             excerpt = _excerpt(connection.execute(query, (message,)).fetchone()[0], words[0])

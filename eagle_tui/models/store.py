@@ -160,7 +160,7 @@ def remember(model: ModelFile) -> None:
     name = str(model.path) if by_path else model.name
     with suppress(OSError):
         home().mkdir(0o700, parents=True, exist_ok=True)
-        write_whole(_state_path(), json.dumps({"version": _STATE_VERSION, "model": name}), 0o600)
+        write_whole(_state_path(), json.dumps({"version": _STATE_VERSION, "model": name}))
 
 
 def _state_path() -> Path:

@@ -1,7 +1,7 @@
 """A request's body as a request to the engine."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, cast
 
@@ -22,7 +22,7 @@ class Defaults:
 
     answer: AnswerSettings
     scoring: ScoreSettings
-    policy: Policy = field(default_factory=Policy)
+    policy: Policy
 
     def score_request(self, body: ScoreBody) -> Request:
         settings = self.answer if body.system is None else replace(self.answer, system=body.system)

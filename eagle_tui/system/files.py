@@ -85,12 +85,12 @@ def write_new(name: str, text: str) -> str:
     return path
 
 
-def write_whole(path: Path, text: str, mode: int = 0o600) -> None:
-    """A kill or a full disk leaves the earlier file as it was."""
+def write_whole(path: Path, text: str) -> None:
+    """For its owner's eyes alone. A kill or a full disk leaves the earlier file as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
     try:
-        draft.touch(mode)
+        draft.touch(0o600)
         draft.write_text(text, "utf-8", errors="replace", newline="\n")
         draft.replace(path)
     finally:

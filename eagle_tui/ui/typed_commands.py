@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eagle_tui.errors import EagleError
-from eagle_tui.ui.actions import ACTIONS, COMPOSER_ACTIONS
+from eagle_tui.ui.actions import ACTIONS
 from eagle_tui.ui.dropped_path import names_like
 
 _COMMAND = re.compile(r"/([A-Za-z?-]+)(?:\s+(.*))?", re.DOTALL)
@@ -16,12 +16,7 @@ _LAST_MENTION = re.compile(r"(?<!\S)@((?:\\ |\S)*)\Z")
 _LONGEST_PATH = 4096
 _AS_A_MESSAGE = "To send it as a message, put a space before it."
 
-COMMANDS = {
-    word: name
-    for name, action in ACTIONS.items()
-    if name not in COMPOSER_ACTIONS
-    for word in action.commands.split()
-}
+COMMANDS = {word: name for name, action in ACTIONS.items() for word in action.commands.split()}
 
 
 class Command(NamedTuple):

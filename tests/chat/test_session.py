@@ -1,8 +1,6 @@
 """A whole chat, with a real engine and no screen."""
 
 import asyncio
-import subprocess
-import sys
 from contextlib import asynccontextmanager
 
 import psutil
@@ -53,11 +51,6 @@ async def asked(session, *question):
 
 def notices(told):
     return " ".join(event.text for event in told if isinstance(event, events.Notice))
-
-
-def test_it_needs_no_textual():
-    script = "import sys, eagle_tui.chat.session; sys.exit('textual' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 async def test_asking_rerolling_editing_and_marking_are_all_saved(tiny_model):

@@ -110,7 +110,7 @@ def test_runs_of_first_turns_only_have_some_questions_asked_again_in_a_chat(
     assert (done.returncode, "30 of 30 asked again as later turns" in done.stderr) == (0, True)
 
 
-def test_a_failed_calibration_leaves_the_old_profile(calibrated, smollm, home, tmp_path):
+def test_a_failed_calibration_leaves_the_old_profile(calibrated, smollm, home):
     before = profile_files(home)
     run = quiz_run(home)
     records = [json.loads(line) for line in (run / "records.jsonl").read_text().splitlines()]

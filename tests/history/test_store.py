@@ -85,7 +85,7 @@ def test_deleting_leaves_no_trace_of_streamed_text_and_only_the_owner_can_read(h
     assert [p.stat().st_mode & 0o077 for p in (home, history_path())] == [0, 0]
 
 
-def test_no_write_brings_a_removed_conversation_back(home):
+def test_no_write_brings_a_removed_conversation_back():
     elsewhere = saved(chain(("Q zebraword", "A")))
     History().remove(elsewhere.id)
     turn = add_turn(elsewhere, "More", answer("quokkaword"), parent=elsewhere.path()[0].shown)

@@ -145,7 +145,7 @@ def test_a_schema_is_obeyed_whatever_its_fields_are_called(create):
     assert any_json.choices[0].message.content.startswith("{")
 
 
-def test_a_parsed_message_can_be_sent_back(server, create):
+def test_a_parsed_message_can_be_sent_back(server):
     class Place(pydantic.BaseModel):
         is_city: bool
 

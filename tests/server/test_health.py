@@ -4,6 +4,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from eagle_tui.answering.query import Policy
 from eagle_tui.engine.client import Engine
 from eagle_tui.server.health import Health
 from eagle_tui.server.requests import Defaults
@@ -18,7 +19,7 @@ def engine(tiny_model):
 
 @pytest.fixture
 async def health(engine):
-    health = Health(engine, Defaults(AnswerSettings(), ScoreSettings()))
+    health = Health(engine, Defaults(AnswerSettings(), ScoreSettings(), Policy()))
     assert await health.status() == "loading"
     await until(health, "ok")
     return health

@@ -78,6 +78,5 @@ async def test_the_map_follows_the_width_and_the_view():
                 await pilot.resize_terminal(each, 24)
             await pilot.pause()
             assert app.lines[place[1]][place[0] :] == "1879."
-            assert app.answer.place_of(year) == place
             assert app.answer.offset_at(Offset(*place)) == year
-            assert (app.answer.place_of(text.index("*")) is not None) == raw
+            assert ("*" in "".join(app.lines)) == raw

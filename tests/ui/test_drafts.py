@@ -109,7 +109,7 @@ async def test_deleting_a_chat_deletes_its_draft(tiny_model, home):
         assert on_disk(home) == ""
 
 
-def test_two_eagles_leave_each_others_drafts_alone(home):
+def test_two_eagles_leave_each_others_drafts_alone():
     def keeper():
         return drafts.DraftKeeper(lambda write: write())
 

@@ -1,13 +1,13 @@
 from eagle_tui.library.store import Library
-from eagle_tui.ui.screens.library import LibraryScreen
 from tests.support.piloting import running
 
 
-async def test_the_words_after_the_command_act_as_in_the_shell(tiny_model, tmp_path):
+async def test_the_words_after_the_command_act_as_in_the_shell(tmp_path):
     for name in ("my notes", "b", "c"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "a.txt").write_text(f"The zeppelin is in {name}.")
-    async with running(tiny_model, size=(200, 40)) as chat:
+    async with running(size=(200, 40)) as chat:
+        await chat.press("escape")  # the library needs no model
         for words, report in [
             (f"add {tmp_path}/my notes", "1 read"),
             ("search a zeppelin", "The zeppelin is in my notes."),
@@ -17,7 +17,7 @@ async def test_the_words_after_the_command_act_as_in_the_shell(tiny_model, tmp_p
             (f"add {tmp_path}/no such", "There is no file or folder"),
             ("shelve", "/library takes add PATH"),
         ]:
-            await chat.app.push_screen(LibraryScreen(words))
+            await chat.send(f"/library {words}")
             await chat.sees(report)
             await chat.press("escape")
     assert len(Library().places()) == 2

@@ -94,7 +94,7 @@ def check_map(text, page):
                 if source + glyph.text not in ("*•", ">▌"):
                     assert glyph.text.strip(" ") == printable(source).strip(" \t")
                 place = Offset(painted.count("."), y)
-                assert {page.place_of(at) for at in glyph.source} == {place}
+                assert set(glyph.source) <= row.offsets
                 assert not glyph.width or page.offset_at(place) == glyph.source.start
                 drawn.update(glyph.source)
             painted += "." * cell_len(glyph.text)
@@ -196,9 +196,9 @@ def test_table_cells_fold(cell, width):
 def test_the_map_counts_offsets_in_the_answer_and_columns_on_the_screen():
     text = "## Tea\r\n\r\n**漢**e\u0301\tx\ry\n\n|a|b|\n|-|-|\n|c|d|"
     page = page_of(text)
-    places = {"T": (0, 0), "漢": (0, 2), "\u0301": (2, 2), "x": (4, 2), "y": (5, 2), "d": (4, 6)}
-    assert {each: page.place_of(text.index(each)) for each in places} == places
-    assert [page.place_of(text.index(each)) for each in "#*\r|"] == [None] * 4
+    places = {"T": (0, 0), "漢": (0, 2), "e": (2, 2), "x": (4, 2), "y": (5, 2), "d": (4, 6)}
+    assert [text[page.offset_at(Offset(*place))] for place in places.values()] == list(places)
+    assert check_map(text, page).isdisjoint(map(text.index, "#*\r|"))
     assert [text[page.offset_at(Offset(x, 2))] for x in range(6)] == [*"漢漢e\txy"]
     assert {page.offset_at(Offset(*at)) for at in [(2, 6), (6, 2), (-1, 0), (0, -1), (0, 7)]} == {
         None

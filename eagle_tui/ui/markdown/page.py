@@ -1,4 +1,4 @@
-"""An answer as rows, kept up while it grows, with the map between its text and the screen."""
+"""An answer as rows, kept up while it grows, with the map from the screen to its text."""
 
 from textual.geometry import Offset
 
@@ -37,12 +37,6 @@ class Page:
         else:
             self._add_formatted(whole)
 
-    def place_of(self, offset: int) -> Offset | None:
-        for y, row in enumerate(self.rows):
-            if offset in row.columns:
-                return Offset(row.columns[offset], y)
-        return None
-
     def offset_at(self, place: Offset) -> int | None:
         return self.rows[place.y].offset_at(place.x) if 0 <= place.y < len(self.rows) else None
 
@@ -75,5 +69,5 @@ class Page:
             self.rows.pop()
         for line in self._open_text[start - self._open_start :].split("\n"):
             self.rows += drawing.as_written(line, start, self._width)
-            self._tail = min(self.rows[-1].columns, default=start)
+            self._tail = min(self.rows[-1].offsets, default=start)
             start += len(line) + 1

@@ -44,14 +44,9 @@ class Row:
         return Strip([Segment("".join(g.text for g in run), style) for (style, _), run in runs])
 
     @cached_property
-    def columns(self) -> dict[int, int]:
-        """The column of each offset that is drawn here."""
-        columns: dict[int, int] = {}
-        column = 0
-        for glyph in self.glyphs:
-            columns |= dict.fromkeys(glyph.source, column)
-            column += glyph.width
-        return columns
+    def offsets(self) -> set[int]:
+        """Those that are drawn here."""
+        return {offset for glyph in self.glyphs for offset in glyph.source}
 
     def restyled(self, offsets: set[int], style: Style) -> "Row":
         return Row(

@@ -53,7 +53,7 @@ _USAGE = "/library takes add PATH, search TEXT, update, remove PATH or list."
 class LibraryScreen(Dialog[None]):
     """`words` are those typed after /library. Closing it stops the indexing."""
 
-    def __init__(self, words: str = "") -> None:
+    def __init__(self, words: str) -> None:
         super().__init__()
         self._words = words
         self._library, self._places = Library(), list[Place]()

@@ -57,10 +57,6 @@ class AnswerText(Widget):
             self.raw, self._drawn = raw, None
             self.refresh(layout=True)
 
-    def place_of(self, offset: int) -> Offset | None:
-        """The column and line of `text[offset]` within the content; None if it is not drawn."""
-        return self._page(self.size.width).place_of(offset)
-
     def offset_at(self, place: Offset) -> int | None:
         """The offset in `text` of what is drawn at `place`; None for padding and rules."""
         return self._page(self.size.width).offset_at(place)
@@ -74,7 +70,7 @@ class AnswerText(Widget):
         if y >= len(rows):
             return Strip.blank(width, style)
         row = rows[y]
-        if self._marked and not self._marked.isdisjoint(row.columns):
+        if self._marked and not self._marked.isdisjoint(row.offsets):
             mark = self.get_component_rich_style("answer-text--doubtful", partial=True)
             row = row.restyled(self._marked, mark)
         line = row.strip.apply_style(style)

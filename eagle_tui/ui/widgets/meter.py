@@ -36,7 +36,7 @@ class MeterLine(Static):
             parts.append("  ✓ marked right" if answer.mark.right else "  ✗ marked wrong")
         parts.append(printable(remark(confidence)))
         if marks and (listed := doubts(confidence, _MOST_NAMED)):
-            parts.append(printable(listed + self._hint("facts", "shows more")))
+            parts.append(printable(f"{listed} {key_name(self, 'facts')} shows more."))
         is_unlikely = confidence.probability is not None and confidence.probability < UNLIKELY_BELOW
         if can_think and is_unlikely and not any(each.candidate.thinking for each in turn.answers):
             parts.append(f"\n{self._way_to('think')} has the model think it over.")
@@ -52,9 +52,6 @@ class MeterLine(Static):
 
     def _way_to(self, action: str) -> str:
         return key_name(self, action) or slash_name(action)
-
-    def _hint(self, action: str, effect: str) -> str:
-        return f" {key} {effect}." if (key := key_name(self, action)) else ""
 
     def _show(self, content: Content) -> None:
         if not (isinstance(self.content, Content) and content.is_same(self.content)):
