@@ -32,10 +32,17 @@ def answer_with_library(
     attributes = {question.id: question.attributes for question in experiment.questions}
     posed = [replace(question_of(each), attributes=attributes[each.id]) for each in firsts]
     seconds, results = {record.id: record for record in looked_up.records}, dict[int, Result]()
-    asked = set[int]()
+    asked, searched = set[int](), set[int]()
+
+    def report_search(index: int) -> None:
+        """Every question is searched for before the model answers any."""
+        if index not in searched:
+            searched.add(index)
+            job.emit(Advanced("searched for in the library", len(searched), len(posed)))
 
     def recorded(index: int, ask: Ask) -> Rated | None:
         """The library may have changed since a question was looked up."""
+        report_search(index)
         run, record = (
             (looked_up, seconds.get(posed[index].id)) if ask.sources else (unaided, firsts[index])
         )
@@ -55,7 +62,9 @@ def answer_with_library(
             alone = replace(result, attempts=(new,), chosen=0)
             looked_up.add(record_of(posed[index], alone, looked_up), [new.candidate])
         results[index] = result
-        job.emit(Advanced("tried in the library", len(results), len(posed)))
+        report_search(index)
+        if len(searched) == len(posed):
+            job.emit(Advanced("tried in the library", len(results), len(posed)))
 
     def query(question: Question, first: Record) -> Query:
         earlier = [each if each.judged else None for each in unaided.chosen(first).earlier]
