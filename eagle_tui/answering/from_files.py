@@ -28,8 +28,9 @@ def is_a_sum(question: Message) -> bool:
     now = datetime.now().astimezone()
     if (mentions := read_question(question.typed, now)) is None:
         return False
-    has_numbers = len(numbers_in(question.typed)) > 1
-    return bool(plain_workings(mentions, now) or (has_numbers and as_problem(mentions)))
+    if plain_workings(mentions, now):
+        return True
+    return len(numbers_in(question.typed)) > 1 and as_problem(mentions) is not None
 
 
 def wants_a_detail(context: Sequence[Message], sources: Sequence[Source]) -> bool:

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from fractions import Fraction
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -92,6 +92,14 @@ def test_a_plain_question_needs_no_model(question, working):
 )
 def test_what_is_ambiguous_or_cannot_be_is_left_alone(question):
     assert not workings(question)
+
+
+def test_a_question_is_read_once_a_day():
+    text = "How many days from tomorrow until Christmas?"
+    first = read_question(text, NOW)
+    assert read_question(text, NOW + timedelta(minutes=1)) is first
+    next_day = read_question(text, NOW + timedelta(days=1))
+    assert [each.days[0].in_year(2026).day for each in (first, next_day)] == [15, 16]
 
 
 def test_look_alikes_get_no_working_and_seldom_cost_the_model_time():

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from fractions import Fraction
+from functools import lru_cache
 
 from eagle_tui.checks.calculator.conversions import conversions
 from eagle_tui.checks.calculator.dates import on_calendar
@@ -31,6 +32,11 @@ def read_question(text: str, now: datetime) -> Mentions | None:
         return None
     if not (_WORTH_READING.search(text) or SPELLED.search(text)):
         return None
+    return _read(text, now.date())
+
+
+@lru_cache(256)  # a question is read before the library is searched, and again for each answer
+def _read(text: str, today: date) -> Mentions:
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))  # as in São Paulo
     text = " ".join(text.replace("\u2019", "'").split())
     text = re.sub("(?i)left (?:in |of )?(?:the|this) year", "until the end of the year", text)
@@ -40,7 +46,7 @@ def read_question(text: str, now: datetime) -> Mentions | None:
         text = re.sub(r"(?i)(?<![$€£\d])(\d\d?)k\b", r"\1 km", text)
     text = re.sub(_DEGREES.format("c(?:el|ent|\\b)"), " °F", text)
     text = re.sub(_DEGREES.format("f(?:ah?r|\\b)"), " °C", text)
-    return mentions_in(text, now.date())
+    return mentions_in(text, today)
 
 
 def plain_workings(question: Mentions, now: datetime) -> list[Working]:
