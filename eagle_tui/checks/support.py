@@ -60,7 +60,7 @@ def as_whole_words(text: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?<!\d[.,]){words}(?!\w|[.,]\d)", re.IGNORECASE)
 
 
-def quote(source: Source, fact: str = "", most: int = _LONGEST_QUOTE) -> str:
+def quote(source: Source, fact: str, most: int = _LONGEST_QUOTE) -> str:
     """The line with its file's name, cut at words to about `most` characters around the fact."""
     text, keys = source.text, {key for each in mentions_in(fact) for key in each.readings}
     middle = next((each.start for each in mentions_in(text) if each.keys & keys), 0)

@@ -1,1 +1,1 @@
-"""What an answer says, by its text alone: words, numbers, facts, and whether two agree."""
+"""By their text alone: what a prompt asks, what an answer says, and whether two answers agree."""

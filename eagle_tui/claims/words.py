@@ -33,14 +33,13 @@ def stems_in(text: str) -> set[str]:
     return {stem(word) for word in set(_WORD.findall(text))}
 
 
-def new_words(question: str, answer: str, *, once: bool = True) -> list[re.Match[str]]:
-    """Without English filler; with `once`, only the first word of each stem."""
+def new_words(question: str, answer: str) -> list[re.Match[str]]:
+    """The first word of each stem, without English filler."""
     seen = stems_in(question)
     found = []
     for match in _WORD.finditer(answer):
         if match[0].casefold() not in FILLER and stem(match[0]) not in seen:
-            if once:
-                seen.add(stem(match[0]))
+            seen.add(stem(match[0]))
             found.append(match)
     return found
 

@@ -13,9 +13,9 @@ from eagle_tui.evaluation.methods.layers import LayerMaps
 from eagle_tui.evaluation.methods.selection import RuleSummary
 from eagle_tui.evaluation.single_facts import FactSummary, summarize_facts
 from eagle_tui.runs.format import Record
+from eagle_tui.runs.records import NO_CLAIM
 
 _MOST_PARTS = 20
-_NO_CLAIM = ("declined", "not_in_document")
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _summarize_parts(
 
 
 def _summarize_part(records: list[Record]) -> PartSummary:
-    whole = [r for r in records if r.finish == "stop" and r.reason_code not in _NO_CLAIM]
+    whole = [r for r in records if r.finish == "stop" and r.reason_code not in NO_CLAIM]
     rated = [record for record in whole if record.scores["meter"] is not None]
     if not rated:
         return PartSummary(len(records), 0.0 if whole else None)

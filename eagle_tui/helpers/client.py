@@ -13,8 +13,6 @@ from eagle_tui.models.helper_files import EMBEDDER, READER, RERANKER, Helper, mi
 from eagle_tui.system.child import Child
 from eagle_tui.system.jobs import Job
 
-__all__ = ["Helpers", "SpanLogits", "helpers"]
-
 _MOST_CHARACTERS = 20_000  # far more than 512 tokens; a longer text would be tokenized in vain
 
 

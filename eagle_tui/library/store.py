@@ -235,7 +235,7 @@ class Library:
             _trusted_until[home()] = time.monotonic() + _TRUSTED_SECONDS
 
 
-def follow_files(job: Job, is_busy: Callable[[], bool] = lambda: False) -> None:
+def follow_files(job: Job, is_busy: Callable[[], bool]) -> None:
     """Keep the index up to date until `job` is cancelled. For a thread of its own.
 
     No vectors are made while the model `is_busy`, since they would slow its answer.

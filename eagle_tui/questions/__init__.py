@@ -1,1 +1,1 @@
-"""Questions with known answers: reading them, asking them, grading, and keeping the runs."""
+"""Questions with known answers: the built-in ones, question files, and grading."""

@@ -107,7 +107,7 @@ class Question:
         return self.passage or self.prompt
 
 
-def parse_question(record: object, default_id: str, *, verbatim: bool = False) -> Question:
+def parse_question(record: object, default_id: str, *, verbatim: bool) -> Question:
     if not isinstance(record, dict):
         raise QuestionError("this is not an object with a question and an answer")
     fields = _fields(record, verbatim)

@@ -19,6 +19,8 @@ from eagle_tui.runs.folder import RunFolder, is_stored
 from eagle_tui.runs.format import SCORE_NAMES, GroundedAnswer, Record, Sample
 from eagle_tui.system.digest import digest
 
+NO_CLAIM = ("declined", "not_in_document")
+
 
 def record_of(question: Question, result: Result, run: RunFolder) -> Record:
     """With the passages that the model really read."""
@@ -44,7 +46,7 @@ def record_of(question: Question, result: Result, run: RunFolder) -> Record:
 def _is_a_claim(candidate: Candidate) -> bool:
     """The meter rates no others."""
     is_whole = candidate.finish == "stop" and not candidate.thinking
-    return is_whole and candidate.confidence.reason_code not in ("declined", "not_in_document")
+    return is_whole and candidate.confidence.reason_code not in NO_CLAIM
 
 
 def make_record(

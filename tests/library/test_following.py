@@ -83,7 +83,7 @@ def test_an_added_folder_that_is_deleted_from_another_is_gone(notes):
 
 def test_the_background_picks_up_a_file(notes, home):
     (notes / "new.txt").write_text("A quokka.")
-    follow_files(Job(cancelled=lambda: b"quokka" in stored(home)))
+    follow_files(Job(cancelled=lambda: b"quokka" in stored(home)), is_busy=lambda: False)
     assert Library().places()[0].files == 3
 
 

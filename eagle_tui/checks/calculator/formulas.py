@@ -164,7 +164,7 @@ def as_problem(question: Mentions) -> Problem | None:
     return Problem(question, text, numbers, tuple(likest), likeness(likest[0]))
 
 
-def _working(formula: str, question: Mentions, sign: str = "") -> Working | None:
+def _working(formula: str, question: Mentions, sign: str) -> Working | None:
     formula = re.sub(r"(?<= / )\d+/[\d.]+", r"(\g<0>)", formula)
     if (value := worked_out(formula)) is None:
         return None

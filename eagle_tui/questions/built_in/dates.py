@@ -2,15 +2,12 @@
 
 from datetime import date, timedelta
 
+from eagle_tui.checks.calculator.mentions import MONTHS, WEEKDAYS
 from eagle_tui.questions.built_in.drawing import Dice, Item, Maker, numeric
-
-# Spelled out because strftime follows the locale.
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = "January February March April May June July August September October November December"
 
 
 def _month(index: int) -> str:
-    return _MONTHS.split()[index % 12]
+    return MONTHS[index % 12]
 
 
 def _day(dice: Dice) -> date:
@@ -24,7 +21,7 @@ def _written(day: date) -> str:
 def _weekday(dice: Dice) -> Item:
     day = _day(dice)
     form = dice.pick(("What day of the week was {}?", "On which weekday did {} fall?"))
-    return Item(form.format(_written(day)), (_WEEKDAYS[day.weekday()],))
+    return Item(form.format(_written(day)), (WEEKDAYS[day.weekday()],))
 
 
 def _days_between(dice: Dice) -> Item:
@@ -36,8 +33,8 @@ def _days_between(dice: Dice) -> Item:
 def _weekday_ahead(dice: Dice) -> Item:
     today, gap = dice.between(0, 6), dice.digits(1, 3)
     return Item(
-        f"If today is {_WEEKDAYS[today]}, what day will it be in {gap} days? Name only the day.",
-        (_WEEKDAYS[(today + gap) % 7],),
+        f"If today is {WEEKDAYS[today]}, what day will it be in {gap} days? Name only the day.",
+        (WEEKDAYS[(today + gap) % 7],),
     )
 
 
