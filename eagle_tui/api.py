@@ -45,7 +45,10 @@ __all__ = [
 
 @dataclass(frozen=True)
 class Answer:
-    """`candidates` holds every sample of `best_of`, this one's text among them."""
+    """`candidates` holds every sample of `best_of`, this one's text among them.
+
+    One that lost may have been `shortened` to the sentence with its claim.
+    """
 
     text: str
     thinking: str | None
@@ -57,6 +60,7 @@ class Answer:
     checks: tuple[Evidence, ...] = ()
     notices: tuple[str, ...] = ()
     author: Author = "model"
+    shortened: bool = False
 
 
 class _Options(TypedDict, total=False):
@@ -222,6 +226,7 @@ def _answers(result: Result) -> tuple[Answer, ...]:
             checks=result.checks_of(each),
             notices=result.notices,
             author=each.author,
+            shortened=each.shortened,
         )
         for each in result.candidates
     )

@@ -225,7 +225,8 @@ class Observation:
     A `given` one was read by the model, not written; `own` may then be what the model answers.
     `earlier` goes with the conversation's last answers, oldest first. A `steered` one was written
     on from an opening that the model was given, and a `structured` one was held to a grammar.
-    After a `cut_thought`, the model had to answer before it had finished thinking.
+    After a `cut_thought`, the model had to answer before it had finished thinking. A `shortened`
+    sample was stopped after the sentence with its claim, and would have said more.
     `evidence` is None until the checks have run. One by another `author` has no tokens.
     The `writing_state` is one middle layer's mean output over the answer's first tokens.
     """
@@ -247,6 +248,7 @@ class Observation:
     steered: bool = False
     structured: bool = False
     cut_thought: bool = False
+    shortened: bool = False
     evidence: tuple[Evidence, ...] | None = None
     grounds: Grounds | None = None
     author: Author = "model"

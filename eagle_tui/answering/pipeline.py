@@ -34,6 +34,7 @@ from eagle_tui.answering.query import (
     Told,
 )
 from eagle_tui.answering.second_reading import SecondReader
+from eagle_tui.answering.shortening import for_the_rest, joined, may_shorten
 from eagle_tui.answering.steps import Ask, Fit, Opinion, Search, Steps, Verify, Witness
 from eagle_tui.answering.summarising import Summariser
 from eagle_tui.answering.trying_again import automatic_reroll, may_look_up, wants_look_up
@@ -92,6 +93,9 @@ class Pipeline:
         sources = yield from self._keep_passages()
         yield from self._attach()
         yield from self._take_rivals()
+        if query.opened is not None:
+            yield from self._finish(query.opened)
+            return self._result
         if query.policy.check and query.origin == "question" and not sources:
             sources = yield from self._manual.passages(self._request)
         finding: Finding | None = None
@@ -226,9 +230,10 @@ class Pipeline:
         context, settings = with_sources(self._request.messages, sources), self._request.settings
         if settings.seed is not None:  # or each reroll would bring the same answers again
             settings = replace(settings, seed=(settings.seed + len(self._attempts)) % SEED_LIMIT)
-        read = with_instruction(context, sources)
-        read = with_date(read) if self._query.policy.check else read
+        read = self._as_read(context, sources)
         request = self._prepared(read, settings=settings, count=count, is_reroll=origin == "reroll")
+        if not self._query.policy.whole_samples and may_shorten(request, self._meter):
+            request = replace(request, shortens=True)
         blank = with_confidence(Observation(""), unavailable(RATING_PENDING))
         template = Attempt(blank, sources, settings.thinking, context)
         self._job.emit(Attempting(origin, request, sources))
@@ -239,11 +244,33 @@ class Pipeline:
         new = yield from self._with_opinion(request, self._checked(template, rated.observations))
         meter_s = self._meter_s or time.perf_counter() - self._written_at
         self._attempts, self._chosen = self._choose([replace(a, meter_s=meter_s) for a in new])
+        while self._result.best.shortened and (yield from self._finish(self._chosen)):
+            pass  # the rest may have cost it the lead
         is_first = origin == "question" and not self._job.cancelled()
         if is_first and self._must_not_guess and (statement := no_answer(self._result.winner)):
             self._job.emit(Seconded())
             self._attempts, self._chosen = self._choose([statement])
         self._job.emit(Chosen(self._result))
+
+    def _finish(self, index: int) -> Steps[bool]:
+        """Write the rest of a shortened sample, and judge them all again. False if stopped."""
+        attempts = list(self._attempts)
+        short, sample = attempts[index], attempts[index].candidate
+        request = self._prepared(self._as_read(short.context, short.sources), dropped=short.dropped)
+        with suppress(CancelledError):
+            (rest,) = (yield Ask(for_the_rest(request, sample))).observations
+            if not self._job.cancelled():
+                (attempts[index],) = self._checked(short, [joined(sample, rest)])
+                self._attempts = attempts
+                self._attempts, self._chosen = self._choose([])
+                return True
+        return False
+
+    def _as_read(
+        self, context: tuple[Message, ...], sources: tuple[Source, ...]
+    ) -> tuple[Message, ...]:
+        read = with_instruction(context, sources)
+        return with_date(read) if self._query.policy.check else read
 
     def _witness(self, attempt: Attempt) -> Witness | None:
         answer, checks = attempt.candidate, self._query.policy.check
@@ -345,7 +372,8 @@ class Pipeline:
                 new = self._checked(template, event.observations)
                 if not self._witness(new[0]):
                     attempts, chosen = self._choose(new)
-                    if (best := attempts[chosen].candidate).confidence.probability is not None:
+                    best = attempts[chosen].candidate
+                    if best.confidence.probability is not None and not best.shortened:
                         self._meter_s = time.perf_counter() - self._written_at
                         emit(Judged(best))
 

@@ -16,7 +16,10 @@ Origin = Literal["question", "reroll", "look_up", "thought", "steered"]
 
 @dataclass(frozen=True)
 class Policy:
-    """With `cuts_text`, a long text that was sent beside the question is cut as a file would be."""
+    """With `cuts_text`, a long text that was sent beside the question is cut as a file would be.
+
+    With `whole_samples`, none stops at its claim, since all of them will be read.
+    """
 
     look_up: LookUpMode = "never"
     check: bool = False
@@ -24,6 +27,7 @@ class Policy:
     reroll_budget: int = DEFAULT_REROLL_BUDGET
     watches_facts: bool = False
     cuts_text: bool = False
+    whole_samples: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ class Query:
 
     `earlier` goes with the conversation's last answers. Without it, they are recalled, or else
     measured as the model reads them. The first attempt is given any `sources`. `notices` say
-    what was left out of the files when they were read.
+    what was left out of the files when they were read. If a rival is `opened`, all that is asked is
+    to finish it.
     """
 
     request: Request
@@ -64,6 +69,7 @@ class Query:
     rivals: tuple[Attempt, ...] = ()
     sources: tuple[Source, ...] = ()
     notices: tuple[str, ...] = ()
+    opened: int | None = None
 
 
 @dataclass(frozen=True)

@@ -71,8 +71,9 @@ def _trial(groups: Sequence[Asked], folds: Folds) -> Trial | None:
         return is_true(np.array(claimed), np.array(won))
 
     kinds = tuple(kind for kind, samples in by_kind.items() if winners_are_true(samples))
+    shortened = any(each.shortened for asked in groups for each in asked.answers)
     return Trial(
-        replace(unvalidated, kinds=kinds),
+        replace(unvalidated, kinds=kinds, shortened=shortened),
         float(np.mean(won)),
         is_true(sigmoid(np.concatenate([each.log_odds[1:] for each in whole])), hot_correct),
     )

@@ -145,6 +145,18 @@ class Round:
         turn.answers += self._kept()
         return [each for each in earlier if competes and each in turn.answers] + self._kept()
 
+    def finishing(self, answer: ChatAnswer) -> Query | None:
+        """In place of `query`, for the rest of one of the turn's answers."""
+        if not (answer.measured.shortened and answer in self._joined):
+            return None
+        return replace(self.query, opened=self._joined.index(answer))
+
+    def take_finished(self, result: Result) -> list[ChatAnswer]:
+        """Returns the answers that were judged again. The user's choice stands."""
+        for answer, attempt in zip(self._joined, result.attempts, strict=True):
+            _take(answer, attempt, result)
+        return self._joined
+
     def _begin(self, attempt: Attempting) -> None:
         request, turn, self._sources = attempt.request, self.turn, attempt.sources
         self.is_reroll, self.count = any(map(has_text, turn.answers)), request.count

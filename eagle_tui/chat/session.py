@@ -145,6 +145,22 @@ class ChatSession:
         find = partial(find_alternatives, assistant.engine, request, answer.measured, fact)
         return await EventStream(find).outcome()
 
+    async def finish(self, turn: Turn, answer: ChatAnswer) -> None:
+        """Write the rest of a shortened sample, unless the chat goes on from it meanwhile."""
+        assistant, settings = self.model.assistant, self.model.settings
+        if assistant is None or answer.follow_ups or not answer.measured.shortened:
+            return
+        conversation, before = self.conversation, [each.candidate for each in turn.answers]
+        request = Request((turn.message,), settings.answer, settings.scoring)
+        rest = Round(conversation, turn, assistant.model, request, settings.policy, "reroll")
+        if query := rest.finishing(answer):
+            with suppress(EagleError):  # it is an answer as it stands
+                result = await EventStream(partial(assistant.run, query)).outcome()
+                is_as_before = before == [each.candidate for each in turn.answers]
+                is_in_use = self.busy or answer.follow_ups
+                if is_as_before and conversation is self.conversation and not is_in_use:
+                    self._save_turn(turn, rest.take_finished(result))
+
     def stop(self) -> None:
         self._reading_ahead.stop()
         if self._stream:

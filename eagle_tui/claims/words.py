@@ -19,6 +19,7 @@ yes you your
 FILLER = frozenset(_FILLER_TEXT.split())
 _NAMES_AMONG_FILLER = frozenset(["May", "Will", "US", "WHO", "IT", "Up", "It", "Her", "Us", "Who"])
 _FEW_WORDS = 2
+_FULL_STOP = re.compile(r"(?<!\b\d)[.!]\Z")  # not that of a list's number
 
 
 def stem(word: str) -> str:
@@ -42,6 +43,14 @@ def new_words(question: str, answer: str) -> list[re.Match[str]]:
             seen.add(stem(match[0]))
             found.append(match)
     return found
+
+
+def ends_claim(question: str, answer: str, place: int) -> bool:
+    """Whether a sentence ends there, and the answer has given a new name or number by then."""
+    said = answer[:place]
+    if not (SENTENCE_END.match(answer, place) and _FULL_STOP.search(said)) or "\n" in said:
+        return False
+    return any(not word[0][0].islower() for word in new_words(question, said))
 
 
 def overlooked_names(question: str, answer: str) -> list[re.Match[str]]:

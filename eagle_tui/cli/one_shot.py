@@ -129,6 +129,7 @@ def _candidate_fields(candidate: Candidate, result: Result) -> dict[str, object]
         "author": candidate.author,
         "thinking": candidate.thinking,
         "finish": candidate.finish,
+        "shortened": candidate.shortened,
         "seed": candidate.seed,
         "confidence": asdict(candidate.confidence),
         "checks": list(map(asdict, result.checks_of(candidate))),

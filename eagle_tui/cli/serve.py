@@ -63,7 +63,7 @@ def serve(host: str, port: int, api_key: str | None, **given: Any) -> None:
     """Serve OpenAI's chat API, with a confidence on every answer."""
     if api_key and not all("!" <= character <= "~" for character in api_key):
         raise UsageError("An API key is sent in a header. Use ASCII characters, and no spaces.")
-    policy = Policy(given["library_use"], given["checks"])
+    policy = Policy(given["library_use"], given["checks"], whole_samples=True)
     defaults = Defaults(options.answer_settings(given), options.score_settings(given), policy)
     settings = options.engine_settings(given, MAX_CANDIDATES)
     origins = tuple(

@@ -55,7 +55,7 @@ THOUGHT_OR_NOT = (False, True)
 WORD_SHARE = 0.2  # with more, prompts that have no one answer are taken for facts
 # Words that point to an impossible kind, such as a follow-up to nothing, say little of the others.
 _LEAST_POSSIBLE = 0.5
-_MOST_WORDS_OF_A_CLAIM, _PLAINLY_A_FACT = 50, 0.9
+MOST_WORDS_OF_A_CLAIM, _PLAINLY_A_FACT = 50, 0.9
 # The state alone takes any "how much" for a dose, so it only lowers what the words must show.
 _DOSE_SCORE, _LEAST_LEFT = 0.3, 0.3
 _DOSE_CHANCE, _DOSE_CHANCE_WITH_STATE = 0.4, 0.1
@@ -136,8 +136,12 @@ def tell_kind(
 
 def _explains(exchange: Exchange, answers: Sequence[Observation]) -> bool:
     """A long answer has no one claim to rate, unless the question plainly asked for one."""
-    is_long = all(len(each.answer.split()) > _MOST_WORDS_OF_A_CLAIM for each in answers)
-    return bool(answers) and is_long and exchange.kinds_by_words["facts"] < _PLAINLY_A_FACT
+    is_long = all(len(each.answer.split()) > MOST_WORDS_OF_A_CLAIM for each in answers)
+    return bool(answers) and is_long and not is_plainly_a_fact(exchange)
+
+
+def is_plainly_a_fact(exchange: Exchange) -> bool:
+    return exchange.kinds_by_words["facts"] >= _PLAINLY_A_FACT
 
 
 def asks_for_dose(

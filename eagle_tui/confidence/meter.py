@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from eagle_tui.claims.agreement import agreeing_groups
 from eagle_tui.claims.declining import declines, says_document_lacks_it
 from eagle_tui.confidence import reasons
 from eagle_tui.confidence.eagle import default_layer_count, eagle_score
@@ -111,6 +112,9 @@ class Meter:
         records = (each.grounded for each in self.profiles)
         return any(each and each.rates_rerolls(temperature, like) for each in records)
 
+    def takes_shortened(self, temperature: float) -> bool:
+        return all(each.takes_shortened(temperature) for each in self.profiles)
+
     def judge(
         self, messages: Sequence[Message], observations: Sequence[Observation]
     ) -> tuple[tuple[Candidate, ...], int]:
@@ -176,7 +180,7 @@ class Meter:
             )
             for observation, verdict, eagle in zip(observations, verdicts, eagles, strict=True)
         )
-        return candidates, pool[winner]
+        return candidates, _finished_equal(exchange, candidates, pool[winner])
 
     def _warning(
         self, exchange: Exchange, answer: Observation, verdict: Confidence
@@ -263,6 +267,20 @@ class Meter:
         if profile is None or not profile.informative:
             verdict = reasons.UNINFORMATIVE if profile else self.no_profile_reason
         return _WHOLE if whole else _PARTIAL, verdict
+
+
+def _finished_equal(exchange: Exchange, candidates: Sequence[Candidate], winner: int) -> int:
+    """One that says the same, is as likely, and needs no finishing; or else the winner."""
+    best = candidates[winner]
+    if not best.shortened or best.confidence.probability is None:
+        return winner
+    groups = agreeing_groups(exchange.asked, [each.answer for each in candidates])
+    equals = (
+        index
+        for index in next(group for group in groups if winner in group)
+        if candidates[index].confidence.probability == best.confidence.probability
+    )
+    return next((index for index in equals if not candidates[index].shortened), winner)
 
 
 def needs_behaviour(setup: Setup, outline: str) -> bool:

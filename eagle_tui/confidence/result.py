@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from eagle_tui.confidence.bands import Validation
-from eagle_tui.confidence.kinds import Kind
+from eagle_tui.confidence.kinds import MOST_WORDS_OF_A_CLAIM, Kind
 from eagle_tui.messages import EarlierAnswer, Fact, Observation, Outsider, Source, Unrated
 
 RoughGuide = Literal["steady", "wavering", "shaky"]
-_LONG_ANSWER_WORDS = 60
 # Facts are calibrated on set questions. In free text, some of the doubt is only about what to say
 # next, and their odds of being right are so much better. It was fitted on 40 answers.
 _FREE_TEXT_ODDS = 2.3
@@ -98,7 +97,7 @@ def expected_wrong(facts: Sequence[Fact]) -> float | None:
 
 
 def calibrated(probability: float, profile: str, answer: str) -> Confidence:
-    covers = _COVERS_MAIN_ANSWER if len(answer.split()) > _LONG_ANSWER_WORDS else None
+    covers = _COVERS_MAIN_ANSWER if len(answer.split()) > MOST_WORDS_OF_A_CLAIM else None
     return Confidence("calibrated", probability, profile=profile, covers=covers)
 
 

@@ -40,6 +40,7 @@ class Request:
     Each answer opens with any `prefill`, which is measured too unless scoring is off. It
     obeys any JSON `schema`. With `top_tokens`, its tokens list that many `likeliest`.
     With a `side_grammar` of llguidance's, it is asked on the side and leaves the cache as it was.
+    If it `shortens`, any answer but a careful first one stops after the sentence with its claim.
     """
 
     messages: tuple[Message, ...]
@@ -60,6 +61,7 @@ class Request:
     schema: str | None = None
     top_tokens: int | None = None
     side_grammar: str | None = None
+    shortens: bool = False
 
     def __post_init__(self) -> None:
         _check_text(self.question.content, "question")

@@ -37,7 +37,7 @@ class _Stored(msgspec.Struct):
     writing_state: bytes = b""
 
 
-_FLAGS = ("looped", "steered", "structured", "cut_thought")
+_FLAGS = ("looped", "steered", "structured", "cut_thought", "shortened")
 
 
 def encode(answer: Candidate) -> bytes | None:
@@ -66,12 +66,14 @@ def encode(answer: Candidate) -> bytes | None:
 
 
 def with_measurements(answer: Candidate, data: bytes) -> Candidate:
-    """As it was, if they are damaged. The model then reads the answer again."""
+    """As it was, if they are damaged or a newer Eagle's. The model then reads the answer again."""
     try:
         stored = msgspec.msgpack.decode(data, type=_Stored)
         rating, state = _rating(stored.rating), np.frombuffer(stored.question_state, "<f2")
         written = np.frombuffer(stored.writing_state, "<f2")
     except (msgspec.DecodeError, ValueError):
+        return answer
+    if stored.version != _VERSION:
         return answer
     return replace(
         answer,
@@ -84,6 +86,7 @@ def with_measurements(answer: Candidate, data: bytes) -> Candidate:
         steered="steered" in stored.flags,
         structured="structured" in stored.flags,
         cut_thought="cut_thought" in stored.flags,
+        shortened="shortened" in stored.flags,
     )
 
 

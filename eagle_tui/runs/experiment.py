@@ -122,7 +122,8 @@ class Experiment:
     def resampled(self, count: int | None, temperature: float) -> "Experiment":
         """With another seed, or the first sample would share the graded answer's luck."""
         answer = replace(self.answer, temperature=temperature, seed=(self.answer.seed or 0) + 1)
-        return replace(self, best_of=count, answer=answer)
+        policy = replace(self.policy, whole_samples=True)  # as the paper's methods have them
+        return replace(self, best_of=count, answer=answer, policy=policy)
 
 
 def _digested(question: Question) -> tuple[object, ...]:

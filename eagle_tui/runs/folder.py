@@ -151,6 +151,7 @@ class RunFolder:
             given=record.given,
             looped=code == "repeating",
             cut_thought=code == "cut_thought",
+            shortened=sample.shortened,
             rating=Unrated(code, "It was not scored.") if sample.answer and code else NO_ANSWER,
             grounds=grounds,
             author=said[1],

@@ -57,7 +57,7 @@ class RunSetup(Struct, frozen=True, omit_defaults=True):
         return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]
 
 
-class Sample(Struct, frozen=True):
+class Sample(Struct, frozen=True, omit_defaults=True):
     """One graded answer. `scores` has `SCORE_NAMES`, and those of any further methods."""
 
     id: str
@@ -69,6 +69,7 @@ class Sample(Struct, frozen=True):
     seed: int | None
     reason_code: str | None
     scores: dict[str, _Score | None]
+    shortened: bool = False
 
     def __post_init__(self) -> None:
         if not self.scores.keys() >= set(SCORE_NAMES):

@@ -64,6 +64,7 @@ def make_record(
             candidate.seed,
             candidate.confidence.reason_code,
             _scores(candidate),
+            candidate.shortened,
         )
         for candidate in candidates
     )

@@ -132,3 +132,21 @@ async def test_a_model_that_does_not_load_is_given_up(tmp_path):
     async with chatting(path) as (session, told):
         await until(lambda: session.model.assistant is None)
     assert "not a GGUF file" in next(e for e in told if isinstance(e, events.Unusable)).problem
+
+
+async def test_a_shortened_sample_is_finished_when_it_is_opened(smollm, monkeypatch):
+    monkeypatch.setattr("eagle_tui.answering.shortening.is_plainly_a_fact", lambda _exchange: True)
+    async with chatting(smollm(), max_tokens=120) as (session, _):
+        turn = await asked(session, "Who was Napoleon?")
+        session.reroll(turn)
+        await until(lambda: not session.busy)
+        assert not turn.shown.candidate.shortened
+        opened, *others = (each for each in turn.answers if each.candidate.shortened)
+        claim = opened.candidate.answer
+        session.choose(opened)
+        await session.finish(turn, opened)
+    assert (turn.shown, opened.candidate.shortened) == (opened, False)
+    assert opened.candidate.answer.startswith(f"{claim} ")
+    (stored,) = History().open(session.conversation.id).path()
+    assert stored.shown.candidate.answer == opened.candidate.answer
+    assert sum(each.measured.shortened for each in stored.answers) == len(others)

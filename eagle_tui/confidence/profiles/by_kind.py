@@ -332,6 +332,10 @@ class KindProfile:
         rerolls = self.rerolls_for(like.confidence.kind, temperature, bool(like.thinking))
         return rerolls is not None
 
+    def takes_shortened(self, temperature: float) -> bool:
+        rerolls = self.rerolls_for("facts", temperature)
+        return rerolls is None or bool(rerolls.shortened)
+
     def speaks_against(self, own: Confidence) -> bool:
         return own.reason_code in ("uninformative", "unsupported_band") or any(
             kind == own.kind and each.failure and each.check.answers >= _ENOUGH_TO_OVERRULE

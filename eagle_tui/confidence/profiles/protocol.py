@@ -141,6 +141,9 @@ class Profile(Protocol):
 
     def rates_rerolls(self, temperature: float, like: Candidate) -> bool: ...
 
+    def takes_shortened(self, temperature: float, /) -> bool:
+        """Whether samples of a fact may stop at their claim, without leaving what it validated."""
+
     def speaks_against(self, own: Confidence) -> bool:
         """Whether its validation showed that such an answer should get no number."""
 

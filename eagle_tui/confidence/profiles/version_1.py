@@ -228,6 +228,9 @@ class FirstProfile:
         fitted = self.reroll_temperature
         return fitted is not None and 0 <= fitted - temperature <= REROLL_TEMPERATURE_SLACK
 
+    def takes_shortened(self, _temperature: float, /) -> bool:
+        return False
+
     def speaks_against(self, own: Confidence) -> bool:
         return False
 

@@ -35,6 +35,7 @@ def reroll_inputs(log_odds: Vector, groups: Groups) -> Vector:
 class Rerolls:
     """Rates answers of these `kinds`, of which the hottest was drawn at `temperature`, and of
     which any or none `thought` first. If it is `probed`, their states count where they can.
+    Unless its own samples were `shortened`, it holds only for those that ran to their end.
 
     The highest of several noisy estimates tends to be too high, which `winner_shift` undoes.
     """
@@ -46,6 +47,7 @@ class Rerolls:
     kinds: tuple[Kind, ...]
     thought: bool = False
     probed: bool | UnsetType = UNSET
+    shortened: bool | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if len(self.fusion.weights) != _INPUTS:

@@ -135,6 +135,7 @@ class Answering:
             request.settings.thought_sampling,
             self.hurry.is_set,
             keeps_state=request.scoring.enabled and not (self.grammar or plan.starts_thinking),
+            shortens=request.shortens and bool(index or request.is_reroll),
         )
         if request.opening:
             writer.open_with(request.opening, reader.given)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from eagle_tui.claims.words import ends_claim
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.engine.worker.measuring import likeliest, mean_state, measure_token
 from eagle_tui.engine.worker.repetition import is_looping
@@ -44,12 +45,14 @@ class Writer:
     thought_sampling: Sampling | None = None
     hurried: Callable[[], bool] = lambda: False
     keeps_state: bool = False
+    shortens: bool = False
     _states: list[NDArray[np.float32]] = field(default_factory=list)
     _tokens: list[Token] = field(default_factory=list)
     _thinking_tokens: list[Token] = field(default_factory=list)
     _finish: Finish = "cancelled"
     _looped: bool = False
     _cut_thought: bool = False
+    _shortened: bool = False
     _opening_tokens: int | None = None
 
     def open_with(self, opening: str, tokens: Sequence[Token]) -> None:
@@ -94,6 +97,7 @@ class Writer:
             steered=self._opening_tokens is not None,
             structured=self.grammar is not None,
             cut_thought=self._cut_thought,
+            shortened=self._shortened,
         )
 
     def _take(self, output: Output) -> None:
@@ -107,7 +111,12 @@ class Writer:
             else:
                 self._finish = "stop"
             return
+        said = len(text.answer)
         thinking, answer = text.add(vocabulary.piece(sampled))
+        if self.shortens and answer and ends_claim(self.question, text.answer, said):
+            text.end_at(said)
+            self._finish, self._shortened = "stop", True
+            return
         thinks = text.has_thought and not text.in_answer
         end = len(text.thinking if thinks else text.answer)
         logits = self.context.logits(output.row)

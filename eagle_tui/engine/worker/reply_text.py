@@ -42,6 +42,10 @@ class ReplyText:
             self.answer += answer
         return self.thinking[thought:], answer
 
+    def end_at(self, place: int) -> None:
+        """Take back the answer's text from there on, and give out no more."""
+        self.answer, self.ended_by = self.answer[:place], ""
+
     def _advance(self, *, last: bool) -> bool:
         """Go past one tag, or into the answer. False if more text is needed."""
         tags = self.tags

@@ -139,6 +139,13 @@ class Dialogue(Vertical):
         self.session.choose(message)
         self.leave_edit()
         self.transcript.select(turn)
+        if isinstance(message, ChatAnswer):
+            self._finish(turn, message)
+
+    @work(exclusive=True, group="finishing")
+    async def _finish(self, turn: Turn, answer: ChatAnswer) -> None:
+        await self.session.finish(turn, answer)
+        self.transcript.redraw()
 
     def edit(self, turn: Turn) -> None:
         self.leave_edit()
