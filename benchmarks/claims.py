@@ -1,4 +1,4 @@
-"""The sum check and the rule for agreement, on real answers. Writing goes on where it stopped.
+"""The rules for sums, agreement and a claim's end, on real answers. Writing resumes.
 
 A reader then labels each row: `wrong` lists the results of an answer's wrong sums, and `same` says
 whether a pair gives the same answer. Those in `data/` are model-labelled.
@@ -7,6 +7,7 @@ uv run python benchmarks/claims.py write-sums MODEL FILE --seed 1
 uv run python benchmarks/claims.py write-pairs MODEL FILE
 uv run python benchmarks/claims.py sums [FILE]
 uv run python benchmarks/claims.py pairs [FILE]
+uv run python benchmarks/claims.py cuts RUN...
 """
 
 import json
@@ -23,13 +24,19 @@ from eagle_tui.answering.assistant import Assistant
 from eagle_tui.answering.query import Query, Result
 from eagle_tui.checks import examined
 from eagle_tui.claims.agreement import agreeing_groups
+from eagle_tui.claims.words import ends_claim
 from eagle_tui.cli.terminal import fetch_with_progress
+from eagle_tui.confidence.exchange import Exchange
+from eagle_tui.confidence.kinds import is_plainly_a_fact
 from eagle_tui.confidence.meter import Meter
 from eagle_tui.engine.protocol import Request
 from eagle_tui.errors import EagleError
 from eagle_tui.messages import Observation, from_user
 from eagle_tui.models.reference import parse_reference
 from eagle_tui.questions.built_in import built_in_questions, hardest_questions
+from eagle_tui.questions.grading import is_correct
+from eagle_tui.runs.folder import RunFolder
+from eagle_tui.runs.records import question_of
 from eagle_tui.settings.schema import AnswerSettings, EngineSettings, ScoreSettings
 from eagle_tui.system.jobs import Job
 
@@ -151,6 +158,23 @@ def pairs(path: Path) -> None:
     for same, words in ((False, "differ, the rule pools"), (True, "are the same, the rule parts")):
         total = counts[same, True] + counts[same, False]
         print(f"Of {total} pairs that {words} {counts[same, not same]}.")
+
+
+@main.command()
+@click.argument("folders", metavar="RUN...", type=Path, nargs=-1)
+def cuts(folders: tuple[Path, ...]) -> None:
+    """What stopping at the claim would do to a run's whole answers."""
+    counts: Counter[str] = Counter()
+    for record in (record for folder in folders for record in RunFolder(folder).records):
+        question, text = question_of(record), record.answer
+        ends = (place for place in range(len(text)) if ends_claim(question.prompt, text, place))
+        if is_plainly_a_fact(Exchange(question.messages)) and (end := next(ends, None)):
+            counts["cut"] += 1
+            counts["right as a whole"] += record.correct
+            if record.correct and not is_correct(question, text[:end]):
+                counts["of those, without the right answer before the cut"] += 1
+                print(f"{text[:end]!r} | {text[end:][:80]!r}")
+    print(dict(counts))
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ from gguf_bridge.devices import gpus
 from gguf_bridge.host import default_threads
 
 PAIRS = [(f"What is {number} times 7?", f"It is {7 * number}.") for number in range(11, 16)]
-WRITTEN, READ, DEEP = 128, 512, 1500
+# Layers and width; and the tokens that are written, read, and read before writing at depth.
+REAL, SMALL = (24, 2048, 128, 512, 1500), (4, 256, 16, 64, 128)
 
 
 def opened(path: Path, gpu_layers: int | None) -> "closing[Assistant]":
@@ -68,7 +69,7 @@ def report_drift(path: Path, layers: int) -> None:
         print(f"| {placement} | {' | '.join(f'{gap:.3f}' for gap in np.max(gaps, axis=0))} |")
 
 
-def report_speed(path: Path, peers: Peers, rounds: int) -> None:
+def report_speed(path: Path, peers: Peers, rounds: int, written: int, read: int, deep: int) -> None:
     def request(seed: int, letters: int, tokens: int) -> Request:
         """A letter is a token. A hot answer is not taken for a loop."""
         question = "".join(np.random.default_rng(seed).choice(list("abcdefgh"), letters))
@@ -77,17 +78,17 @@ def report_speed(path: Path, peers: Peers, rounds: int) -> None:
 
     print(f"\n{HEADER}")
     with opened(path, None) as assistant:
-        timed(assistant, request(rounds, READ, WRITTEN))  # a GPU compiles on first use
-        for name, letters in (("Writing", 10), (f"Writing after {DEEP:,} tokens", DEEP)):
+        timed(assistant, request(rounds, read, written))  # a GPU compiles on first use
+        for name, letters in (("Writing", 10), (f"Writing after {deep:,} tokens", deep)):
             pairs = []
             for seed in range(rounds):
-                ours = timed(assistant, request(seed, letters, WRITTEN))
+                ours = timed(assistant, request(seed, letters, written))
                 depth = ours.result.timing.prompt_tokens
-                pairs.append((ours.tokens_per_second, peers.bench(depth=depth, written=WRITTEN)))
+                pairs.append((ours.tokens_per_second, peers.bench(depth=depth, written=written)))
             report(name, "tok/s", pairs, "`llama-bench`")
         pairs = []
         for seed in range(rounds):
-            ours = timed(assistant, request(rounds + 1 + seed, READ, 1))
+            ours = timed(assistant, request(rounds + 1 + seed, read, 1))
             theirs = peers.bench(depth=ours.result.timing.cached_tokens, read=ours.tokens_read)
             pairs.append((ours.tokens_read / ours.tokens[0], theirs))
         report(f"Reading {ours.tokens_read} tokens", "tok/s", pairs, "`llama-bench`")
@@ -100,14 +101,14 @@ def report_speed(path: Path, peers: Peers, rounds: int) -> None:
 def main(tools: Path | None, small: bool, rounds: int) -> None:
     if not gpus():
         raise click.ClickException("This build sees no GPU. Name another in LLAMA_CPP_LIB_PATH.")
-    layers, width = (4, 256) if small else (24, 2048)
+    layers, width, *lengths = SMALL if small else REAL
     with tempfile.TemporaryDirectory() as folder:
         path = write_random_model(Path(folder, "random.gguf"), layers, width)
         report_drift(path, layers)
         if tools:
-            report_speed(path, Peers(tools, path, default_threads()), rounds)
+            report_speed(path, Peers(tools, path, default_threads()), rounds, *lengths)
         print()
-        report_idle_callback(path)
+        report_idle_callback(path, 2 * lengths[0])
 
 
 if __name__ == "__main__":

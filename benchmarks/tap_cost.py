@@ -19,7 +19,7 @@ from gguf_bridge.loading import load
 from gguf_bridge.native import llama
 from gguf_bridge.snapshot import snapshot_size
 
-TOKENS, TOKEN, CHAT_TOKENS = 200, 100, 2000
+TOKEN, CHAT_TOKENS = 100, 2000
 
 
 def milliseconds_a_token(context: Context, sequence: Sequence) -> float:
@@ -37,19 +37,19 @@ def milliseconds_to_copy(source: Context, sequence: Sequence, target: Context) -
     return 1000 * (time.perf_counter() - started)
 
 
-def report_idle_callback(path: Path) -> None:
+def report_idle_callback(path: Path, tokens: int = 200) -> None:
     ours = load(GGUFFile(path), 512, None, lambda _model: 1, None, lambda _layers: None).context
     bare = Context(ours.model, 1, ours.tuning, callback=llama.ggml_backend_sched_eval_callback())
     both = [(context, context.fork()) for context in (ours, bare)]
     # Token by token in turn, since the machine's speed drifts by more than the difference.
-    pairs = [[milliseconds_a_token(*each) for each in both] for _ in range(TOKENS)]
+    pairs = [[milliseconds_a_token(*each) for each in both] for _ in range(tokens)]
     cost, token = median(idle - none for idle, none in pairs), median(none for _, none in pairs)
     print(f"The idle callback adds {cost:.2f} ms to a token of {token:.1f} ms: {cost / token:.1%}.")
 
     copy = median(milliseconds_to_copy(bare, both[1][1], ours) for _ in range(5))
-    scale, megabytes = CHAT_TOKENS / TOKENS, snapshot_size(*both[1]) / 1e6
+    scale, megabytes = CHAT_TOKENS / tokens, snapshot_size(*both[1]) / 1e6
     print(
-        f"Scaled from {TOKENS} tokens to a chat of {CHAT_TOKENS:,}, a second context would hold "
+        f"Scaled from {tokens} tokens to a chat of {CHAT_TOKENS:,}, a second context would hold "
         f"{scale * megabytes:.0f} MB more, and each copy would take {scale * copy:.0f} ms."
     )
 

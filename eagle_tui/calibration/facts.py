@@ -7,6 +7,7 @@ import numpy as np
 
 from eagle_tui.calibration.examples import Asked
 from eagle_tui.calibration.fitting import Example, fit_plain_predictor, log_loss
+from eagle_tui.calibration.folds import FOLDS, fold_of_subject
 from eagle_tui.calibration.validating import FEWEST_OF_A_KIND, validate_kind
 from eagle_tui.claims.spans import find_spans
 from eagle_tui.confidence.bands import ValidatedKind, band_records
@@ -17,9 +18,7 @@ from eagle_tui.confidence.profiles.by_kind import SelfRatedFacts
 from eagle_tui.confidence.signals.answers import RATING_SIGNAL, rating_log_odds
 from eagle_tui.confidence.signals.facts import fact_signals
 from eagle_tui.messages import SelfRating
-from eagle_tui.system.digest import digest
 
-_FOLDS = 5
 # In total log-likelihood. It is more than for other signals, since k is picked on the same answers
 # and the meter then has to wait for the scoring turn.
 _LEAST_GAIN = 4.0
@@ -48,11 +47,11 @@ def fit_single_facts(singles: Sequence[Asked]) -> ValidatedKind | None:
     attributes = sorted({fact.attribute for fact in facts})
     places = [
         attributes.index(fact.attribute)
-        if len(attributes) >= _FOLDS
-        else int(digest(fact.subject), 16)
+        if len(attributes) >= FOLDS
+        else fold_of_subject(fact.subject)
         for fact in facts
     ]
-    folds = np.array([place % _FOLDS for place in places])
+    folds = np.array([place % FOLDS for place in places])
     signals, correct = [fact.signals for fact in facts], np.array([fact.correct for fact in facts])
     return validated_across(signals, correct, folds)
 
@@ -77,7 +76,7 @@ def try_self_rating(examples: Mapping[Asked, Example]) -> SelfRatedFacts | None:
     }
     facts, ratings = [examples[asked] for asked in rated], list(rated.values())
     systems = sorted({fact.system for fact in facts})
-    folds = np.array([systems.index(fact.system) % _FOLDS for fact in facts])
+    folds = np.array([systems.index(fact.system) % FOLDS for fact in facts])
     correct = np.array([fact.correct for fact in facts], bool)
     if len(facts) < _FEWEST_SELF_RATED_FACTS or not _can_be_held_out(correct, folds):
         return None

@@ -11,6 +11,7 @@ from scipy.stats import beta
 
 from eagle_tui.calibration.easy_facts import allow_for_easy_facts
 from eagle_tui.calibration.examples import Asked, NoProfileError, temperatures_for
+from eagle_tui.calibration.folds import FOLDS
 from eagle_tui.calibration.validating import (
     FEWEST_OF_A_KIND,
     FEWEST_RIGHT_OR_WRONG,
@@ -28,7 +29,7 @@ from eagle_tui.confidence.signals.answers import BASE, signals_of
 
 # The prior: an intercept and a slope for the base, and their standard deviations.
 _PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0]), np.array([1.0, 0.3])
-_NEWTON_STEPS, _FOLDS = 20, 5
+_NEWTON_STEPS = 20
 QUICK_TELLER = KindTeller({}, floor=0.6, word_share=1)
 _DOUBT, _SLACK = 0.05, 0.1
 _MOST_CLAIMED = 0.94  # so few answers cannot support "over 9 in 10"
@@ -71,8 +72,8 @@ def adapt_base(base: Vector, correct: Labels) -> ValidatedKind:
             f"{FEWEST_OF_A_KIND}, with {FEWEST_RIGHT_OR_WRONG} right and as many wrong. "
             "`eagle calibrate` without --quick asks more questions."
         )
-    folds, held_out = np.arange(len(base)) % _FOLDS, np.empty(len(base))
-    for held in (folds == fold for fold in range(_FOLDS)):
+    folds, held_out = np.arange(len(base)) % FOLDS, np.empty(len(base))
+    for held in (folds == fold for fold in range(FOLDS)):
         intercept, slope = _fit(base[~held], correct[~held])
         held_out[held] = sigmoid(intercept + slope * base[held])
     intercept, slope = _fit(base, correct).tolist()

@@ -100,7 +100,8 @@ def remark(confidence: Confidence) -> str:
 def doubt_count(confidence: Confidence) -> str:
     """What follows the headline. With none doubtful it is nothing, since none is verified."""
     doubtful, count = sum(fact.doubtful for fact in confidence.facts), len(confidence.facts)
-    if not doubtful or _is_counted(confidence):
+    is_the_claim = count == 1 and confidence.probability is not None  # the bar has said so
+    if not doubtful or _is_counted(confidence) or is_the_claim:
         return ""
     return f" · {doubtful} of {count} fact{'s' * (count > 1)} doubtful"
 
