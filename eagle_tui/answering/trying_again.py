@@ -26,7 +26,8 @@ def wants_look_up(mode: LookUpMode, first: Candidate, finding: Finding) -> bool:
     is_low = confidence.probability is not None and confidence.probability < UNLIKELY_BELOW
     unlikely = is_low or confidence.is_unknowable
     doubts = any(fact.doubtful for fact in confidence.facts)
-    return mode == "always" or finding.is_strong or unlikely or doubts or declines(first.answer)
+    has_none = declines(first.answer) or confidence.reason_code == "not_in_document"
+    return mode == "always" or finding.is_strong or unlikely or doubts or has_none
 
 
 def automatic_reroll(query: Query, result: Result, spent: int) -> tuple[int, str]:

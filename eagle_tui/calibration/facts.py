@@ -19,6 +19,7 @@ from eagle_tui.confidence.signals.answers import RATING_SIGNAL, rating_log_odds
 from eagle_tui.confidence.signals.facts import fact_signals
 from eagle_tui.messages import SelfRating
 
+_SPREAD = 0.5
 # In total log-likelihood. It is more than for other signals, since k is picked on the same answers
 # and the meter then has to wait for the scoring turn.
 _LEAST_GAIN = 4.0
@@ -57,12 +58,12 @@ def fit_single_facts(singles: Sequence[Asked]) -> ValidatedKind | None:
 
 
 def validated_across(
-    signals: Sequence[Signals], correct: Labels, folds: Vector
+    signals: Sequence[Signals], correct: Labels, folds: Vector, spread: float = _SPREAD
 ) -> ValidatedKind | None:
     """On all of their signals. None if they are too few."""
     if len(signals) < FEWEST_OF_A_KIND or not _can_be_held_out(correct, folds):
         return None
-    return _validated(signals, correct, _held_out(signals, correct, folds))
+    return _validated(signals, correct, _held_out(signals, correct, folds, spread), spread)
 
 
 def try_self_rating(examples: Mapping[Asked, Example]) -> SelfRatedFacts | None:
@@ -100,14 +101,18 @@ def _can_be_held_out(correct: Labels, folds: Vector) -> bool:
     return all(len(set(correct[folds != fold])) > 1 for fold in set(folds))
 
 
-def _validated(signals: Sequence[Signals], correct: Labels, held_out: Vector) -> ValidatedKind:
-    predictor, claimed = fit_plain_predictor(signals, correct), sigmoid(held_out)
+def _validated(
+    signals: Sequence[Signals], correct: Labels, held_out: Vector, spread: float = _SPREAD
+) -> ValidatedKind:
+    predictor, claimed = fit_plain_predictor(signals, correct, spread), sigmoid(held_out)
     return validate_kind("facts", predictor, claimed, correct, band_records(claimed, correct))
 
 
-def _held_out(signals: Sequence[Signals], correct: Labels, folds: Vector) -> Vector:
+def _held_out(
+    signals: Sequence[Signals], correct: Labels, folds: Vector, spread: float = _SPREAD
+) -> Vector:
     rows, log_odds = np.array(signals), np.empty(len(correct))
     for held in (folds == fold for fold in set(folds)):
-        predictor = fit_plain_predictor(list(rows[~held]), correct[~held])
+        predictor = fit_plain_predictor(list(rows[~held]), correct[~held], spread)
         log_odds[held] = [predictor.log_odds(each) for each in rows[held]]
     return log_odds

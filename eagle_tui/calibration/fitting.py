@@ -92,12 +92,12 @@ def fit_predictors(examples: Sequence[Example]) -> dict[Kind, Predictor]:
     return {kind: design.predictor(kind, fusion) for kind in kinds}
 
 
-def fit_plain_predictor(signals: Sequence[Signals], correct: Labels) -> Predictor:
-    """On every signal that they have."""
+def fit_plain_predictor(signals: Sequence[Signals], correct: Labels, spread: float) -> Predictor:
+    """On every signal that they have. `spread` is that of each weight's prior."""
     names, scaler = list(signals[0]), StandardScaler()
     values = np.array([[each[name] for name in names] for each in signals])
-    fusion = _logistic(scaler.fit_transform(values) * _OWN_SPREAD, correct)
-    weights = np.array(fusion.weights) * _OWN_SPREAD / scaler.scale_
+    fusion = _logistic(scaler.fit_transform(values) * spread, correct)
+    weights = np.array(fusion.weights) * spread / scaler.scale_
     columns = zip(names, weights, values.min(0), scaler.mean_, values.max(0), strict=True)
     return Predictor(
         _short(fusion.bias), tuple(Weight(name, *map(_short, rest)) for name, *rest in columns)

@@ -22,6 +22,9 @@ from eagle_tui.runs.folder import RunFolder
 from eagle_tui.runs.format import GroundedAnswer
 from eagle_tui.runs.records import question_of
 
+# One such signal can nearly settle it, which the tighter prior of the model's own would not allow.
+_SPREAD = 1.0
+
 
 def grounded_records(
     earlier: GroundedRecords | UnsetType, runs: Sequence[RunFolder], rerolled: Sequence[RunFolder]
@@ -51,7 +54,7 @@ def _fitted(runs: Sequence[RunFolder]) -> dict[str, ValidatedKind]:
         if len({frozenset(each) for each in signals}) > 1:
             raise NoProfileError("These runs were checked by different versions. Make them again.")
         correct = np.array([each.correct for each, _ in rows])
-        if fit := validated_across(signals, correct, np.array([fold for _, fold in rows])):
+        if fit := validated_across(signals, correct, np.array([fold for _, fold in rows]), _SPREAD):
             fitted[name] = fit
     return fitted
 

@@ -118,7 +118,9 @@ def _claim(question: str, answer: str) -> tuple[list[str], bool]:
     if letter := stated_letter(question, answer):
         return [letter[1]], False
     if verdict := _YES_OR_NO.match(answer):
-        return [verdict[1].lower()], False
+        word, first = verdict[1].lower(), SENTENCE_END.split(answer, 1)[0]
+        denial = _DENIAL.search(re.split(r";|, (?:but|though|although)\b", first)[0])
+        return [word], word == "yes" and bool(denial and not _echoes(denial, question))
     text = plain_notation(in_digits(answer) if _ASKS_FOR_A_COUNT.search(question) else answer)
     keys = sorted(_new_keys(plain_notation(question), text))
     denials = [

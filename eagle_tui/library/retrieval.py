@@ -1,5 +1,6 @@
 """The passages of the library that fit a conversation's last question."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ _PERSONAL = 0.5
 # Without the helpers, of a match's strength. A passage that only shares a few words misleads.
 _FITS, _STRONG = 0.45, 0.7
 _ASKS_ABOUT = frozenset(("what", "who", "which", "when", "where", "about", "my", "our"))
+_ASKS_OF_ONESELF = re.compile(r"(?i)(?:can|may|must|am|are|do|did|have) (?:i|we)\b")
 
 
 @dataclass(frozen=True)
@@ -127,5 +129,5 @@ def _queries(messages: Sequence[Message], question: str) -> list[str]:
 
 def has_subject(asked: str) -> bool:
     """Any passage with the one word of "Thanks" or "Are you sure?" would match it wholly."""
-    fewest = 2 if _ASKS_ABOUT.isdisjoint(words_in(asked)) else 1
+    fewest = 1 if _ASKS_ABOUT & words_in(asked) or _ASKS_OF_ONESELF.match(asked) else 2
     return sum(word not in FILLER for word in search_words(asked)) >= fewest

@@ -48,6 +48,7 @@ def rated(probability, answer="Lima", **fields):
         (rated(None, "I don't know."), WEAK, True),
         (rated(0.8, facts=(Fact(0, 4, "Lima", 0.2, True),)), WEAK, True),
         (rated(None, reason_code="may_have_changed"), WEAK, True),
+        (rated(None, reason_code="not_in_document"), WEAK, True),
         (rated(None, kind="fiction"), STRONG, False),
         (rated(0.2, kind="challenges"), STRONG, False),
     ],
@@ -65,7 +66,13 @@ def test_a_pronoun_finds_its_subject(library):
 
 @pytest.mark.parametrize(
     ("said", "is_found"),
-    [("Are you sure?", False), ("Thanks!", False), ("Why?", False), ("Who is Karl?", True)],
+    [
+        ("Are you sure?", False),
+        ("Thanks!", False),
+        ("Why?", False),
+        ("Who is Karl?", True),
+        ("do we have a letter", True),
+    ],
 )
 def test_a_remark_without_a_subject_finds_nothing(notes, said, is_found):
     (notes / "letter.md").write_text("Why are you so sure? Thanks for the letter.")

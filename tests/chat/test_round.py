@@ -107,6 +107,11 @@ def test_the_shifts_lead_from_the_usual_accuracy_to_the_probability_shown(chat):
             [[1, 2], [0]],
         ),
         ("Is it so?", ["Yes, it is.", "No, it is not.", "Yes."], [[0, 2], [1]]),
+        (
+            "Is it covered?",
+            ["Yes, it is not covered.", "Yes.", "Yes, but not abroad."],
+            [[1, 2], [0]],
+        ),
         ("What is 17 * 230?", ["3,910", "It is 3910.", "3900"], [[0, 1], [2]]),
     ],
 )

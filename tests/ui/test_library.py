@@ -15,9 +15,10 @@ async def test_the_words_after_the_command_act_as_in_the_shell(tmp_path):
             ("update", "3 unchanged"),
             (f"remove {tmp_path}/b", "Removed"),
             (f"add {tmp_path}/no such", "There is no file or folder"),
+            (f"{tmp_path}/b", "1 read"),
             ("shelve", "/library takes add PATH"),
         ]:
             await chat.send(f"/library {words}")
             await chat.sees(report)
             await chat.press("escape")
-    assert len(Library().places()) == 2
+    assert len(Library().places()) == 3

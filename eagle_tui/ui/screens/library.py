@@ -65,7 +65,11 @@ class LibraryScreen(Dialog[None]):
             yield from (self._listing, self._options, VerticalScroll(self._report))
 
     def on_mount(self) -> None:
-        self._carry_out(*self._words.split(maxsplit=1))
+        words = self._words.split(maxsplit=1)
+        is_named = not words or words[0].lower() in (*_COMMANDS, "list")
+        if not is_named and os.path.lexists(dropped_path(self._words)):
+            words = ["add", self._words]
+        self._carry_out(*words)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if (command := list(_COMMANDS)[event.option_index]) != "helpers":
