@@ -3,6 +3,7 @@
 uv run python benchmarks/look_up.py write nq_passages.jsonl OUT
 uv run python benchmarks/look_up.py bearing OUT triviaqa_fit.jsonl
 uv run python benchmarks/look_up.py asking
+uv run python benchmarks/look_up.py unrelated
 uv run python benchmarks/look_up.py first-word nq_passages.jsonl MODEL RELEASE_CHECKOUT
 """
 
@@ -30,7 +31,7 @@ from sklearn.linear_model import LogisticRegression
 
 from eagle_tui.answering.from_files import is_a_sum
 from eagle_tui.claims.asking import asks_for_a_detail
-from eagle_tui.library.retrieval import BEARING, bearing_signals, has_subject
+from eagle_tui.library.retrieval import BEARING, bearing_signals, has_subject, is_unrelated
 from eagle_tui.library.selection import MOST_READ
 from eagle_tui.library.store import Library
 from eagle_tui.messages import from_user
@@ -103,6 +104,24 @@ def asking() -> None:
     details = Counter(row["kind"] for row in rows if asks_for_a_detail(row["prompt"]))
     for kind, count in Counter(row["kind"] for row in rows).items():
         print(f"{kind}: {details[kind]} of {count}")
+
+
+@main.command()
+def unrelated() -> None:
+    """How often every passage is taken for unrelated, by whether a file has the answer."""
+    counts = Counter[tuple[str, bool]]()
+    with (DATA / "chat_prompts.tsv").open(encoding="utf-8") as file:
+        prompts = [row["prompt"] for row in csv.DictReader(file, delimiter="\t")]
+    others = [("other", each) for each in prompts if not asks_for_a_detail(each)]
+    with tempfile.TemporaryDirectory() as folder:
+        for number, household in enumerate(HOUSEHOLDS):
+            use_library(household / "files", Path(folder, household.name))
+            rows = rows_of(household / "questions.jsonl")
+            asked = [("answered", row["question"]) for row in rows if row.get("files")]
+            for kind, text in asked + others[number :: len(HOUSEHOLDS)]:
+                counts[kind, all(map(is_unrelated, Library().search(text, MOST_READ, Job())))] += 1
+    for kind in ("answered", "other"):
+        print(f"{kind}: {counts[kind, True]} of {counts[kind, True] + counts[kind, False]}")
 
 
 @main.command("first-word")

@@ -16,9 +16,9 @@ _CODE = re.compile(
     r"|`[^`\n]*`|\b(?:https?://|www\.)\S+",
     re.MULTILINE | re.DOTALL,
 )
-# Headings, the numbers of lists and steps, and the label before a colon.
+# Headings, a letter's subject and gaps, the numbers of lists and steps, and a label with a colon.
 _LAYOUT = re.compile(
-    r"^[ \t]*#{1,6} .*"
+    r"^[ \t]*#{1,6} .*|^\**Subject:.*|\[[A-Z][^\]\d\n]{2,40}\](?!\()"
     r"|^[ \t]*(?:(?:[-*+•]|\d{1,3}[.)]) +)?(?:(?:[\w*'/()-]+ ){0,3}[\w*'/()-]+:(?=[\s*]|$))?"
     r"|\b(?:[Ss]tep|Day|Part|Option|Method) \d+",
     re.MULTILINE,

@@ -27,6 +27,7 @@ BEARING = {"constant": 4.9, "relevance": 0.37, "similarity": 2.9, "personal": 1.
 ANSWERED_FIRST, _WORTH_A_LOOK, _WORTH_READING = 0.4, 0.15, 0.05
 _MARGIN_WEIGHT, _USUAL_MARGIN = 0.2, -2.0
 _PERSONAL = 0.5
+_LEAST_RELEVANCE, _LEAST_SIMILARITY = -10.0, 0.25
 # Without the helpers, of a match's strength. A passage that only shares a few words misleads.
 _FITS, _STRONG = 0.45, 0.7
 _ASKS_ABOUT = frozenset(("what", "who", "which", "when", "where", "about", "my", "our"))
@@ -68,6 +69,8 @@ def find_passages(messages: Sequence[Message], job: Job) -> Finding | None:
     is_personal = bool(searches) and asks_for_a_detail(question)
     is_personal &= topics_of(question)["personal"] >= _PERSONAL
     bearing = _bearing(question, found) if found else 0
+    if not asks_for_a_detail(question) and all(map(is_unrelated, found)):
+        bearing = 0  # however personal it sounds
     sources, margin = tuple[Source, ...](), None
     if found and (bearing >= _WORTH_READING or is_personal):
         sources, margin = _chosen(question, found, job)
@@ -90,6 +93,12 @@ def _chosen(
             readings = readings_of(models, question, found, job)
             return selected(question, readings), readings[0].margin
     return tuple(each.source for each in found[:2] if each.strength >= found[0].strength), None
+
+
+def is_unrelated(match: Match) -> bool:
+    """Both helpers must say so."""
+    is_irrelevant = match.relevance is not None and match.relevance < _LEAST_RELEVANCE
+    return is_irrelevant and (match.similarity or 0) < _LEAST_SIMILARITY
 
 
 def bearing_signals(question: str, matches: Sequence[Match]) -> Signals:

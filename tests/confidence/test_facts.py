@@ -55,6 +55,7 @@ def by_text(confidence):
         ("Émile Zola's novel. Later, Zola fled.", "Émile Zola"),
         ("In Lima it rains. However, I think it is dry. Visit Cusco.", "Lima|Cusco"),
         ("## Quick Facts\n1. **Birth Year**: 1884\n2. Phase: solid\nStep 3 is last.", "1884|solid"),
+        ("Subject: Boiler Issue\n\nDear [Landlord's Name],\nI left on 3 May.", "3 May"),
         ("Its currency is the Ghanaian cedi.", "Ghanaian|cedi"),
         ("Run `Get-Item 5`:\n```py\nx = Foo(3)\n```\nSee https://a.org/B/7 now.", []),
         ("Ada Lovelace wrote it in 1843, with Babbage.", "Babbage"),

@@ -145,6 +145,18 @@ def test_a_copied_word_keeps_its_first_doubt(kind):
     assert first.probability < 0.3
 
 
+@pytest.mark.parametrize(
+    ("text", "is_capped"), [("The boiler is new.", True), ("It is the Seine.", False)]
+)
+def test_a_passage_raises_a_repeated_claim_only_if_it_holds_it(text, is_capped):
+    earlier = EarlierAnswer(candidate("It is the Seine.").tokens, True, 0.2)
+    again = of_kind("documents", "No, the longest river is the Seine.", 0.001, earlier=(earlier,))
+    history = from_pairs([("Which is the longest river?", "It is the Seine.")])
+    messages = (*history, from_user(Attachment("a.txt", text), "I thought it was the Loire"))
+    (rated,), _ = Meter(profile_by_kind()).judge(messages, [again])
+    assert (rated.confidence.probability <= 0.2) == is_capped
+
+
 def test_a_follow_ups_new_fact_has_its_own_doubt():
     _, later = after("1884", 3.0, "follow_ups", "Where?", "In 1884 he was in Ghent.")
     assert later.probability > 0.9

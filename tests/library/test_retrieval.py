@@ -33,3 +33,11 @@ def test_a_damaged_index_is_a_notice(note, home):
     (home / "library.sqlite3").write_bytes(b"no database" * 100)
     finding = find_passages(QUESTION, Job())
     assert (finding.failed, "damaged" in finding.notices[0]) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_found"),
+    [("my teacher said it was the loire", False), ("my boiler is broken", True)],
+)
+def test_a_personal_remark_brings_no_unrelated_passage(with_helpers, note, said, is_found):
+    assert bool(find_passages([from_user(said)], Job()).sources) == is_found

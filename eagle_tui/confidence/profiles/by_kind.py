@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import UNSET, UnsetType
 
 from eagle_tui.claims.agreement import agreeing_groups
+from eagle_tui.claims.words import words_in
 from eagle_tui.confidence import reasons
 from eagle_tui.confidence.bands import ValidatedKind, Validation
 from eagle_tui.confidence.exchange import Exchange
@@ -422,6 +423,12 @@ def ceiling(
     highest = highest_allowed(exchange, answer)
     insists = kind == "challenges" or (kind == "follow_ups" and only_affirms(answer.answer))
     back = 1 if insists else claim_of(exchange, answer, kind).source
+    if back is None and kind == "documents" and exchange.answers:
+        claim = claim_of(exchange, answer, "follow_ups")
+        names = " ".join(word.text for word in claim.words if word.is_name)
+        back = (
+            claim.source if names and not words_in(names) & exchange.words_of_attachments else None
+        )
     if back is None:
         return highest
     source = earlier_answers(exchange, answer)[-back]
