@@ -1,8 +1,7 @@
 """Which k suits a model's EAGLE score, and whether that score would add to its meter.
 
-Give it a run of training questions that has self-ratings. Only plain facts count. The
-first row has the k that calibration would choose. If a run
-was made with `--methods prompts`, each scoring prompt gets rows too.
+Give it a run that has self-ratings. Only plain facts count. The first row has the k that
+calibration would choose. With `--methods prompts` or `ranges`, each of those gets rows too.
 
 uv run python benchmarks/self_rating.py RUN
 """
@@ -24,9 +23,9 @@ from eagle_tui.confidence.eagle import best_ranking_k, default_layer_count, eagl
 from eagle_tui.confidence.linear import Vector, logit
 from eagle_tui.confidence.metrics import Labels, auroc, brier
 from eagle_tui.confidence.signals.answers import BASE, signals_of
+from eagle_tui.evaluation.methods.measuring import prompt_variants
 from eagle_tui.messages import SelfRating
 from eagle_tui.runs.folder import RunFolder
-from eagle_tui.settings.score_prompt import built_in_prompts, load_score_prompt
 
 RESAMPLES = 1000
 
@@ -53,10 +52,6 @@ def gain(with_it: Vector, without: Vector, correct: Labels) -> str:
     return f"{auroc(with_it, correct) - auroc(without, correct):+.3f} [{low:+.3f}, {high:+.3f}]"
 
 
-def _under(name: str, rating: SelfRating, logits: list[list[float]]) -> SelfRating:
-    return replace(rating, maximum=load_score_prompt(name).maximum, layer_logits=np.array(logits))
-
-
 def ratings(run: RunFolder) -> Iterator[tuple[str, int, list[Rated]]]:
     """With their prompt's name and top score."""
     facts = [
@@ -70,14 +65,16 @@ def ratings(run: RunFolder) -> Iterator[tuple[str, int, list[Rated]]]:
         if asked.question.label == "facts" and isinstance(rating := answer.rating, SelfRating)
     ]
     yield run.setup.score_prompt.name, run.setup.score_prompt.maximum, [each for _, each in facts]
-    for name in built_in_prompts():
+    for name, prompt in prompt_variants(frozenset({"prompts", "ranges"})).items():
         again = [
-            each._replace(rating=_under(name, each.rating, logits))
+            each._replace(
+                rating=replace(each.rating, maximum=prompt.maximum, layer_logits=np.array(logits))
+            )
             for record, each in facts
-            if (logits := run.measurement(record, f"prompt_{name}"))
+            if (logits := run.measurement(record, name))
         ]
         if again:
-            yield name, load_score_prompt(name).maximum, again
+            yield name, prompt.maximum, again
 
 
 @click.command()
