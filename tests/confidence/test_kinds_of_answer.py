@@ -15,7 +15,14 @@ from eagle_tui.confidence.profiles.files import install_profile
 from eagle_tui.confidence.signals.answers import signals_of
 from eagle_tui.confidence.signals.claim import claim_of
 from eagle_tui.confidence.wording import describe, headline
-from eagle_tui.messages import RATING_PENDING, Attachment, EarlierAnswer, from_pairs, from_user
+from eagle_tui.messages import (
+    RATING_PENDING,
+    Attachment,
+    EarlierAnswer,
+    from_assistant,
+    from_pairs,
+    from_user,
+)
 from tests.support.profiles import (
     SETUP,
     candidate,
@@ -155,6 +162,16 @@ def test_a_passage_raises_a_repeated_claim_only_if_it_holds_it(text, is_capped):
     messages = (*history, from_user(Attachment("a.txt", text), "I thought it was the Loire"))
     (rated,), _ = Meter(profile_by_kind()).judge(messages, [again])
     assert (rated.confidence.probability <= 0.2) == is_capped
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_rated"), [("Use 500 g.", False), ("Use 1250 g for 4.", True)]
+)
+def test_a_number_that_is_worked_out_from_an_earlier_file_gets_no_frequency(answer, is_rated):
+    first = from_user(Attachment("soup.txt", "1,250 g of lentils serve 4."), "Which pulse?")
+    messages = (first, from_assistant("Lentils."), from_user("And for 6?"))
+    (rated,), _ = METER.judge(messages, [of_kind("documents", answer)])
+    assert (rated.confidence.probability is not None) == is_rated
 
 
 def test_a_follow_ups_new_fact_has_its_own_doubt():

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import UNSET, UnsetType
 
 from eagle_tui.claims.agreement import agreeing_groups
+from eagle_tui.claims.numbers import numbers_in
 from eagle_tui.claims.words import words_in
 from eagle_tui.confidence import reasons
 from eagle_tui.confidence.bands import ValidatedKind, Validation
@@ -286,7 +287,8 @@ class KindProfile:
         facts = self.passed("facts")
 
         def verdict(rival: Observation, record: ValidatedKind, probability: float) -> Confidence:
-            if (shown := record.shown(probability)) is None:
+            shown = record.shown(probability)
+            if shown is None or (kind == "documents" and _works_on(exchange, rival)):
                 return reasons.UNSUPPORTED_BAND
             if (
                 highest := ceiling(facts.predictor if facts else None, exchange, rival, kind)
@@ -439,6 +441,14 @@ def ceiling(
         return min(highest, probability)
     # A word from a story or an explanation has brought its own doubt along, if it was measured.
     return highest if source.tokens and not insists else None
+
+
+def _works_on(exchange: Exchange, answer: Observation) -> bool:
+    """From an earlier turn's file, to a number that it lacks. That was never validated."""
+    if exchange.messages[-1].files or not exchange.has_attachment:
+        return False
+    known = {each.value for each in numbers_in("\n".join(exchange.question_and_document))}
+    return any(each.value not in known for each in numbers_in(answer.answer))
 
 
 def _shifts(kind: Kind, record: ValidatedKind, signals: Signals) -> dict[str, float]:
