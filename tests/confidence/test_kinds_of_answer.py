@@ -167,10 +167,11 @@ def test_a_passage_raises_a_repeated_claim_only_if_it_holds_it(text, is_capped):
 @pytest.mark.parametrize(
     ("answer", "is_rated"), [("Use 500 g.", False), ("Use 1250 g for 4.", True)]
 )
-def test_a_number_that_is_worked_out_from_an_earlier_file_gets_no_frequency(answer, is_rated):
+@pytest.mark.parametrize("kind", ["documents", "sums"])
+def test_a_number_worked_out_from_an_earlier_file_gets_no_frequency(kind, answer, is_rated):
     first = from_user(Attachment("soup.txt", "1,250 g of lentils serve 4."), "Which pulse?")
     messages = (first, from_assistant("Lentils."), from_user("And for 6?"))
-    (rated,), _ = METER.judge(messages, [of_kind("documents", answer)])
+    (rated,), _ = METER.judge(messages, [of_kind(kind, answer)])
     assert (rated.confidence.probability is not None) == is_rated
 
 

@@ -16,6 +16,7 @@ from eagle_tui.confidence.exchange import Exchange
 from eagle_tui.confidence.facts import facts_of
 from eagle_tui.confidence.kinds import (
     KINDS,
+    LATER_KINDS,
     THOUGHT_OR_NOT,
     VALIDATED_KINDS,
     Kind,
@@ -288,7 +289,7 @@ class KindProfile:
 
         def verdict(rival: Observation, record: ValidatedKind, probability: float) -> Confidence:
             shown = record.shown(probability)
-            if shown is None or (kind == "documents" and _works_on(exchange, rival)):
+            if shown is None or _works_on(exchange, rival, kind):
                 return reasons.UNSUPPORTED_BAND
             if (
                 highest := ceiling(facts.predictor if facts else None, exchange, rival, kind)
@@ -443,9 +444,11 @@ def ceiling(
     return highest if source.tokens and not insists else None
 
 
-def _works_on(exchange: Exchange, answer: Observation) -> bool:
+def _works_on(exchange: Exchange, answer: Observation, kind: Kind) -> bool:
     """From an earlier turn's file, to a number that it lacks. That was never validated."""
-    if exchange.messages[-1].files or not exchange.has_attachment:
+    *before, asked = exchange.messages[::2]
+    goes_on = kind in (*LATER_KINDS, "sums") and any(each.files for each in before[-1:])
+    if asked.files or not (goes_on or (kind == "documents" and exchange.has_attachment)):
         return False
     known = {each.value for each in numbers_in("\n".join(exchange.question_and_document))}
     return any(each.value not in known for each in numbers_in(answer.answer))
