@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import PurePath
 
-from eagle_tui.checks.support_index import Index
+from eagle_tui.checks.support_index import Index, terms_in
 from eagle_tui.checks.support_lines import lines_of, readable
 from eagle_tui.checks.support_mentions import mentions_in
 from eagle_tui.checks.support_sentence import Sentence
@@ -37,8 +37,13 @@ class Support:
         for line in lines:
             sentence = Sentence(answer[line.start : line.end], question.typed, index)
             found += sentence.evidence(self.name, line.start)
-        is_about = sources or question.files or 2 * sum(not e.verdict for e in found) > len(lines)
-        return found if is_about else []
+        if sources or question.files:
+            return found
+        added = terms_in(answer) - terms_in(question.typed)
+        resting = sum(
+            bool(e.source and added & terms_in(e.source.text)) for e in found if not e.verdict
+        )
+        return found if 2 * resting > len(lines) else []
 
     def line(self, answer: str, found: Sequence[Evidence]) -> str:
         facts = [each for each in found if each.verdict]

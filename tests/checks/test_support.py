@@ -147,6 +147,8 @@ def test_an_earlier_file_counts_only_for_an_answer_that_rests_on_it():
     assert Support().examine("The capital of Peru is Lima.", chat, ()) == []
     found = Support().examine("The tenant shall pay rent of $1,540.", chat, ())
     assert found[-1].correction == "$1450.00"
+    chat[::2] = from_user(Attachment("soup", "Serves 4."), "Hi"), from_user("The four seasons?")
+    assert Support().examine("Bach composed the Four Seasons.", chat, ()) == []
 
 
 PIECES = st.sampled_from(
