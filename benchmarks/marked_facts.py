@@ -1,6 +1,7 @@
-"""A run's answers with their facts in brackets, for reading. A doubtful one has a question mark.
+"""A run's last 60 whole answers without a frequency, with their facts in brackets, for reading.
 
-The last line sums `expected_wrong_facts`, to set against the wrong ones that a reader finds.
+A doubtful one has a question mark. The last line sums `expected_wrong_facts`, to set against the
+wrong ones that a reader finds.
 
 uv run python benchmarks/marked_facts.py RUN
 """
@@ -12,9 +13,12 @@ from eagle_tui.confidence.result import expected_wrong
 from eagle_tui.runs.folder import RunFolder
 from eagle_tui.text import printable
 
+ANSWERS = 60
+
 
 def main(folder: Path) -> None:
-    records = RunFolder(folder).records
+    whole = (each for each in RunFolder(folder).records if each.finish == "stop")
+    records = [each for each in whole if each.scores["meter"] is None][-ANSWERS:]
     for record in records:
         text = record.answer
         for fact in reversed(record.facts or ()):

@@ -52,6 +52,7 @@ _AMOUNT = re.compile(
     r"[$€£]?[\d,.]+(?:-|\u2013| to |(?: \d)?/)[$€£]?\d"
     r"|(?<=around )|(?<=about )|(?<=over )|(?<=approximately )|(?<=roughly )|(?<=nearly )"
     r"|[\d.]+ ?(?:cup|t(?:able|ea)spoon|tb?sp|oz|ounce|ml|g\b|gram|pinch|clove|egg|large|part)"
+    r"|(?<=\0)\d\d? [a-z]"  # it opens an item of a list, as in "- 1 lemon"
     r"|(?:(?<=for )|(?<=to )|(?<=at )|(?<=another )|(?<=\())[\d.]+ ?(?:°|degree|second|minute|hour)"
 )
 _OPENER_TEXT = """

@@ -92,6 +92,11 @@ def test_likely_never_stands_alone_above_a_doubtful_date():
     assert re.search(r"likely .* 1 of 3 facts", describe(judged(written(text, "facts", ["1884"]))))
 
 
+def test_a_recipes_quantities_are_amounts():
+    spans = find_spans("- 1 lemon\n- 2 ripe figs\nIt has 206 bones.", set())
+    assert [span.shape for span in spans] == ["amount", "amount", "number"]
+
+
 def test_an_answer_with_one_fact_has_one_number():
     confidence = judged(written("It was 1884.", "facts", ["1884"]))
     assert confidence.facts[0].probability == confidence.probability
