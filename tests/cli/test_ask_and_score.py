@@ -20,7 +20,7 @@ def test_the_answer_goes_to_stdout_and_the_meter_to_stderr(smollm):
 def test_the_json_object(smollm):
     arguments = ["--json", "--trace", "--best-of", 3, "--seed", 7, "--layers", 3, "--max-tokens", 9]
     result = json.loads(eagle("ask", "-m", smollm(), *arguments, FRANCE).stdout)
-    fields = {"answer", "author", "thinking", "finish", "seed", "confidence", "checks"}
+    fields = {"answer", "author", "thinking", "finish", "shortened", "seed", "confidence", "checks"}
     more = {"model", "candidates", "chosen", "timing", "trace", "sources", "notices"}
     assert set(result) == fields | more
     assert [candidate["seed"] for candidate in result["candidates"]] == [7, 8, 9]
