@@ -11,7 +11,7 @@ from eagle_tui.engine.protocol import Attention
 from eagle_tui.evaluation.methods import semantic_entropy
 from eagle_tui.evaluation.methods.csl import csl_scores, head_scores
 from eagle_tui.evaluation.methods.layers import ablation, layer_maps
-from eagle_tui.evaluation.methods.selection import summarize_selection
+from eagle_tui.evaluation.methods.selection import self_consistency, summarize_selection
 from eagle_tui.evaluation.report.page import write_report
 from eagle_tui.evaluation.summary import summarize
 from eagle_tui.messages import Observation, Token
@@ -105,6 +105,19 @@ def test_the_entailment_model_tells_a_rewording_from_another_answer():
     entails = semantic_entropy.entailment_model(offline=False)
     assert entails("Who wrote Emma? Jane Austen.", "Who wrote Emma? Jane Austen wrote it.")
     assert not entails("Who wrote Emma? Jane Austen.", "Who wrote Emma? Mary Shelley.")
+
+
+def test_samples_of_a_word_problem_agree_by_their_result_whatever_their_working():
+    question = "A quarter of the pupils are in the choir, which has 20. How many pupils are there?"
+    graded = make_record(question=question, answers=("80",), answer="Let x be all. So x is 80.")
+    texts = [
+        "We take 4 times 20, or 80.",
+        r"\boxed{80}, in 2 steps",
+        "Let x be all. It is 40.",
+        "?",
+    ]
+    samples = make_record(candidates=[make_record(answer=text) for text in texts], chosen=0)
+    assert self_consistency(graded, samples) == 0.5
 
 
 def test_each_rule_picks_its_own_sample():

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eagle_tui.claims.agreement import agreeing_groups
+from eagle_tui.claims.numbers import YEAR, as_number, last_boxed, numbers_in, plain_notation
 from eagle_tui.confidence.metrics import Estimate, mean_estimate
 from eagle_tui.questions.grading import chosen_letter
 from eagle_tui.runs.format import Record
@@ -59,8 +60,16 @@ def _outcomes(group: Record, greedy: Record | None) -> dict[str, float]:
 def _same_answers(record: Record, answers: list[str]) -> NDArray[np.bool_]:
     question = question_of(record)
     if question.choices:
-        letters = np.array([chosen_letter(question, a) or f"?{a}" for a in answers])
-        return np.asarray(np.equal.outer(letters, letters))
-    group_of = {i: n for n, g in enumerate(agreeing_groups(question.prompt, answers)) for i in g}
-    labels = [group_of[index] for index in range(len(answers))]
-    return np.asarray(np.equal.outer(labels, labels))
+        labels: list[object] = [chosen_letter(question, a) or f"?{a}" for a in answers]
+    elif question.answers and all(as_number(a) and not YEAR.fullmatch(a) for a in question.answers):
+        labels = [_last_number(answer) for answer in answers]
+    else:
+        groups = agreeing_groups(question.prompt, answers)
+        labels = [next(g for g in groups if index in g) for index in range(len(answers))]
+    return np.array([[first == second for second in labels] for first in labels])
+
+
+def _last_number(answer: str) -> object:
+    """Or the whole answer, if it has none."""
+    numbers = numbers_in(plain_notation(last_boxed(answer) or answer))
+    return numbers[-1].value if numbers and numbers[-1].value is not None else answer
