@@ -1,5 +1,5 @@
 """Everything to know of Eagle on a GPU, without a network: the head check, offloading, the drift
-from the processor, the speed against llama-bench, and the cost of the idle callback.
+from the processor, the speed against llama-bench, and the cost of reaching the layers.
 
 LLAMA_CPP_LIB_PATH=BUILD/bin uv run python benchmarks/gpu.py --tools BUILD/bin
 """
@@ -14,7 +14,7 @@ import numpy as np
 from peers import Peers
 from random_model import write_random_model
 from ratios import HEADER, report
-from tap_cost import report_idle_callback
+from tap_cost import report_tap_cost
 from timing import timed
 
 from eagle_tui.answering.assistant import Assistant
@@ -108,7 +108,7 @@ def main(tools: Path | None, small: bool, rounds: int) -> None:
         if tools:
             report_speed(path, Peers(tools, path, default_threads()), rounds, *lengths)
         print()
-        report_idle_callback(path, 2 * lengths[0])
+        report_tap_cost(path, 2 * lengths[0])
 
 
 if __name__ == "__main__":

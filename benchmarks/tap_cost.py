@@ -1,10 +1,9 @@
-"""Two ways to reach the layers: a callback that stays idle while the model writes, or a second
-context for scoring, which leaves writing without one but must be given a copy of the cache.
+"""What it adds to a written token that the layers can be reached: by Eagle's tap, and by an idle
+`cb_eval`, which is llama.cpp's usual way.
 
 uv run python benchmarks/tap_cost.py MODEL
 """
 
-import ctypes
 import time
 from pathlib import Path
 from statistics import median
@@ -17,47 +16,44 @@ from gguf_bridge.context import BatchToken, Context, Sequence
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.loading import load
 from gguf_bridge.native import llama
-from gguf_bridge.snapshot import snapshot_size
 
-TOKEN, CHAT_TOKENS = 100, 2000
+TOKEN = 100
 
 
-def milliseconds_a_token(context: Context, sequence: Sequence) -> float:
+def milliseconds_a_token(context: Context, sequence: Sequence, layer: int | None) -> float:
     started = time.perf_counter()
-    context.decode([BatchToken(sequence, TOKEN, wanted=True)])
+    context.decode([BatchToken(sequence, TOKEN, True, layer is not None, layer)])
     context.logits(0)
     return 1000 * (time.perf_counter() - started)
 
 
-def milliseconds_to_copy(source: Context, sequence: Sequence, target: Context) -> float:
-    started, size = time.perf_counter(), snapshot_size(source, sequence)
-    buffer = (ctypes.c_uint8 * size)()
-    llama.llama_state_seq_get_data(source.pointer, buffer, size, sequence.id)
-    assert llama.llama_state_seq_set_data(target.pointer, buffer, size, 0) == size
-    return 1000 * (time.perf_counter() - started)
-
-
-def report_idle_callback(path: Path, tokens: int = 200) -> None:
-    ours = load(GGUFFile(path), 512, None, lambda _model: 1, None, lambda _layers: None).context
-    bare = Context(ours.model, 1, ours.tuning, callback=llama.ggml_backend_sched_eval_callback())
-    both = [(context, context.fork()) for context in (ours, bare)]
-    # Token by token in turn, since the machine's speed drifts by more than the difference.
-    pairs = [[milliseconds_a_token(*each) for each in both] for _ in range(tokens)]
-    cost, token = median(idle - none for idle, none in pairs), median(none for _, none in pairs)
-    print(f"The idle callback adds {cost:.2f} ms to a token of {token:.1f} ms: {cost / token:.1%}.")
-
-    copy = median(milliseconds_to_copy(bare, both[1][1], ours) for _ in range(5))
-    scale, megabytes = CHAT_TOKENS / tokens, snapshot_size(*both[1]) / 1e6
-    print(
-        f"Scaled from {tokens} tokens to a chat of {CHAT_TOKENS:,}, a second context would hold "
-        f"{scale * megabytes:.0f} MB more, and each copy would take {scale * copy:.0f} ms."
+def report_tap_cost(path: Path, tokens: int = 200) -> None:
+    loaded = load(GGUFFile(path), 512, None, lambda _model: 1, None, lambda _layers: None).context
+    idle = llama.ggml_backend_sched_eval_callback(lambda _tensor, _asking, _data: False)
+    bare, asked, kept, read = (
+        Context(loaded.model, 1, loaded.tuning, callback) for callback in (None, idle, None, None)
     )
+    for context in (bare, asked):
+        llama.llama_set_sampler(context.pointer, context.spare_id, None)  # takes the tap out
+    ways = {
+        "nothing": (bare, bare.fork(), None),
+        "the tap": (kept, kept.fork(), None),
+        "the tap, with one layer read": (read, read.fork(), loaded.model.layer_count // 2),
+        "an idle `cb_eval`, which Eagle does not use": (asked, asked.fork(), None),
+    }
+    # Token by token in turn, since the machine's speed drifts by more than the differences.
+    rounds = [[milliseconds_a_token(*way) for way in ways.values()] for _ in range(tokens)]
+    token = median(times[0] for times in rounds)
+    print(f"A token takes {token:.2f} ms, and these add to it:")
+    for index, name in list(enumerate(ways))[1:]:
+        cost = median(times[index] - times[0] for times in rounds)
+        print(f"{cost:6.2f} ms, {cost / token:5.1%}: {name}")
 
 
 @click.command()
 @click.argument("name", metavar="MODEL")
 def main(name: str) -> None:
-    report_idle_callback(fetch_with_progress(parse_reference(name), offline=False).path)
+    report_tap_cost(fetch_with_progress(parse_reference(name), offline=False).path)
 
 
 if __name__ == "__main__":

@@ -75,13 +75,12 @@ class Context:
         callback: object = None,
         window: int | None = None,
     ) -> None:
-        """A `callback` of the caller's own takes the tap's place."""
+        """Any `callback` is llama.cpp's `cb_eval`."""
         self.model, self.tuning = model, tuning
         self.window = window or model.window
         self.cancelled: Callable[[], bool] = lambda: False
         self.sequences: list[Sequence] = []
         self.max_sequences = self.spare_id = max_sequences
-        self._tap = LayerTap(model.layer_count, model.width)
         self._abort_callback = llama.ggml_abort_callback(lambda _data: self.cancelled())
         self._no_abort_callback = llama.ggml_abort_callback()
 
@@ -94,7 +93,7 @@ class Context:
         params.n_seq_max = max_sequences + model.rewinds_anywhere  # a spare, for transfer.py
         params.n_threads, params.n_threads_batch = tuning.writing_threads, tuning.reading_threads
         params.kv_unified = True  # a fork then shares its source's cells, and costs nothing
-        params.cb_eval = self._tap.callback if callback is None else callback
+        params.cb_eval = callback or llama.ggml_backend_sched_eval_callback()
         if not self._open():
             raise model.load_failure()
         self._logits_row = ctypes.c_float * model.vocabulary.size
@@ -106,7 +105,7 @@ class Context:
 
     def close(self) -> None:
         llama.llama_batch_free(self._batch)
-        llama.llama_free(self.pointer)
+        self._free()
 
     def prepare_for_snapshot(self, tokens: int) -> None:
         """Have room for so many, and the layout of the cache that `tuning` implies."""
@@ -167,15 +166,14 @@ class Context:
             raise ValueError(
                 f"a batch holds 1 to {self.batch_size} tokens, and {self.max_outputs} outputs"
             )
+        self._run(entries)
         states: dict[int, NDArray[np.float32]] = {}
         if tapped := [row for row in rows if entries[row].tapped]:
             wanted = {entries[row].only_layer for row in tapped}
             copied = [n for n in range(self.model.layer_count) if n in wanted or None in wanted]
-            with self._tap.armed(tapped, rows, len(entries), copied) as layers:
-                self._run(entries)
+            llama.llama_synchronize(self.pointer)
+            layers = self._tap.read(tapped, rows, len(entries), copied)
             states = dict(zip(tapped, layers, strict=True))
-        else:
-            self._run(entries)
         return [Output(row, states.get(row, _NOT_TAPPED)) for row in rows]
 
     def logits(self, row: int) -> NDArray[np.float32]:
@@ -193,10 +191,20 @@ class Context:
             if self.flash_attention
             else llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         )
+        # On an id that is never decoded, since a sequence with a sampler gets no logits.
+        self._tap = LayerTap(self.model.layer_count, self.model.width)
+        sampler = llama.llama_sampler_seq_config(
+            self.spare_id, ctypes.cast(self._tap.sampler, ctypes.c_void_p)
+        )
+        self._params.samplers, self._params.n_samplers = ctypes.pointer(sampler), 1
         self.pointer = llama.llama_init_from_model(self.model.pointer, self._params)
         self.last_decoder = self.pointer  # the llama.cpp context that holds the newest logits
         self.memory = self.pointer and llama.llama_get_memory(self.pointer)
         return bool(self.pointer)
+
+    def _free(self) -> None:
+        llama.llama_free(self.pointer)
+        self._tap.close()
 
     def _reusable(self, sequence: Sequence, tokens: list[int]) -> int:
         length = shared_length(sequence.tokens, tokens)

@@ -14,14 +14,13 @@ from gguf_bridge.model import Weights, check_is_chat_model
 from gguf_bridge.native import listening
 from gguf_bridge.options import Tuning
 from gguf_bridge.paired import PairedContext, can_pair
-from gguf_bridge.placement import Placement, estimate, offloadable_layers
+from gguf_bridge.placement import GPU_BATCH, Placement, estimate, offloadable_layers
 from gguf_bridge.sandbox import renderer
 
 # llama.cpp's other warnings at a load are routine, or tell of something that it has put right.
 _HARMS_ANSWERS = re.compile(r"bad special token|may be degraded|might be suboptimal")
 # Q2_K and Q4_K: the types that llama.cpp repacks on x86, and also has tiled kernels for.
 _TILED_UNLESS_REPACKED = (10, 12)
-_GPU_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,7 @@ def _open(
 def _usual_tuning(model: Weights, logged: list[str]) -> Tuning:
     threads, file = host.default_threads(), model.file
     if model.gpu_layers:
-        return Tuning(threads, threads, _GPU_BATCH)
+        return Tuning(threads, threads, GPU_BATCH)
     buffers = " ".join(line for line in logged if "model buffer size" in line)
     is_repacked = host.is_x86() and "CPU_REPACK" in buffers and "AMX" not in buffers
     tiled = sum(each.size for each in file.tensors.values() if each.type in _TILED_UNLESS_REPACKED)

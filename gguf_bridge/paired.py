@@ -111,7 +111,7 @@ class PairedContext(Context):
     def _resize(self, cells: int) -> None:
         self._close_reader()
         state, had_flash_attention = export_all(self), self.flash_attention
-        llama.llama_free(self.pointer)
+        self._free()
         self.window = cells
         if not (self._open() and import_all(self, state, had_flash_attention=had_flash_attention)):
             raise DecodeFailedError("there was not enough memory for a longer conversation")

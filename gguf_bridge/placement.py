@@ -8,6 +8,7 @@ from gguf_bridge.errors import OutOfMemoryError
 from gguf_bridge.gguf_file import GGUFFile
 
 SMALLEST_WINDOW = 1024
+GPU_BATCH = 512
 WAYS_TO_SHRINK = "Close other programs, lower --window, or choose a smaller model."
 # On each GPU, for the compute graph, the driver's own pools and the desktop.
 _GPU_RESERVE = 600e6
@@ -41,10 +42,11 @@ def estimate(
 ) -> Placement:
     """The GPU takes the layers that fit, or `gpu_layers`; the window narrows until the rest fit."""
     room = sum(max(0, gpu.free_bytes - _GPU_RESERVE) for gpu in gpus)
+    kept = GPU_BATCH * file.number("embedding_length") * 4  # each layer's output, for the tap
     placement = Placement(window)
     while True:
         layers = _layer_bytes(file, placement.window)
-        count = max(n for n in range(len(layers) + 1) if sum(layers[:n]) <= room) if gpus else 0
+        count = max(n for n in range(len(layers) + 1) if sum(layers[:n]) + n * kept <= room)
         if gpus and gpu_layers is not None:
             count = min(gpu_layers, len(layers))
         needed = file.weight_bytes + placement.window * cache_bytes_per_token(file)

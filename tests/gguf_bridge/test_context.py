@@ -5,6 +5,7 @@ import pytest
 
 from gguf_bridge.context import BatchToken
 from gguf_bridge.errors import DecodeCancelledError
+from gguf_bridge.native import ggml_base
 from tests.support.asking import read
 from tests.support.tiny_models import write_tiny_model
 
@@ -78,3 +79,23 @@ def test_a_tap_gives_its_own_tokens_states_among_other_outputs(context):
     assert np.isfinite(alone[4]).all()
     assert np.allclose(among[4], alone[4], atol=1e-3)
     assert among[1].size == among[8].size == 0
+
+
+def test_writing_does_not_go_through_the_graph_at_each_token(context, monkeypatch):
+    sequence, marked, mark = context.fork(), [], ggml_base.ggml_set_output
+    read(context, sequence, TOKENS[:9])
+    monkeypatch.setattr(ggml_base, "ggml_set_output", lambda each: marked.append(mark(each)))
+    outputs = [read(context, sequence, [t], wanted=True, tapped=True)[0] for t in TOKENS[9:29]]
+    assert context.model.layer_count <= len(marked) <= 2 * context.model.layer_count
+    (fresh,) = read(context, context.fork(), TOKENS[:29], wanted=True, tapped=True)
+    assert np.allclose(outputs[-1].states, fresh.states, atol=0.02)
+
+
+def test_a_batch_that_llama_cpp_splits_gives_no_states_rather_than_another_tokens(
+    open_runtime, tmp_path
+):
+    context = open_runtime(write_tiny_model(tmp_path / "m.gguf", "lfm2")).context
+    short, long = context.fork(), context.fork()
+    entries = [BatchToken(short, 300, wanted=True, tapped=True)]
+    entries += [BatchToken(long, token, wanted=token == 303) for token in (301, 302, 303)]
+    assert np.isnan(context.decode(entries)[0].states).all()

@@ -8,7 +8,7 @@ import pytest
 
 from gguf_bridge.gguf_file import GGUFFile
 from gguf_bridge.head import OutputHead
-from gguf_bridge.tap import LayerTap
+from gguf_bridge.native import ggml_base
 from tests.support.asking import ask, score
 from tests.support.tiny_models import write_tiny_model
 
@@ -83,7 +83,7 @@ def test_a_wrong_head_fails_the_check_and_shows_no_number(open_runtime, smollm, 
 def test_a_model_whose_layers_never_arrive_chats_without_a_score(
     open_runtime, tiny_model, monkeypatch
 ):
-    monkeypatch.setattr(LayerTap, "_on_node", lambda *_: False)
+    monkeypatch.setattr(ggml_base, "ggml_graph_get_tensor", lambda *_: None)
     best = ask(open_runtime(tiny_model), "Hello").best
     assert best.answer
     assert "does not expose" in best.confidence.reason

@@ -12,17 +12,18 @@ def card(megabytes, shares_memory=False):
 
 
 # At 4,096 tokens, the head takes 30 MB, and each of 30 layers 3.8 MB and 3.1 MB of cache.
+# On a GPU, each also keeps 1.2 MB of its output.
 @pytest.mark.parametrize(
     ("gpus", "asked", "host_megabytes", "expected"),
     [
         ([], None, 1000, Placement(4096, 0)),
         ([], 20, 1000, Placement(4096, 0)),
         ([card(1000)], None, 10, Placement(4096, 31)),
-        ([card(100)], None, 1000, Placement(4096, 11)),
-        ([card(50), card(50)], None, 1000, Placement(4096, 11)),
+        ([card(100)], None, 1000, Placement(4096, 9)),
+        ([card(50), card(50)], None, 1000, Placement(4096, 9)),
         ([card(-300)], None, 1000, Placement(4096, 0)),
         ([card(100)], 9999, 1000, Placement(4096, 31)),
-        ([card(100)], None, 100, Placement(2048, 14)),
+        ([card(100)], None, 110, Placement(2048, 11)),
         ([card(1000, shares_memory=True)], None, 200, Placement(2048, 31)),
     ],
 )
