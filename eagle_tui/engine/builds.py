@@ -44,4 +44,8 @@ def chosen_libraries() -> Path | None:
 
 
 def environment_for(libraries: Path | None) -> dict[str, str]:
-    return {LIBRARIES_VARIABLE: str(libraries)} if libraries else {}
+    # Each token goes through all the weights, which is quicker in huge pages. Many Linux systems
+    # give those only on request. Of two settings, glibc takes the later, which is the user's.
+    tunables = ":".join(filter(None, ("glibc.malloc.hugetlb=1", os.environ.get("GLIBC_TUNABLES"))))
+    chosen = {LIBRARIES_VARIABLE: str(libraries)} if libraries else {}
+    return {"GLIBC_TUNABLES": tunables} | chosen

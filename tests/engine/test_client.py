@@ -1,11 +1,16 @@
+import os
+import platform
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
+from packaging.version import Version
 
+from eagle_tui.engine.builds import environment_for
 from eagle_tui.engine.client import Engine
 from eagle_tui.engine.protocol import Delta
 from eagle_tui.errors import CancelledError, ChildDiedError, EagleError
@@ -59,6 +64,23 @@ def test_two_threads_give_the_answer_of_one(smollm, monkeypatch):
     one, two = answer(1), answer(2)
     assert "Paris" in one.answer == two.answer
     assert one.confidence.eagle.score == pytest.approx(two.confidence.eagle.score, abs=0.05)
+
+
+def gives_huge_pages_on_request():
+    mode = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+    library, version = platform.libc_ver()
+    is_recent = library == "glibc" and Version(version) >= Version("2.35")
+    return is_recent and mode.exists() and "[madvise]" in mode.read_text()
+
+
+@pytest.mark.skipif(not gives_huge_pages_on_request(), reason="there is nothing to ask for")
+@pytest.mark.parametrize(("theirs", "asks"), [("", True), ("glibc.malloc.hugetlb=0", False)])
+def test_the_engine_asks_for_huge_pages_unless_the_user_says_not_to(monkeypatch, theirs, asks):
+    monkeypatch.setenv("GLIBC_TUNABLES", theirs)
+    program = "weights = bytes(2**24); print(open('/proc/self/smaps').read())"
+    environment = os.environ | environment_for(None)
+    areas = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert ("hg" in areas.split()) == asks
 
 
 def test_a_killed_engine_is_explained_and_restarted(engine):
