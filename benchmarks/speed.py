@@ -37,7 +37,7 @@ WORDS = ("river", "stone", "light", "house", "green", "winter", "road", "paper",
 NAMES = ("Ada", "Ben", "Clara", "Dev", "Elena", "Femi", "Greta", "Hugo")
 CHORES = ("mended the fence", "painted the shed", "cleared the drain", "pruned the apple tree")
 QUESTIONS = tuple(f"Who did job {number}?" for number in (7, 52, 23, 38, 15))
-ROWS = ("reading", "writing", "writing-deep", "document", "chat", "best-of")
+ROWS = ("reading", "writing", "writing-on", "writing-deep", "document", "chat", "best-of")
 READ, WRITTEN, DEEP, TYPING_SECONDS, FACTS_IN_A_ROUND = 512, 96, 1500, 15, 10
 
 
@@ -96,6 +96,10 @@ class Bench:
         theirs = self.peers.benches(len(answers), depth=depth, written=WRITTEN)
         pairs = list(zip((each.tokens_per_second for each in answers), theirs, strict=True))
         report(f"Writing after {depth:,} tokens", "tok/s", pairs, "`llama-bench`")
+
+    def writing_on(self) -> None:
+        """As far in as an ordinary chat's third answer."""
+        self.writing(f"{words(300, 0)}\nNow leave all that aside. ")
 
     def writing_deep(self) -> None:
         self.writing(f"{logbook(self.model.path, 0).text}\nNow leave all that aside. ")

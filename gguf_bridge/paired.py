@@ -23,6 +23,8 @@ _FEWEST_TOKENS_AT_DEPTH = 64
 # The first cache starts at this size, and a second one of this size is kept between requests.
 # llama.cpp pads a cache to the step.
 _SMALL_CACHE, _CACHE_STEP = 512, 256
+# Up to this depth, flash attention writes faster too, since the other kind reads empty cells.
+_SHALLOW = 160
 # How many tokens are copied in the time that reading one there saves, on one thread.
 _COPIES_PER_TOKEN_READ = 24
 _MEMORY_LEFT_FREE = 500e6
@@ -56,12 +58,12 @@ class PairedContext(Context):
         self.reading_model = reading_model
         self._reader: Context | None = None
         self._twins: dict[Sequence, Sequence] = {}
+        self._is_shallow = True
         super().__init__(model, max_sequences, tuning, window=min(model.window, _SMALL_CACHE))
 
     @property
     def flash_attention(self) -> bool:
-        """While the cache is small it is the quicker kind, since the other reads empty cells."""
-        return self.tuning.flash_attention or self.window == _SMALL_CACHE < self.model.window
+        return self.tuning.flash_attention or self._is_shallow
 
     def close(self) -> None:
         self._close_reader()
@@ -70,13 +72,15 @@ class PairedContext(Context):
             self.reading_model.close()
 
     def prepare_for_snapshot(self, tokens: int) -> None:
-        self._widen(max(tokens, _SMALL_CACHE + 1))
+        self._widen(tokens)
+        self._deepen()
 
     def rest(self) -> None:
         if self._reader and self._reader.window > _SMALL_CACHE:
             self._close_reader()
-        if sum(len(sequence.tokens) for sequence in self.sequences) <= _SMALL_CACHE < self.window:
-            self._resize(_SMALL_CACHE)
+        held = sum(len(sequence.tokens) for sequence in self.sequences)
+        if held <= _SMALL_CACHE < self.window or (held <= _SHALLOW and not self.flash_attention):
+            self._resize(min(self.window, _SMALL_CACHE), is_shallow=held <= _SHALLOW)
 
     def branch(self, tokens: list[int]) -> Sequence:
         sequence = super().branch(tokens)
@@ -91,6 +95,8 @@ class PairedContext(Context):
     def decode(self, entries: list[BatchToken], upcoming: int = 0) -> list[Output]:
         if upcoming:
             self._widen(self._cells_used + len(entries) + upcoming)
+        if any(len(entry.sequence.tokens) + upcoming > _SHALLOW for entry in entries):
+            self._deepen()
         while self.window < self.model.window:
             with suppress(CacheFullError):
                 return self._decode(entries, upcoming)
@@ -108,11 +114,15 @@ class PairedContext(Context):
             steps = math.ceil(max(_ROOM_TO_GROW * cells, 2 * self.window) / _CACHE_STEP) | 1
             self._resize(min(steps * _CACHE_STEP, self.model.window))
 
-    def _resize(self, cells: int) -> None:
+    def _deepen(self) -> None:
+        if self.flash_attention != self.tuning.flash_attention:
+            self._resize(self.window)
+
+    def _resize(self, cells: int, *, is_shallow: bool = False) -> None:
         self._close_reader()
         state, had_flash_attention = export_all(self), self.flash_attention
         self._free()
-        self.window = cells
+        self.window, self._is_shallow = cells, is_shallow
         if not (self._open() and import_all(self, state, had_flash_attention=had_flash_attention)):
             raise DecodeFailedError("there was not enough memory for a longer conversation")
 

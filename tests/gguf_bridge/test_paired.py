@@ -77,6 +77,21 @@ def test_the_cache_grows_as_answers_are_written_or_a_stored_one_is_opened(contex
     assert paired.logits(-1) == pytest.approx(alone.logits(-1), abs=0.02)
 
 
+def test_flash_attention_writes_only_the_start_of_a_chat(contexts):
+    paired, alone = contexts
+    sequences, kinds = [each.fork() for each in contexts], []
+    for start, end in itertools.pairwise((0, 100, 101, 200, 201)):
+        for context, sequence in zip(contexts, sequences, strict=True):
+            read(context, sequence, TOKENS[start:end], wanted=True)
+        assert paired.logits(-1) == pytest.approx(alone.logits(-1), abs=0.02)
+        paired.rest()
+        kinds.append((paired.window, paired.flash_attention))
+    assert (kinds[1], kinds[3]) == ((512, True), (512, paired.tuning.flash_attention))
+    paired.drop(sequences[0])
+    paired.rest()
+    assert paired.flash_attention
+
+
 def test_sequences_that_share_a_beginning_are_read_in_one_batch(contexts):
     results = []
     for context in contexts:
