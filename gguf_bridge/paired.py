@@ -76,8 +76,7 @@ class PairedContext(Context):
         self._deepen()
 
     def rest(self) -> None:
-        if self._reader and self._reader.window > _SMALL_CACHE:
-            self._close_reader()
+        self._close_large_reader()
         held = sum(len(sequence.tokens) for sequence in self.sequences)
         if held <= _SMALL_CACHE < self.window or (held <= _SHALLOW and not self.flash_attention):
             self._resize(min(self.window, _SMALL_CACHE), is_shallow=held <= _SHALLOW)
@@ -136,6 +135,8 @@ class PairedContext(Context):
                 self._copy_back(reader, sequences)
                 self.last_decoder = reader.pointer
                 return outputs
+        if len(sequences) == 1:  # the reading is over, and writing takes memory of its own
+            self._close_large_reader()
         return super().decode(entries)
 
     def _pays(self, sequences: list[Sequence], count: int, upcoming: int) -> bool:
@@ -192,6 +193,10 @@ class PairedContext(Context):
     def _drop_twin(self, sequence: Sequence) -> None:
         if self._reader and sequence in self._twins:
             self._reader.drop(self._twins.pop(sequence))
+
+    def _close_large_reader(self) -> None:
+        if self._reader and self._reader.window > _SMALL_CACHE:
+            self._close_reader()
 
     def _close_reader(self) -> None:
         if self._reader:

@@ -92,6 +92,16 @@ def test_flash_attention_writes_only_the_start_of_a_chat(contexts):
     assert paired.flash_attention
 
 
+def test_a_large_second_cache_is_given_back_when_the_answer_begins(contexts):
+    paired = contexts[0]
+    sequence = paired.fork()
+    for start in range(0, 750, 250):
+        read(paired, sequence, TOKENS[start : start + 250])
+    assert paired._reader.window == 768
+    read(paired, sequence, [300], wanted=True)
+    assert paired._reader is None
+
+
 def test_sequences_that_share_a_beginning_are_read_in_one_batch(contexts):
     results = []
     for context in contexts:
