@@ -1,11 +1,12 @@
 import itertools
+from contextlib import closing
 
 import numpy as np
 import pytest
 
-from gguf_bridge.context import BatchToken
+from gguf_bridge.context import BatchToken, Context
 from gguf_bridge.errors import DecodeCancelledError
-from gguf_bridge.native import ggml_base
+from gguf_bridge.native import ggml_base, llama
 from tests.support.asking import read
 from tests.support.tiny_models import write_tiny_model
 
@@ -79,6 +80,26 @@ def test_a_tap_gives_its_own_tokens_states_among_other_outputs(context):
     assert np.isfinite(alone[4]).all()
     assert np.allclose(among[4], alone[4], atol=1e-3)
     assert among[1].size == among[8].size == 0
+
+
+def test_the_tap_gives_what_each_layer_held_at_the_moment_it_was_computed(context):
+    seen = {}
+
+    @llama.ggml_backend_sched_eval_callback
+    def watch(tensor, asking, _data):
+        layer = ggml_base.ggml_get_name(tensor).removeprefix(b"l_out-")
+        if not asking:
+            rows = seen[int(layer)] = np.empty(ggml_base.ggml_nbytes(tensor) // 4, np.float32)
+            ggml_base.ggml_backend_tensor_get(tensor, rows.ctypes.data, 0, rows.nbytes)
+        return layer.isdigit()
+
+    with closing(Context(context.model, 1, context.tuning, watch)) as watched:
+        sequence = watched.fork()
+        for count in (40, 1, 1, 7, 1):
+            read(watched, sequence, TOKENS[:count])
+            (output,) = read(watched, sequence, TOKENS[-count:], wanted=True, tapped=True)
+            last_rows = [seen[layer][-context.model.width :] for layer in sorted(seen)]
+            assert np.array_equal(output.states, last_rows)
 
 
 def test_writing_does_not_go_through_the_graph_at_each_token(context, monkeypatch):
