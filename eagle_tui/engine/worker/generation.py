@@ -20,7 +20,7 @@ from gguf_bridge.sampler import Sampler
 _TOKENS_BETWEEN_LOOP_CHECKS = 7
 _SHARE_FOR_THINKING = 0.75  # of the most tokens; the rest is kept for the answer
 # Where the writing state is read. Stored profiles depend on both. More layers or tokens ranked
-# answers no better, and each copy interrupts llama.cpp.
+# answers no better, and each copy takes time.
 _PROBED_DEPTH, _PROBED_TOKENS = 0.6, 32
 
 
